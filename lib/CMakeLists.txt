@@ -1,0 +1,10 @@
+# In the order of docs/architecture.md: each folder links only those before it.
+set(earlier hatmpi_headers)
+foreach(folder support)
+  hatmpi_sources(sources ${folder})
+  add_library(hatmpi_${folder} STATIC ${sources})
+  target_link_libraries(hatmpi_${folder} PUBLIC ${earlier})
+  hatmpi_precompile(hatmpi_${folder})
+  set(earlier hatmpi_${folder})
+endforeach()
+add_library(hatmpi_library ALIAS ${earlier})

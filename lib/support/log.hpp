@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+namespace hatmpi {
+
+// All of these write one line to stderr; stdout is for results.
+void log_debug(std::string_view message);
+void log_info(std::string_view message);
+void log_warning(std::string_view message);
+void log_error(std::string_view message);
+
+enum class Verbosity { errors, warnings, progress, debug };
+void set_verbosity(Verbosity verbosity);
+
+}  // namespace hatmpi
