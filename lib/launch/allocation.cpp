@@ -1,0 +1,127 @@
+#include "launch/allocation.hpp"
+
+#include <ctime>
+
+#include "support/error.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr Bytes max_hostfile_bytes = 64 * MiB;
+
+std::optional<int> positive_count(std::string_view text) {
+  const auto value = parse_integer(text);
+  if (!value || *value < 1 || *value > 1'000'000) return std::nullopt;
+  return static_cast<int>(*value);
+}
+
+bool is_host_name(const std::string& name) {
+  return !name.starts_with('-') && std::all_of(name.begin(), name.end(), [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || has_text("._-@", {&c, 1});
+  });
+}
+
+Host parse_host_line(const Strings& words, const std::string& place) {
+  Host host{words[0]};
+  if (!is_host_name(host.name)) throw InputError("{}: {} is no host name", place, cite(host.name));
+  for (size_t i = 1; i < words.size(); ++i) {
+    const std::string key = lower(words[i]);
+    const bool is_limit = key == "max_slots" || key == "max-slots";
+    if ((key == "slots" || is_limit) && i + 1 < words.size()) ++i;
+    const auto slots = positive_count(words[i]);
+    if (!slots) {
+      throw InputError("{}: cannot read {}; expected 'name slots=N'", place, cite(words[i]));
+    }
+    if (!is_limit || host.slots == 0) host.slots = *slots;
+  }
+  return host;
+}
+
+Allocation allocation_of(std::vector<Host> hosts) {
+  Allocation allocation{std::move(hosts)};
+  allocation.nodes = static_cast<int>(allocation.hosts.size());
+  for (const auto& host : allocation.hosts) {
+    if (host.slots == 0) continue;
+    allocation.slots_per_node =
+        std::min(allocation.slots_per_node.value_or(host.slots), host.slots);
+  }
+  return allocation;
+}
+
+// Slurm writes "64(x3),32".
+std::optional<int> smallest_share(const std::string& list) {
+  std::optional<int> smallest;
+  for (const auto& entry : split(list, ",")) {
+    const auto count = positive_count(entry.substr(0, entry.find('(')));
+    if (count && (!smallest || *count < *smallest)) smallest = count;
+  }
+  return smallest;
+}
+
+}  // namespace
+
+std::vector<Host> parse_hosts(std::string_view text, const std::string& source) {
+  std::vector<Host> hosts;
+  std::map<std::string, size_t> positions;
+  int line = 0;
+  for (const auto& content : lines_of(text)) {
+    ++line;
+    const Strings words = split(content.substr(0, content.find('#')), " \t=:");
+    if (words.empty()) continue;
+    const Host host = parse_host_line(words, fmt::format("{}:{}", source, line));
+    if (const auto [known, added] = positions.emplace(host.name, hosts.size()); added) {
+      hosts.push_back(host);
+    } else {
+      int& slots = hosts[known->second].slots;
+      slots = std::min(std::max(slots, 1) + std::max(host.slots, 1), 1'000'000);
+    }
+  }
+  if (hosts.empty()) throw InputError("{}:1: no hosts are listed", source);
+  return hosts;
+}
+
+Allocation find_allocation(const Environment& environment,
+                           const std::optional<fs::path>& hostfile) {
+  const auto from_file = [](const fs::path& path) {
+    return allocation_of(parse_hosts(read_text(path, max_hostfile_bytes), path.string()));
+  };
+  const auto job = variable(environment, "SLURM_JOB_ID");
+  if (hostfile || job) {
+    Allocation allocation = hostfile ? from_file(*hostfile) : Allocation{};
+    allocation.slurm_job = job;
+    if (hostfile) return allocation;
+    const auto nodes = positive_count(variable(environment, "SLURM_JOB_NUM_NODES").value_or(""));
+    allocation.nodes = nodes.value_or(1);
+    allocation.slots_per_node =
+        smallest_share(variable(environment, "SLURM_TASKS_PER_NODE").value_or(""));
+    return allocation;
+  }
+  for (const char* name : {"PBS_NODEFILE", "LSB_DJOB_HOSTFILE"}) {
+    const auto path = variable(environment, name);
+    if (!path) continue;
+    std::vector<Host> hosts = from_file(*path).hosts;
+    for (auto& host : hosts) host.slots = std::max(host.slots, 1);
+    return allocation_of(hosts);
+  }
+  if (const auto pairs = variable(environment, "LSB_MCPU_HOSTS")) {
+    std::string lines;
+    for (const auto& word : split(*pairs)) lines += word + (positive_count(word) ? '\n' : ' ');
+    return allocation_of(parse_hosts(lines, "LSB_MCPU_HOSTS"));
+  }
+  return {};
+}
+
+std::optional<double> seconds_left(const Allocation& allocation, const Environment& environment) {
+  if (!allocation.slurm_job) return std::nullopt;
+  if (find_program("squeue", environment)) {
+    const Command query{{"squeue", "--noheader", "--format=%L", "--jobs=" + *allocation.slurm_job},
+                        environment};
+    if (const auto answer = run(query, 20); answer.status == 0)
+      return parse_seconds(trim(answer.output));
+  }
+  const auto end = parse_integer(variable(environment, "SLURM_JOB_END_TIME").value_or(""));
+  if (!end) return std::nullopt;
+  return static_cast<double>(*end - std::time(nullptr));
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/process.hpp"
+
+namespace hatmpi {
+
+struct Host {
+  std::string name;
+  // Zero when the list does not say.
+  int slots = 0;
+  bool operator==(const Host&) const = default;
+};
+
+// The nodes that we may use. Without a host list or a Slurm job, that is this node, or whatever
+// mpirun's own configuration offers.
+struct Allocation {
+  // From a hostfile, PBS or LSF. Slurm's are left to the launcher.
+  std::vector<Host> hosts;
+  std::optional<std::string> slurm_job;
+  int nodes = 1;
+  // The smallest share of any node.
+  std::optional<int> slots_per_node;
+
+  bool is_given() const { return slurm_job || !hosts.empty(); }
+};
+
+// Open MPI's "name slots=N", MPICH's "name:N", and PBS's one line per slot.
+std::vector<Host> parse_hosts(std::string_view text, const std::string& source);
+Allocation find_allocation(const Environment& environment, const std::optional<fs::path>& hostfile);
+// What is left of the job's wall time, where the scheduler says.
+std::optional<double> seconds_left(const Allocation& allocation, const Environment& environment);
+
+}  // namespace hatmpi

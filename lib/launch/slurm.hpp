@@ -1,0 +1,29 @@
+#pragma once
+
+#include "support/process.hpp"
+
+namespace hatmpi {
+
+struct SlurmRequest {
+  std::string partition;
+  std::string account;
+  // In any form that Slurm takes.
+  std::string time;
+  int nodes = 1;
+  std::optional<int> ranks_per_node;
+};
+
+// Hands the command to sbatch and returns the job's id. Its output goes to hatmpi-<id>.out.
+// With `wait`, `status` is the job's exit status.
+struct Submission {
+  std::string job;
+  int status = 0;
+};
+Submission submit(const SlurmRequest& request, const Strings& command, bool wait,
+                  const Environment& environment);
+
+// Runs the command once on each requested node, waiting in the queue as long as it takes.
+Command on_partition(const SlurmRequest& request, const Strings& command,
+                     const Environment& environment);
+
+}  // namespace hatmpi

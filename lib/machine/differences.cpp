@@ -1,0 +1,55 @@
+#include "machine/differences.hpp"
+
+#include <fmt/format.h>
+
+#include "rules/writer.hpp"
+#include "support/files.hpp"
+
+namespace hatmpi {
+namespace {
+
+// Tools pad CPU names differently, and people write 4.1 for 4.1.0.
+std::string comparable(const Fact& fact, const std::string& text) {
+  const bool is_version = fact.key == "stack.openmpi" || fact.key == "stack.ucx";
+  if (is_version && text.find_first_not_of("v0123456789.") == std::string::npos) {
+    return to_string(parse_version(text).value_or(Version{}));
+  }
+  return join(split(lower(text)), " ");
+}
+
+std::string rules_fingerprint(const RuleSet& rules) {
+  return rules.empty() ? "none" : sha256(write_rules(rules, Dialect::classic_v2)).substr(0, 8);
+}
+
+}  // namespace
+
+std::vector<Difference> differences(const Machine& before, const Machine& after) {
+  std::vector<Difference> found;
+  for_each_fact(
+      [&](const Fact& fact, const auto& old_value, const auto& new_value) {
+        if (fact.on_change == OnChange::ignore) return;
+        const std::string old_text = fact_text(fact_value(old_value));
+        const std::string new_text = fact_text(fact_value(new_value));
+        if (comparable(fact, old_text) == comparable(fact, new_text)) return;
+        found.push_back({std::string(fact.key), old_text, new_text, fact.on_change,
+                         !is_known(old_value) || !is_known(new_value)});
+      },
+      before, after);
+  if (before.site_rules != after.site_rules) {
+    found.push_back(
+        {"site_rules", rules_fingerprint(before.site_rules), rules_fingerprint(after.site_rules)});
+  }
+  return found;
+}
+
+std::string describe_stale(const std::vector<Difference>& differences) {
+  Strings parts;
+  for (const auto& difference : differences) {
+    if (!difference.is_stale()) continue;
+    parts.push_back(
+        fmt::format("{} {} -> {}", difference.key, difference.before, difference.after));
+  }
+  return join(parts, ", ");
+}
+
+}  // namespace hatmpi

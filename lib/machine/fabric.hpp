@@ -1,0 +1,23 @@
+#pragma once
+
+#include "machine/machine.hpp"
+
+namespace hatmpi {
+
+// What a source says about an RDMA device, beyond its ports.
+struct DeviceIdentity {
+  Count vendor_id;
+  Count part_id;
+  bool is_iwarp = false;
+};
+
+// Sets the port's kind and adapter. Omni-Path, EFA and iWARP can all report the link layer
+// "InfiniBand", so the device decides first. Without a link layer the kind may stay unknown.
+void identify(Port& port, const DeviceIdentity& identity);
+// Gb/s from verbs' width and speed codes.
+Quantity link_rate(int width_code, int speed_code);
+// Sorts the ports and fills machine.fabric from the active ones of the best kind.
+void sum_up_fabric(Machine& machine);
+Strings port_warnings(const Machine& machine);
+
+}  // namespace hatmpi

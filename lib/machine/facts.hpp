@@ -1,0 +1,81 @@
+#pragma once
+
+#include <string_view>
+
+#include "machine/machine.hpp"
+#include "support/document.hpp"
+
+namespace hatmpi {
+
+// What a change in a fact means for a tuning.
+enum class OnChange { ignore, warn, stale };
+
+struct Fact {
+  // Its place in machine.yaml, such as "cpu.cores".
+  std::string_view key;
+  OnChange on_change = OnChange::ignore;
+  double min = 1;
+  double max = 1e18;
+};
+
+// The one list of a machine's facts, for reading, writing, merging and comparing.
+// Calls visit(fact, the field of each machine...).
+template <typename Visit, typename... Machines>
+void for_each_fact(const Visit& visit, Machines&... m) {
+  constexpr auto stale = OnChange::stale;
+  constexpr auto warn = OnChange::warn;
+  constexpr auto ignore = OnChange::ignore;
+  visit(Fact{"cpu.model", stale}, m.cpu.model...);
+  visit(Fact{"cpu.arch", stale}, m.cpu.arch...);
+  visit(Fact{"cpu.sockets", stale, 1, 256}, m.cpu.sockets...);
+  visit(Fact{"cpu.cores", stale, 1, 16384}, m.cpu.cores...);
+  visit(Fact{"cpu.threads", ignore, 1, 65536}, m.cpu.threads...);
+  visit(Fact{"cpu.numa_nodes", stale, 1, 1024}, m.cpu.numa_nodes...);
+  visit(Fact{"cpu.clock_mhz", ignore, 100, 20000}, m.cpu.clock_mhz...);
+  visit(Fact{"cpu.l1d_bytes"}, m.cpu.l1d_bytes...);
+  visit(Fact{"cpu.l2_bytes"}, m.cpu.l2_bytes...);
+  visit(Fact{"cpu.l3_bytes", stale}, m.cpu.l3_bytes...);
+  visit(Fact{"memory_bytes", ignore, 1 << 20}, m.memory_bytes...);
+  visit(Fact{"gpu.count", ignore, 0, 256}, m.gpu.count...);
+  visit(Fact{"gpu.vendor"}, m.gpu.vendor...);
+  visit(Fact{"fabric.kind", stale}, m.fabric.kind...);
+  visit(Fact{"fabric.adapter", stale}, m.fabric.adapter...);
+  visit(Fact{"fabric.ports", stale, 1, 256}, m.fabric.ports...);
+  visit(Fact{"fabric.rate_gbps", stale, 0.001, 12800}, m.fabric.rate_gbps...);
+  visit(Fact{"fabric.mtu", stale, 64, 1 << 20}, m.fabric.mtu...);
+  visit(Fact{"fabric.pcie_gbps", warn, 0.1, 12800}, m.fabric.pcie_gbps...);
+  visit(Fact{"fabric.firmware", stale}, m.fabric.firmware...);
+  visit(Fact{"fabric.driver", stale}, m.fabric.driver...);
+  visit(Fact{"fabric.topology"}, m.fabric.topology...);
+  visit(Fact{"kernel", warn}, m.kernel...);
+  visit(Fact{"stack.openmpi", stale}, m.stack.openmpi...);
+  visit(Fact{"stack.ucx", stale}, m.stack.ucx...);
+  visit(Fact{"stack.pml", stale}, m.stack.pml...);
+  visit(Fact{"stack.coll", stale}, m.stack.coll...);
+  visit(Fact{"stack.ucc_collectives"}, m.stack.ucc_collectives...);
+  visit(Fact{"stack.transports", stale}, m.stack.transports...);
+  visit(Fact{"stack.ucx_tls", stale}, m.stack.ucx_tls...);
+  visit(Fact{"stack.ucx_protocols", stale}, m.stack.ucx_protocols...);
+  visit(Fact{"stack.ucx_rndv_thresh", stale}, m.stack.ucx_rndv_thresh...);
+  visit(Fact{"stack.ucx_rndv_send_nbr_thresh", stale}, m.stack.ucx_rndv_send_nbr_thresh...);
+  visit(Fact{"stack.forced"}, m.stack.forced...);
+}
+
+template <typename Value>
+bool is_known(const std::optional<Value>& value) {
+  return value.has_value();
+}
+inline bool is_known(const Strings& value) { return !value.empty(); }
+
+// Null for an unknown fact.
+Document fact_value(const Text& value);
+Document fact_value(const Count& value);
+Document fact_value(const Quantity& value);
+Document fact_value(const std::optional<FabricKind>& value);
+Document fact_value(const Strings& value);
+std::string fact_text(const Document& value);
+
+// Takes from `more` what `machine` does not know yet.
+void fill_unknown(Machine& machine, const Machine& more);
+
+}  // namespace hatmpi

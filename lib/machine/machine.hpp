@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rules/rules.hpp"
+#include "support/names.hpp"
+#include "support/units.hpp"
+
+namespace hatmpi {
+
+// Best first.
+enum class FabricKind { infiniband, omnipath, efa, roce, iwarp, tcp };
+constexpr auto spellings(FabricKind) {
+  return std::array{"infiniband", "omnipath", "efa", "roce", "iwarp", "tcp"};
+}
+
+using Text = std::optional<std::string>;
+using Count = std::optional<std::int64_t>;
+using Quantity = std::optional<double>;
+
+struct Port {
+  std::string device;
+  int number = 1;
+  // Lower case; only "active" counts.
+  Text state;
+  // As reported, which can mislead; `kind` is our conclusion.
+  Text link_layer;
+  std::optional<FabricKind> kind;
+  Quantity rate_gbps;
+  Count mtu;
+  Text firmware;
+  Text adapter;
+  Quantity pcie_gbps;
+
+  bool is_active() const { return state == "active"; }
+};
+
+// One kind of node. An unknown fact is absent, never zero.
+struct Machine {
+  std::string name;
+  std::string site;
+  struct {
+    Text model, arch;
+    Count sockets, cores, threads, numa_nodes, clock_mhz, l1d_bytes, l2_bytes, l3_bytes;
+  } cpu;
+  Count memory_bytes;
+  struct {
+    Count count;
+    Text vendor;
+  } gpu;
+  // The active ports of the best fabric, with the rate of one port.
+  struct {
+    std::optional<FabricKind> kind;
+    Text adapter, firmware, driver, topology;
+    Count ports, mtu;
+    Quantity rate_gbps, pcie_gbps;
+  } fabric;
+  Text kernel;
+  struct {
+    Text openmpi, ucx, pml;
+    // Components that can serve blocking collectives, highest priority first, down to tuned.
+    Strings coll;
+    // What UCC would take when enabled. Empty when it is not installed.
+    Strings ucc_collectives;
+    Strings transports;
+    // UCX_TLS, the protocol engine ("v1" or "v2") and the thresholds as configured.
+    Text ucx_tls, ucx_protocols, ucx_rndv_thresh, ucx_rndv_send_nbr_thresh;
+    // Collectives with a coll_tuned_*_algorithm parameter, which our rules must get past.
+    Strings forced;
+  } stack;
+  // The site's own rules and forced algorithms, which are part of its default.
+  RuleSet site_rules;
+  std::vector<Port> ports;
+  // Facts that no probe or parser found, by key, with where they came from.
+  std::map<std::string, std::string> origins;
+};
+
+}  // namespace hatmpi

@@ -1,0 +1,152 @@
+#include "machine/machine_file.hpp"
+
+#include <cmath>
+
+#include "machine/facts.hpp"
+#include "rules/reader.hpp"
+
+namespace hatmpi {
+namespace {
+
+std::string one_line(const YamlNode& node) {
+  const std::string text = trim(node.text());
+  if (text.empty() || has_control_character(text) || text.size() > 1024) {
+    node.fail(node.key() + " must be one line of at most 1024 characters");
+  }
+  return text;
+}
+
+void read_fact(const YamlNode& node, const Fact& fact, Text& value) {
+  value = one_line(node);
+  if ((fact.key == "stack.openmpi" || fact.key == "stack.ucx") && !parse_version(*value)) {
+    node.fail(node.key() + " is " + cite(*value) + "; expected a version such as 4.1.6");
+  }
+  if (fact.key == "stack.pml" || fact.key == "stack.ucx_protocols") value = lower(*value);
+}
+
+void read_fact(const YamlNode& node, const Fact& fact, Count& value) {
+  const auto min = std::llround(fact.min);
+  value =
+      fact.key.ends_with("_bytes") ? node.bytes(min) : node.integer(min, std::llround(fact.max));
+}
+
+void read_fact(const YamlNode& node, const Fact& fact, Quantity& value) {
+  value = node.number(fact.min, fact.max);
+}
+
+void read_fact(const YamlNode& node, const Fact& /*fact*/, std::optional<FabricKind>& value) {
+  value = from_name<FabricKind>(replace_all(node.text(), "-", ""));
+  if (!value) value = node.one_of<FabricKind>();
+}
+
+void read_fact(const YamlNode& node, const Fact& /*fact*/, Strings& value) {
+  for (const auto& text : node.texts()) {
+    value.push_back(lower(text));
+    if (value.back().find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") !=
+        std::string::npos) {
+      node.fail(node.key() + " holds " + cite(text) + ", which is not a plain name");
+    }
+  }
+}
+
+template <typename Visit, typename PortType>
+void for_each_port_fact(const Visit& visit, PortType& port) {
+  visit(Fact{"state"}, port.state);
+  visit(Fact{"link_layer"}, port.link_layer);
+  visit(Fact{"kind"}, port.kind);
+  visit(Fact{"rate_gbps", {}, 0.001}, port.rate_gbps);
+  visit(Fact{"mtu"}, port.mtu);
+  visit(Fact{"firmware"}, port.firmware);
+  visit(Fact{"adapter"}, port.adapter);
+  visit(Fact{"pcie_gbps", {}, 0.001}, port.pcie_gbps);
+}
+
+Port read_port(const YamlNode& node) {
+  Port port{one_line(node.at("device")), node.at("port").count(0, 255)};
+  Strings keys{"device", "port"};
+  for_each_port_fact(
+      [&](const Fact& fact, auto& value) {
+        keys.emplace_back(fact.key);
+        if (const YamlNode* found = node.find(fact.key)) read_fact(*found, fact, value);
+      },
+      port);
+  node.allow_only(keys);
+  return port;
+}
+
+void read_facts(const YamlNode& root, Machine& machine) {
+  Strings top_keys{"format", "name", "site", "site_rules", "ports", "origins"};
+  std::map<std::string, Strings> section_keys;
+  for_each_fact(
+      [&](const Fact& fact, auto& value) {
+        const Strings path = split(fact.key, ".");
+        if (!contains(top_keys, path[0])) top_keys.push_back(path[0]);
+        const YamlNode* node = root.find(path[0]);
+        if (node != nullptr && path.size() > 1) {
+          section_keys[path[0]].push_back(path[1]);
+          node = node->find(path[1]);
+        }
+        if (node != nullptr) read_fact(*node, fact, value);
+      },
+      machine);
+  root.allow_only(top_keys);
+  for (const auto& [section, keys] : section_keys) root.at(section).allow_only(keys);
+}
+
+// The rules file on one line, which keeps the machine file short and needs no second parser.
+std::string compact_rules(const RuleSet& rules) {
+  Strings parts;
+  for (const auto& line : lines_of(write_rules(rules, Dialect::classic_v2))) {
+    if (auto content = trim(line.substr(0, line.find('#'))); !content.empty())
+      parts.push_back(content);
+  }
+  return join(parts, "; ");
+}
+
+}  // namespace
+
+Machine read_machine(const YamlNode& root) {
+  root.require_format(machine_format);
+  Machine machine;
+  read_facts(root, machine);
+  machine.name = one_line(root.at("name"));
+  machine.site = root.find("site") != nullptr ? one_line(root.at("site")) : machine.name;
+  for (const auto& port : root.items_at("ports")) machine.ports.push_back(read_port(port));
+  if (const YamlNode* origins = root.find("origins")) {
+    for (const auto& entry : origins->entries()) machine.origins[entry.key()] = entry.text();
+  }
+  if (const YamlNode* rules = root.find("site_rules")) {
+    const ParsedRules parsed = read_rules(replace_all(rules->text(), ";", "\n"));
+    if (!parsed.problems.empty()) rules->fail("site_rules: " + parsed.problems[0].message);
+    machine.site_rules = parsed.rules;
+  }
+  return machine;
+}
+
+Machine load_machine(const fs::path& path) { return read_machine(YamlNode::load(path)); }
+
+Document machine_document(const Machine& machine) {
+  Document document{{"format", machine_format}, {"name", machine.name}};
+  if (!machine.site.empty()) document["site"] = machine.site;
+  for_each_fact(
+      [&](const Fact& fact, const auto& value) {
+        if (!is_known(value)) return;
+        const Strings path = split(fact.key, ".");
+        (path.size() > 1 ? document[path[0]][path[1]] : document[path[0]]) = fact_value(value);
+      },
+      machine);
+  if (!machine.site_rules.empty()) document["site_rules"] = compact_rules(machine.site_rules);
+  for (const auto& port : machine.ports) {
+    Document entry{{"device", port.device}, {"port", port.number}};
+    for_each_port_fact(
+        [&](const Fact& fact, const auto& value) {
+          if (is_known(value)) entry[std::string(fact.key)] = fact_value(value);
+        },
+        port);
+    document["ports"].push_back(entry);
+  }
+  if (!machine.origins.empty()) document["origins"] = machine.origins;
+  return document;
+}
+
+}  // namespace hatmpi

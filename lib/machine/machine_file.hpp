@@ -1,0 +1,15 @@
+#pragma once
+
+#include "machine/machine.hpp"
+#include "support/document.hpp"
+#include "support/yaml.hpp"
+
+namespace hatmpi {
+
+inline constexpr int machine_format = 1;
+
+Machine read_machine(const YamlNode& root);
+Machine load_machine(const fs::path& path);
+Document machine_document(const Machine& machine);
+
+}  // namespace hatmpi

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "machine/machine.hpp"
+#include "support/process.hpp"
+
+namespace hatmpi {
+
+struct Probe {
+  Machine machine;
+  // What would spoil tuning.
+  Strings warnings;
+};
+
+// This node, with the Open MPI and UCX that the environment's PATH offers.
+Probe probe_this_node(const Environment& environment);
+// UCX and Open MPI variables that are set, and so become part of the default.
+Strings override_warnings(const Environment& environment);
+// Slurm is present, there is no allocation, and the node has no RDMA port.
+bool looks_like_login_node(const Machine& machine, const Environment& environment);
+std::string host_name();
+
+}  // namespace hatmpi

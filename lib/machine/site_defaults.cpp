@@ -1,0 +1,54 @@
+#include "machine/site_defaults.hpp"
+
+#include "catalog/builtin.hpp"
+#include "catalog/releases.hpp"
+
+namespace hatmpi {
+
+Version openmpi_of(const Machine& machine) {
+  return parse_version(machine.stack.openmpi.value_or("")).value_or(oldest_openmpi);
+}
+
+std::optional<Version> ucx_of(const Machine& machine) {
+  return parse_version(machine.stack.ucx.value_or(""));
+}
+
+Strings coll_components(const Machine& machine) {
+  if (!machine.stack.coll.empty()) return machine.stack.coll;
+  return openmpi_of(machine) >= openmpi_5 ? Strings{"han", "tuned"} : Strings{"tuned"};
+}
+
+bool han_serves(const Machine& machine, Collective collective) {
+  if (!contains(coll_components(machine), "han")) return false;
+  if (collective == Collective::alltoall) return openmpi_of(machine) >= openmpi_6;
+  return collective != Collective::reduce_scatter;
+}
+
+Component component_in_charge(const Machine& machine, Collective collective, const Shape& shape) {
+  for (const auto& name : coll_components(machine)) {
+    const Component component = from_name<Component>(name).value_or(Component::other);
+    const bool hierarchical = shape.nodes > 1 && shape.ranks > shape.nodes;
+    if (component == Component::han && !(hierarchical && han_serves(machine, collective))) continue;
+    if (component == Component::ucc &&
+        !contains(machine.stack.ucc_collectives, name_of(collective))) {
+      continue;
+    }
+    return component;
+  }
+  return Component::other;
+}
+
+Choice tuned_default(const Machine& machine, const Cell& cell) {
+  const int ranks = cell.shape.ranks;
+  Choice choice = choice_of(find_rule(machine.site_rules, cell.collective, ranks,
+                                      rule_key(cell.collective, ranks, cell.bytes)));
+  if (choice.is_default()) choice = builtin_choice(cell.collective, ranks, cell.bytes);
+  return after_fallbacks(cell.collective, choice, ranks, cell.bytes);
+}
+
+Choice default_choice(const Machine& machine, const Cell& cell) {
+  const Component component = component_in_charge(machine, cell.collective, cell.shape);
+  return component == Component::tuned ? tuned_default(machine, cell) : Choice{component};
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "catalog/cell.hpp"
+#include "machine/machine.hpp"
+
+// What a machine does without hatmpi.
+namespace hatmpi {
+
+// The oldest supported release when the machine does not say.
+Version openmpi_of(const Machine& machine);
+std::optional<Version> ucx_of(const Machine& machine);
+
+// stack.coll, or what a plain build of that version has.
+Strings coll_components(const Machine& machine);
+bool han_serves(const Machine& machine, Collective collective);
+Component component_in_charge(const Machine& machine, Collective collective, const Shape& shape);
+// What tuned runs for the cell, after the site's own rules and any fall-back.
+Choice tuned_default(const Machine& machine, const Cell& cell);
+// The same where tuned is in charge, and otherwise the component that is.
+Choice default_choice(const Machine& machine, const Cell& cell);
+
+}  // namespace hatmpi

@@ -1,0 +1,60 @@
+#include "machine/ucx_info.hpp"
+
+#include <set>
+
+#include "catalog/releases.hpp"
+
+namespace hatmpi {
+namespace {
+
+// The word after the label, when the line starts with it.
+Text word_after(const std::string& line, std::string_view label) {
+  if (!lower(line).starts_with(label)) return std::nullopt;
+  const Strings words = split(line.substr(label.size()));
+  return words.empty() ? std::nullopt : Text(words[0]);
+}
+
+void read_setting(const std::string& line, Machine& machine) {
+  auto& stack = machine.stack;
+  if (const auto value = word_after(line, "ucx_tls=")) stack.ucx_tls = value;
+  if (const auto value = word_after(line, "ucx_rndv_thresh=")) stack.ucx_rndv_thresh = value;
+  if (const auto value = word_after(line, "ucx_rndv_send_nbr_thresh="))
+    stack.ucx_rndv_send_nbr_thresh = value;
+  if (const auto value = word_after(line, "ucx_proto_enable=")) {
+    stack.ucx_protocols = lower(*value).starts_with('y') ? "v2" : "v1";
+  }
+}
+
+}  // namespace
+
+Strings read_ucx_info(const Strings& lines, Machine& machine) {
+  Strings devices;
+  std::set<std::string> transports;
+  std::string transport;
+  for (const auto& raw : lines) {
+    const std::string line = trim(raw);
+    read_setting(line, machine);
+    if (!line.starts_with('#')) continue;
+    const std::string content = trim(line.substr(1));
+    for (const char* label : {"library version:", "version ", "uct version="}) {
+      const auto version = word_after(content, label);
+      if (version && parse_version(*version) && !machine.stack.ucx) machine.stack.ucx = version;
+    }
+    const auto name = word_after(content, "transport:");
+    if (name &&
+        name->find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos) {
+      transport = *name;
+      transports.insert(transport);
+    }
+    if (const auto device = word_after(content, "device:"))
+      devices.push_back(transport + "/" + *device);
+  }
+  if (!transports.empty()) machine.stack.transports.assign(transports.begin(), transports.end());
+  return devices;
+}
+
+bool is_rdma_transport(const std::string& transport) {
+  return transport.starts_with("rc") || transport.starts_with("ud") || transport.starts_with("dc");
+}
+
+}  // namespace hatmpi
