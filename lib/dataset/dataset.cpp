@@ -1,0 +1,78 @@
+#include "dataset/dataset.hpp"
+
+#include <set>
+
+#include "machine/differences.hpp"
+#include "support/error.hpp"
+
+namespace hatmpi {
+
+Dataset merge(const std::vector<Dataset>& datasets) {
+  Dataset merged{datasets.at(0).machine};
+  int launches = 0;
+  for (const auto& dataset : datasets) {
+    const std::string change = describe_stale(differences(merged.machine, dataset.machine));
+    if (!change.empty()) {
+      throw InputError("the datasets {} and {} are from different machines: {}",
+                       cite(merged.machine.name), cite(dataset.machine.name), change);
+    }
+    fill_unknown(merged.machine, dataset.machine);
+    const int earlier_launches = launches;
+    for (Measurement row : dataset.measurements) {
+      if (row.launch > 0) row.launch += earlier_launches;
+      launches = std::max(launches, row.launch);
+      merged.measurements.push_back(std::move(row));
+    }
+    append(merged.protocols, dataset.protocols);
+  }
+  return merged;
+}
+
+std::vector<int> layouts_in(const std::vector<Measurement>& measurements) {
+  std::map<Shape, int> unexplained;
+  std::set<int> recorded;
+  for (const auto& row : measurements) {
+    if (row.layout > 0)
+      recorded.insert(row.layout);
+    else
+      ++unexplained[row.cell.shape];
+  }
+  std::vector<int> layouts(recorded.rbegin(), recorded.rend());
+  while (true) {
+    std::erase_if(unexplained, [&](const auto& entry) {
+      return std::any_of(layouts.begin(), layouts.end(),
+                         [&](int layout) { return entry.first.fits(layout); });
+    });
+    std::set<int> candidates;
+    for (const auto& entry : unexplained) candidates.insert(entry.first.ranks_per_node());
+    std::pair<int, int> best{0, 0};
+    for (const int candidate : candidates) {
+      int rows = 0;
+      for (const auto& [shape, count] : unexplained) rows += shape.fits(candidate) ? count : 0;
+      best = std::max(best, {rows, candidate});
+    }
+    // What is left, such as 9 ranks on 4 nodes, is no packing of full nodes.
+    if (best.first == 0) return layouts;
+    layouts.push_back(best.second);
+  }
+}
+
+std::optional<Layout> layout_of(const Dataset& dataset) {
+  const std::vector<int> layouts = layouts_in(dataset.measurements);
+  if (layouts.empty()) return std::nullopt;
+  // Only layouts that bench was asked for are meant to share one bundle.
+  std::set<int> wanted{layouts[0]};
+  for (const auto& row : dataset.measurements) {
+    if (row.layout > 0) wanted.insert(row.layout);
+  }
+  Layout layout{1, {wanted.begin(), wanted.end()}};
+  for (const auto& row : dataset.measurements) {
+    for (const int ranks_per_node : wanted) {
+      if (row.cell.shape.fits(ranks_per_node))
+        layout.nodes = std::max(layout.nodes, row.cell.shape.nodes);
+    }
+  }
+  return layout;
+}
+
+}  // namespace hatmpi

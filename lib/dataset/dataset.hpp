@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/cell.hpp"
+#include "catalog/choice.hpp"
+#include "machine/machine.hpp"
+
+namespace hatmpi {
+
+// Most trusted first.
+enum class Origin { measured, simulated, predicted, site_default };
+constexpr auto spellings(Origin) {
+  return std::array{"measured", "simulated", "predicted", "default"};
+}
+
+enum class Statistic { slowest_rank, rank_mean };
+constexpr auto spellings(Statistic) { return std::array{"slowest_rank", "rank_mean"}; }
+
+// A row of measurements.csv.
+struct Measurement {
+  Cell cell;
+  Choice choice;
+  double time_us = 0;
+  Statistic statistic = Statistic::slowest_rank;
+  std::int64_t samples = 1;
+  Origin origin = Origin::measured;
+  // Rows with the same launch and batch were timed in turns, so their ratios hold even when the
+  // machine's speed drifts. Zero when unknown.
+  int launch = 0;
+  int batch = 0;
+  // The standard error of the time, as a share of it.
+  std::optional<double> spread;
+  // The UCX settings in force.
+  std::string threshold;
+  // Who served the call.
+  std::optional<Component> component;
+  // The ranks per node of the whole job. Zero when unknown.
+  int layout = 0;
+};
+
+enum class Path { intra, inter };
+constexpr auto spellings(Path) { return std::array{"intra", "inter"}; }
+enum class Send { blocking, nonblocking, windowed };
+constexpr auto spellings(Send) { return std::array{"blocking", "nonblocking", "windowed"}; }
+enum class Protocol { eager, rendezvous, site_default };
+constexpr auto spellings(Protocol) { return std::array{"eager", "rendezvous", "default"}; }
+
+inline constexpr std::array all_sends{Send::blocking, Send::nonblocking, Send::windowed};
+
+// A row of thresholds.csv.
+struct ProtocolMeasurement {
+  Path path{};
+  Send send{};
+  Protocol protocol{};
+  Bytes bytes = 0;
+  double time_us = 0;
+  std::int64_t samples = 1;
+  std::optional<double> spread;
+  // The first size that goes by rendezvous by default, where it was observed.
+  std::optional<Bytes> default_threshold;
+};
+
+struct Dataset {
+  Machine machine;
+  std::vector<Measurement> measurements;
+  std::vector<ProtocolMeasurement> protocols;
+};
+
+// Several datasets of one machine as one. Throws InputError when their machines differ.
+Dataset merge(const std::vector<Dataset>& datasets);
+// The ranks per node that explain the rows, those that explain most first.
+std::vector<int> layouts_in(const std::vector<Measurement>& measurements);
+// The jobs that a dataset speaks for; nothing when it has no collective rows.
+std::optional<Layout> layout_of(const Dataset& dataset);
+
+}  // namespace hatmpi

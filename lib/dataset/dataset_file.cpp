@@ -1,0 +1,175 @@
+#include "dataset/dataset_file.hpp"
+
+#include "machine/machine_file.hpp"
+#include "support/csv.hpp"
+#include "support/error.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr int largest_count = 1 << 30;
+constexpr std::int64_t most_samples = 1'000'000'000'000;
+
+CsvColumns measurement_columns() {
+  return {
+      {"collective", "algorithm", "segment_bytes", "ranks", "nodes", "bytes", "time_us",
+       "statistic", "samples"},
+      {"origin", "launch", "batch", "spread", "threshold", "component", "max_requests", "layout"}};
+}
+
+CsvColumns protocol_columns() {
+  return {{"path", "send", "protocol", "bytes", "time_us", "samples"},
+          {"spread", "default_threshold"}};
+}
+
+int count_in(const CsvRow& row, const std::string& column) {
+  return row.has(column) ? static_cast<int>(row.integer(column, 0, largest_count)) : 0;
+}
+
+double time_in(const CsvRow& row) { return row.number("time_us", 1e-6, 1e12); }
+
+std::optional<double> spread_in(const CsvRow& row) {
+  return row.has("spread") ? std::optional(row.number("spread", 0, 1000)) : std::nullopt;
+}
+
+Measurement measurement_in(const CsvRow& row) {
+  Measurement result;
+  result.cell = cell_in(row);
+  result.choice = choice_in(row, result.cell.collective);
+  result.time_us = time_in(row);
+  result.statistic = row.one_of<Statistic>("statistic");
+  result.samples = row.integer("samples", 1, most_samples);
+  if (row.has("origin")) result.origin = row.one_of<Origin>("origin");
+  if (result.origin > Origin::simulated)
+    row.fail("a dataset holds measured or simulated rows only");
+  result.launch = count_in(row, "launch");
+  result.batch = count_in(row, "batch");
+  result.spread = spread_in(row);
+  result.threshold = row.text("threshold");
+  // It is written back to CSV, where a spreadsheet must not take it for a formula.
+  if (lower(result.threshold).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789:/_ ") !=
+      std::string::npos) {
+    row.fail("threshold is " + cite(result.threshold) +
+             "; expected 'default' or, say, 'intra:65536/inter:16384'");
+  }
+  if (row.has("component")) result.component = row.one_of<Component>("component");
+  result.layout = count_in(row, "layout");
+  return result;
+}
+
+std::string blank_if_zero(std::int64_t value) { return value != 0 ? std::to_string(value) : ""; }
+std::string spread_text(std::optional<double> spread) {
+  return spread ? fmt::format("{:.4f}", *spread) : "";
+}
+
+}  // namespace
+
+Cell cell_in(const CsvRow& row) {
+  Cell cell;
+  cell.collective = row.one_of<Collective>("collective");
+  cell.shape.ranks = static_cast<int>(row.integer("ranks", 1, max_ranks));
+  cell.shape.nodes = static_cast<int>(row.integer("nodes", 1, cell.shape.ranks));
+  cell.bytes = row.integer("bytes", 0, max_message_bytes);
+  if (cell.collective == Collective::barrier) cell.bytes = 0;
+  return cell;
+}
+
+Choice choice_in(const CsvRow& row, Collective collective) {
+  auto choice = parse_choice(collective, row.text("algorithm"));
+  if (!choice) {
+    Strings known = algorithm_names(collective);
+    known.emplace_back("default");
+    row.fail(fmt::format("{} has no algorithm {}; {}", name_of(collective),
+                         cite(row.text("algorithm")), suggest(row.text("algorithm"), known)));
+  }
+  if (choice->component != Component::tuned) return *choice;
+  return Choice::tuned(choice->algorithm, count_in(row, "segment_bytes"),
+                       count_in(row, "max_requests"));
+}
+
+std::vector<Measurement> parse_measurements(std::string_view text, const std::string& source) {
+  std::vector<Measurement> rows;
+  parse_csv(text, source, measurement_columns(),
+            [&](const CsvRow& row) { rows.push_back(measurement_in(row)); });
+  return rows;
+}
+
+std::vector<ProtocolMeasurement> parse_protocols(std::string_view text, const std::string& source) {
+  std::vector<ProtocolMeasurement> rows;
+  parse_csv(text, source, protocol_columns(), [&](const CsvRow& row) {
+    rows.push_back({row.one_of<Path>("path"), row.one_of<Send>("send"),
+                    row.one_of<Protocol>("protocol"), row.integer("bytes", 0, max_message_bytes),
+                    time_in(row), row.integer("samples", 1, most_samples), spread_in(row)});
+    if (row.has("default_threshold")) {
+      rows.back().default_threshold = row.integer("default_threshold", 0, max_message_bytes);
+    }
+  });
+  return rows;
+}
+
+Dataset load_dataset(const fs::path& folder) {
+  if (!fs::is_directory(folder)) {
+    throw InputError("{}: not a dataset, which is a folder with {} and {}", folder.string(),
+                     machine_file, measurements_file);
+  }
+  Dataset dataset{load_machine(folder / machine_file)};
+  const fs::path rows = folder / measurements_file;
+  const fs::path protocols = folder / thresholds_file;
+  if (fs::exists(protocols))
+    dataset.protocols = parse_protocols(read_text(protocols, max_csv_bytes), protocols.string());
+  if (fs::exists(rows) || !fs::exists(protocols)) {
+    dataset.measurements = parse_measurements(read_text(rows, max_csv_bytes), rows.string());
+  }
+  return dataset;
+}
+
+std::vector<Dataset> load_datasets(const Strings& folders) {
+  std::vector<Dataset> datasets;
+  for (const auto& folder : folders) {
+    // A shell pattern such as datasets/* also matches the notes beside the folders.
+    const std::string name = fs::path(folder).filename().string();
+    const bool is_note =
+        fs::is_regular_file(folder) && (name.starts_with("README") || name.starts_with("LICENSE"));
+    if (!is_note || folders.size() == 1) datasets.push_back(load_dataset(folder));
+  }
+  if (datasets.empty()) throw InputError("no dataset folder was given");
+  return datasets;
+}
+
+std::string measurements_header() { return measurement_columns().header(); }
+
+std::string measurement_lines(std::span<const Measurement> rows) {
+  std::string text;
+  for (const auto& row : rows) {
+    const Cell& cell = row.cell;
+    text += fmt::format(
+        "{},{},{},{},{},{},{:.10g},{},{},{},{},{},{},{},{},{},{}\n", name_of(cell.collective),
+        algorithm_name(cell.collective, row.choice), row.choice.segment_bytes, cell.shape.ranks,
+        cell.shape.nodes, cell.bytes, row.time_us, name_of(row.statistic), row.samples,
+        name_of(row.origin), blank_if_zero(row.launch), blank_if_zero(row.batch),
+        spread_text(row.spread), row.threshold, row.component ? name_of(*row.component) : "",
+        row.choice.max_requests, blank_if_zero(row.layout));
+  }
+  return text;
+}
+
+std::string protocols_text(const std::vector<ProtocolMeasurement>& rows) {
+  std::string text = protocol_columns().header();
+  for (const auto& row : rows) {
+    text += fmt::format("{},{},{},{},{:.10g},{},{},{}\n", name_of(row.path), name_of(row.send),
+                        name_of(row.protocol), row.bytes, row.time_us, row.samples,
+                        spread_text(row.spread),
+                        row.default_threshold ? std::to_string(*row.default_threshold) : "");
+  }
+  return text;
+}
+
+FileSet dataset_files(const Dataset& dataset) {
+  FileSet files{
+      {machine_file, to_yaml(machine_document(dataset.machine))},
+      {measurements_file, measurements_header() + measurement_lines(dataset.measurements)}};
+  if (!dataset.protocols.empty()) files[thresholds_file] = protocols_text(dataset.protocols);
+  return files;
+}
+
+}  // namespace hatmpi
