@@ -1,0 +1,15 @@
+hatmpi_sources(sources hatmpi)
+add_executable(hatmpi ${sources})
+target_link_libraries(hatmpi PRIVATE hatmpi_library CLI11::CLI11)
+target_compile_definitions(hatmpi PRIVATE HATMPI_VERSION="${PROJECT_VERSION}")
+set_target_properties(hatmpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(HATMPI_PRECOMPILE)
+  target_precompile_headers(hatmpi PRIVATE <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp>)
+endif()
+
+# C++17, MPI and UCX only: `hatmpi build-worker` compiles the same files with a site's mpicxx.
+hatmpi_sources(sources worker)
+add_executable(hatmpi-worker ${sources})
+target_link_libraries(hatmpi-worker PRIVATE MPI::MPI_CXX PkgConfig::ucx ${CMAKE_DL_LIBS})
+set_target_properties(hatmpi-worker PROPERTIES
+  CXX_STANDARD 17 ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${HATMPI_LIBEXEC})

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+namespace hatmpi {
+
+enum class Exit { done = 0, failed = 1, bad_input = 2, finding = 3 };
+
+// Each of these adds a subcommand's flags and returns what to run once they are parsed.
+using Action = std::function<Exit()>;
+
+Action define_probe(CLI::App& command);
+
+}  // namespace hatmpi

@@ -1,0 +1,48 @@
+#include "flags.hpp"
+
+#include <iostream>
+
+#include "launch/loaded_bundle.hpp"
+#include "support/log.hpp"
+
+namespace hatmpi {
+
+void add_json_flag(CLI::App& command, bool& json) {
+  command.add_flag("--json", json, "Print the result as JSON");
+}
+
+void print_result(bool json, const Document& document, const std::string& text) {
+  std::cout << (json ? to_json(document) : text);
+}
+
+void log_warnings(const Strings& warnings) {
+  for (const auto& warning : warnings) log_warning(warning);
+}
+
+void LaunchFlags::add_to(CLI::App& command) {
+  command
+      .add_option_function<std::string>(
+          "--hostfile", [this](const std::string& path) { hostfile = path; },
+          "Nodes to use; by default the Slurm, PBS or LSF allocation")
+      ->type_name("FILE");
+  add_one_of(command, "--launcher", program, "What starts MPI jobs (default: mpirun)");
+  command.add_option("--launcher-args", extra_arguments,
+                     "More arguments for it, separated by spaces");
+}
+
+Launcher LaunchFlags::launcher() const {
+  const Environment environment = without_bundle(current_environment());
+  const Allocation allocation = find_allocation(environment, hostfile);
+  if (program == LaunchProgram::srun && !allocation.slurm_job) {
+    throw InputError("--launcher srun needs a Slurm allocation; use --submit to get one");
+  }
+  return {program, allocation, split(extra_arguments), environment};
+}
+
+void add_slurm_flags(CLI::App& command, SlurmRequest& request) {
+  command.add_option("--partition", request.partition, "Slurm partition");
+  command.add_option("--account", request.account, "Slurm account");
+  command.add_option("--time", request.time, "Slurm time limit, such as 30 or 1:00:00");
+}
+
+}  // namespace hatmpi

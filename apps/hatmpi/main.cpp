@@ -1,0 +1,72 @@
+#include <csignal>
+#include <iostream>
+
+#include "commands.hpp"
+#include "support/error.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace hatmpi {
+namespace {
+
+struct Subcommand {
+  const char* name;
+  const char* purpose;
+  Action (*define)(CLI::App&);
+};
+
+const std::initializer_list<Subcommand> subcommands{
+    {"probe", "Describe a machine's hardware and MPI stack", define_probe},
+};
+
+void reject_unknown_subcommand(const std::string& word) {
+  Strings names;
+  for (const auto& subcommand : subcommands) names.emplace_back(subcommand.name);
+  if (word.starts_with('-') || contains(names, word)) return;
+  throw InputError("unknown command {}; {}", cite(word), suggest(word, names));
+}
+
+Exit dispatch(int argc, char** argv) {
+  CLI::App app("Tunes UCX and Open MPI for a cluster.", "hatmpi");
+  app.set_version_flag("--version", "hatmpi " HATMPI_VERSION);
+  app.require_subcommand(1);
+  std::map<std::string, Action> actions;
+  for (const auto& subcommand : subcommands) {
+    CLI::App& command = *app.add_subcommand(subcommand.name, subcommand.purpose);
+    actions[subcommand.name] = subcommand.define(command);
+    command.add_flag_callback(
+        "-q,--quiet", [] { set_verbosity(Verbosity::warnings); }, "Print no progress");
+    command.add_flag_callback(
+        "-v,--verbose", [] { set_verbosity(Verbosity::debug); }, "Print every command that is run");
+  }
+  if (argc > 1) reject_unknown_subcommand(argv[1]);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return Exit::done;
+  } catch (const CLI::ParseError& error) {
+    throw InputError("{} (see --help)", error.what());
+  }
+  const Exit status = actions.at(app.get_subcommands().at(0)->get_name())();
+  if (!std::cout.flush()) throw RunError("cannot write to standard output");
+  return status;
+}
+
+}  // namespace
+}  // namespace hatmpi
+
+int main(int argc, char** argv) {
+  using hatmpi::Exit;
+  // A file size limit then fails the write, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return static_cast<int>(hatmpi::dispatch(argc, argv));
+  } catch (const hatmpi::InputError& error) {
+    hatmpi::log_error(error.what());
+    return static_cast<int>(Exit::bad_input);
+  } catch (const std::exception& error) {
+    hatmpi::log_error(error.what());
+    return static_cast<int>(Exit::failed);
+  }
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <string>
+#include <vector>
+
+// Where the ranks are, and the worker's own communication. That avoids blocking collectives, whose
+// algorithms are what is under test.
+namespace worker {
+
+struct Placement {
+  int nodes = 0;
+  int node = 0;
+  int local_rank = 0;
+  // Zero when the nodes differ, or ranks are not numbered node by node.
+  int ranks_per_node = 0;
+};
+
+int rank_in(MPI_Comm comm);
+int size_of(MPI_Comm comm);
+inline int world_rank() { return rank_in(MPI_COMM_WORLD); }
+
+// Also spreads the ranks of "nodes" that share one kernel, as containers do, over its cores.
+Placement find_placement();
+
+// Sleeps between polls once the wait grows long, to leave the cores to ranks being timed.
+void wait_quietly(MPI_Request& request);
+void synchronise(MPI_Comm comm);
+void reduce_max(std::vector<double>& values, MPI_Comm comm);
+double reduce_max(double value, MPI_Comm comm);
+// Each rank's text, cut to `width` bytes, on every rank.
+std::vector<std::string> gather_texts(const std::string& text, size_t width, MPI_Comm comm);
+// The same on every rank for the same bytes, and small enough to be exact in a double.
+double fingerprint(const std::string& text);
+
+}  // namespace worker

@@ -1,0 +1,71 @@
+// The MPI program that hatmpi launches and steers; request.hpp describes the conversation.
+#include <unistd.h>
+
+#include <array>
+#include <iostream>
+
+#include "collectives.hpp"
+#include "inspection.hpp"
+#include "protocols.hpp"
+#include "variables.hpp"
+
+namespace worker {
+namespace {
+
+// "Open MPI v4.1.4, package: ..." gives 4.1.4.
+std::string running_version() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  const std::string prefix = "Open MPI v";
+  const std::string all = text.data();
+  return all.rfind(prefix, 0) == 0 ? all.substr(prefix.size(), all.find(',') - prefix.size())
+                                   : "other";
+}
+
+void serve() {
+  const Placement placement = find_placement();
+  reply("hello protocol=" + std::to_string(protocol_version) + " ranks=" +
+        std::to_string(size_of(MPI_COMM_WORLD)) + " nodes=" + std::to_string(placement.nodes) +
+        " ranks_per_node=" + std::to_string(placement.ranks_per_node) + " mpi=" +
+        running_version() + " ucx=" + ucp_get_version_string() + " pml=" + selected_pml());
+  reply("done");
+  CollectiveBench collectives(placement);
+  ProtocolBench protocols(placement);
+  while (true) {
+    const Request request = next_request();
+    if (request.verb == "quit") return;
+    // Ends a hung job even when hatmpi is no longer there to do it.
+    alarm(static_cast<unsigned>(request.count("timeout")));
+    if (request.verb == "measure")
+      collectives.measure(request);
+    else if (request.verb == "protocols")
+      protocols.measure(request);
+    else if (request.verb == "lanes")
+      protocols.report_lanes(request);
+    else if (request.verb == "buffering")
+      report_buffering(request, placement);
+    else if (request.verb == "settings")
+      report_settings(request);
+    else
+      throw std::runtime_error("unknown request " + request.verb);
+    alarm(0);
+    reply("done");
+  }
+}
+
+}  // namespace
+}  // namespace worker
+
+int main(int argc, char** argv) {
+  worker::open_variables();
+  MPI_Init(&argc, &argv);
+  try {
+    worker::serve();
+  } catch (const std::exception& error) {
+    std::cerr << "hatmpi-worker: " << error.what() << '\n';
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+  MPI_T_finalize();
+  MPI_Finalize();
+}

@@ -1,0 +1,52 @@
+#include "request.hpp"
+
+#include <array>
+#include <iostream>
+#include <sstream>
+
+#include "job.hpp"
+
+namespace worker {
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> pieces;
+  std::istringstream stream(text);
+  for (std::string piece; std::getline(stream, piece, separator);) pieces.push_back(piece);
+  return pieces;
+}
+
+Request::Request(const std::string& line) {
+  for (const auto& word : split(line, ' ')) {
+    const size_t equals = word.find('=');
+    if (equals == std::string::npos)
+      verb = word;
+    else
+      fields[word.substr(0, equals)] = word.substr(equals + 1);
+  }
+}
+
+Request next_request() {
+  std::array<char, 2048> buffer{};
+  if (world_rank() == 0) {
+    std::string line;
+    if (!std::getline(std::cin, line)) line = "quit";
+    line.copy(buffer.data(), buffer.size() - 1);
+  }
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibcast(buffer.data(), buffer.size(), MPI_CHAR, 0, MPI_COMM_WORLD, &request);
+  wait_quietly(request);
+  return Request(buffer.data());
+}
+
+void reply(const std::string& line) {
+  // The leading line break keeps the tag clear of a warning that some library left unfinished.
+  if (world_rank() == 0) std::cout << "\n@hatmpi " + line + '\n' << std::flush;
+}
+
+std::string comma_list(const std::vector<double>& values) {
+  std::ostringstream text;
+  for (size_t i = 0; i < values.size(); ++i) text << (i > 0 ? "," : "") << values[i];
+  return text.str();
+}
+
+}  // namespace worker

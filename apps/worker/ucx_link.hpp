@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mpi.h>
+#include <ucp/api/ucp.h>
+
+#include <string>
+#include <vector>
+
+namespace worker {
+
+// A UCX connection of its own between the two ranks of `pair`, set up as Open MPI's UCX pml would.
+// Open MPI fixes the threshold at MPI_Init, so comparing protocols in one process needs these.
+class UcxLink {
+ public:
+  // An empty threshold keeps the site's setting.
+  UcxLink(MPI_Comm pair, const std::string& threshold);
+  ~UcxLink();
+  UcxLink(const UcxLink&) = delete;
+  UcxLink& operator=(const UcxLink&) = delete;
+
+  // These start a transfer; wait() completes all that were started.
+  void send(const char* data, size_t bytes, bool blocking);
+  void receive(char* data, size_t bytes);
+  void wait();
+  // Such as "rc_mlx5/mlx5_0:1,tcp/eth0".
+  std::string lanes() const;
+
+ private:
+  void track(ucs_status_ptr_t request);
+
+  MPI_Comm pair_;
+  ucp_context_h context_ = nullptr;
+  ucp_worker_h worker_ = nullptr;
+  ucp_ep_h endpoint_ = nullptr;
+  std::uint32_t isend_flags_ = 0;
+  std::vector<ucs_status_ptr_t> pending_;
+};
+
+}  // namespace worker
