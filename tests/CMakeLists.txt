@@ -1,0 +1,17 @@
+find_package(Catch2 REQUIRED)
+
+hatmpi_sources(sources unit)
+add_executable(unit_tests ${sources})
+target_link_libraries(unit_tests PRIVATE hatmpi_library Catch2::Catch2WithMain)
+target_compile_definitions(unit_tests PRIVATE HATMPI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Optimising assertions takes longer than running them.
+target_compile_options(unit_tests PRIVATE -O0)
+if(HATMPI_PRECOMPILE)
+  target_precompile_headers(unit_tests PRIVATE unit/testing.hpp <fmt/format.h> <nlohmann/json.hpp>)
+endif()
+add_test(NAME unit COMMAND unit_tests)
+
+# Programs and stand-ins for the integration tests.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/helpers)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/helpers)
+add_subdirectory(helpers)

@@ -1,0 +1,34 @@
+"""Fixtures for tests that drive the built program."""
+import os
+
+import pytest
+
+import harness
+
+
+@pytest.fixture
+def shared():
+    if not (harness.SHARED / "datasets").is_dir():
+        pytest.skip("needs the public datasets and samples; set HATMPI_SHARED")
+    return harness.SHARED
+
+
+@pytest.fixture(scope="session")
+def two_nodes():
+    if os.geteuid() != 0:
+        pytest.skip("needs root for network namespaces")
+    with harness.namespace_cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("HATMPI_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped where nothing may be: {report.longrepr}"

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#if __has_include(<catch2/catch_test_macros.hpp>)
+#include <catch2/catch_test_macros.hpp>
+#else
+#include <catch2/catch.hpp>
+#endif
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace hatmpi {
+
+// The message of the InputError that the action throws; empty when it throws none.
+template <typename Action>
+std::string input_error_of(const Action& action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return {};
+}
+
+}  // namespace hatmpi
