@@ -32,7 +32,8 @@ Timing combine(const Rows& rows, const std::vector<double>& times) {
   double variance = 0;
   for (const auto* row : rows) variance += std::pow(row->spread.value_or(0), 2);
   const double within_rows = std::sqrt(variance) / static_cast<double>(rows.size());
-  return {median(times), std::max(within_rows, relative_error_of_median(times)), rows[0]->origin};
+  return {median(times), std::max(within_rows, relative_error_of_median(times)), rows[0]->origin,
+          rows.size()};
 }
 
 CellTimes cell_times(const Cell& cell, Rows rows) {
@@ -76,20 +77,8 @@ TimeTable tabulate(std::span<const Measurement> rows) {
   return table;
 }
 
-DefaultFinder::DefaultFinder(const Machine& machine, const TimeTable& table) : machine_(machine) {
-  for (const auto& [cell, times] : table) {
-    if (times.contains(Choice{}) && !has_default_rows(cell.collective))
-      with_default_rows_.push_back(cell.collective);
-  }
-}
-
-bool DefaultFinder::has_default_rows(Collective collective) const {
-  return contains(with_default_rows_, collective);
-}
-
-const Timing* DefaultFinder::find(const Cell& cell, const CellTimes& times) const {
-  const auto found =
-      times.find(has_default_rows(cell.collective) ? Choice{} : default_choice(machine_, cell));
+const Timing* default_timing(const Machine& machine, const Cell& cell, const CellTimes& times) {
+  const auto found = times.find(times.contains({}) ? Choice{} : default_choice(machine, cell));
   return found != times.end() ? &found->second : nullptr;
 }
 

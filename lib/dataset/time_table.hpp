@@ -12,6 +12,7 @@ struct Timing {
   // The standard error as a share of the time; zero when the rows do not say.
   double error = 0;
   Origin origin = Origin::measured;
+  size_t rows = 1;
 };
 
 using CellTimes = std::map<Choice, Timing>;
@@ -23,17 +24,7 @@ using TimeTable = std::map<Cell, CellTimes>;
 // - Rows timed in turns with the default are compared through their ratio to it.
 TimeTable tabulate(std::span<const Measurement> rows);
 
-// The cell's `default` row. Where a table has none for the collective, the row of the algorithm
-// that the machine's default is.
-class DefaultFinder {
- public:
-  DefaultFinder(const Machine& machine, const TimeTable& table);
-  const Timing* find(const Cell& cell, const CellTimes& times) const;
-  bool has_default_rows(Collective collective) const;
-
- private:
-  const Machine& machine_;
-  std::vector<Collective> with_default_rows_;
-};
+// The cell's `default` row, or else the row of the algorithm that the machine's default is.
+const Timing* default_timing(const Machine& machine, const Cell& cell, const CellTimes& times);
 
 }  // namespace hatmpi

@@ -59,6 +59,7 @@ void for_each_fact(const Visit& visit, Machines&... m) {
   visit(Fact{"stack.ucx_rndv_thresh", stale}, m.stack.ucx_rndv_thresh...);
   visit(Fact{"stack.ucx_rndv_send_nbr_thresh", stale}, m.stack.ucx_rndv_send_nbr_thresh...);
   visit(Fact{"stack.forced"}, m.stack.forced...);
+  visit(Fact{"stack.env_list"}, m.stack.env_list...);
 }
 
 template <typename Value>

@@ -71,6 +71,8 @@ struct Machine {
     Text ucx_tls, ucx_protocols, ucx_rndv_thresh, ucx_rndv_send_nbr_thresh;
     // Collectives with a coll_tuned_*_algorithm parameter, which our rules must get past.
     Strings forced;
+    // The mca_base_env_list of a site file, which a bundle must extend, not replace.
+    Text env_list;
   } stack;
   // The site's own rules and forced algorithms, which are part of its default.
   RuleSet site_rules;

@@ -149,6 +149,11 @@ Probe probe_this_node(const Environment& environment) {
   const OpenMpiInfo info = parse_ompi_info(ompi_info.lines(probe.warnings));
   describe_openmpi(info, ucx_devices, machine);
   read_site_rules(info, machine, probe.warnings);
+  if (const auto source = info.sources.find("mca_base_env_list");
+      source != info.sources.end() && source->second.starts_with("file")) {
+    if (const std::string list = info.value("mca_base_env_list"); !list.empty())
+      machine.stack.env_list = list;
+  }
   warn_of_excluded_ucx(info, probe.warnings);
   return probe;
 }

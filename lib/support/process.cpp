@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 #include "support/error.hpp"
 #include "support/log.hpp"
@@ -76,6 +77,14 @@ void read_some(int& descriptor, std::string& text) {
 }
 
 }  // namespace
+
+Strings command_line() {
+  Strings words;
+  std::ifstream file("/proc/self/cmdline");
+  for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
+  words.at(0) = this_program().string();
+  return words;
+}
 
 Environment current_environment() {
   Environment environment;

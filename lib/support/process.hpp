@@ -13,6 +13,8 @@ namespace hatmpi {
 
 using Environment = std::map<std::string, std::string>;
 
+// This program's path and its arguments.
+Strings command_line();
 Environment current_environment();
 std::optional<std::string> variable(const Environment& environment, const std::string& name);
 std::optional<fs::path> find_program(const std::string& name, const Environment& environment);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "catalog/choice.hpp"
+#include "model/transfer_cost.hpp"
+
+namespace hatmpi {
+
+// Microseconds for one call, from the rounds and bytes of a tuned algorithm, fall-backs included.
+double cost_us(const Physics& physics, const Cell& cell, const Choice& choice);
+
+}  // namespace hatmpi

@@ -1,0 +1,108 @@
+#include "model/examples.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "model/algorithm_cost.hpp"
+
+namespace hatmpi {
+namespace {
+
+// Simulated rows only fill in where nothing was measured.
+constexpr double simulated_weight = 0.25;
+
+Example example_of(const Machine& machine, const Cell& cell, const CellTimes& times) {
+  Example example{&machine, {cell, {}}};
+  double best = 1e300;
+  for (const auto& entry : times) best = std::min(best, entry.second.time_us);
+  for (const auto& [choice, timing] : times) {
+    if (choice.component != Component::tuned ||
+        hazard_of(cell.collective, choice) == Hazard::two_ranks_only)
+      continue;
+    const double behind = std::log(timing.time_us / best);
+    example.query.choices.push_back(choice);
+    example.log_times.push_back(std::log(timing.time_us));
+    example.weights.push_back((timing.origin == Origin::simulated ? simulated_weight : 1) /
+                              (1 + 2 * behind * behind));
+  }
+  return example;
+}
+
+// Allreduce and Alltoall between nodes are what most jobs spend their time in.
+double importance(const Cell& cell) {
+  return (contains(usual_collectives, cell.collective) ? 3 : 1) * (cell.shape.nodes > 1 ? 1 : 0.3);
+}
+
+}  // namespace
+
+std::vector<Example> examples_from(const std::vector<const Dataset*>& datasets) {
+  std::vector<Example> examples;
+  std::map<std::tuple<std::string, Collective, bool>, int> group_sizes;
+  const auto group_of = [](const Example& example) {
+    return std::tuple(example.machine->site, example.query.cell.collective,
+                      example.query.cell.shape.nodes > 1);
+  };
+  for (const auto* dataset : datasets) {
+    const TimeTable table = tabulate(dataset->measurements);
+    for (const auto& [cell, times] : table) {
+      Example example = example_of(dataset->machine, cell, times);
+      if (example.log_times.size() < 2) continue;
+      if (const Timing* timing = default_timing(dataset->machine, cell, times))
+        example.default_log_time = std::log(timing->time_us);
+      ++group_sizes[group_of(example)];
+      examples.push_back(std::move(example));
+    }
+  }
+  for (auto& example : examples) {
+    // A site with a handful of cells should not weigh as much as one with hundreds.
+    constexpr int full_weight_cells = 20;
+    const double share = importance(example.query.cell) /
+                         std::max(group_sizes[group_of(example)], full_weight_cells);
+    for (double& weight : example.weights) weight *= share;
+  }
+  return examples;
+}
+
+void add_features(const Physics& textbook, const Query& query, FeatureTable& table) {
+  const Cell& cell = query.cell;
+  const Transfers transfers(textbook, cell.shape);
+  const auto bytes = static_cast<double>(std::max<Bytes>(cell.bytes, 1));
+  const auto add = [](std::vector<float>& row, double value) {
+    row.push_back(static_cast<float>(value));
+  };
+  std::vector<float> common;
+  add(common, std::log2(bytes));
+  add(common, std::log2(bytes / transfers.ranks));
+  add(common, std::log2(transfers.ranks));
+  add(common, std::log2(transfers.per_node));
+  add(common, cell.shape.nodes > 1 ? 1 : 0);
+  add(common, std::has_single_bit(static_cast<unsigned>(cell.shape.ranks)) ? 1 : 0);
+  // How far the size is into the range where bandwidth, not latency, decides.
+  add(common, std::log2(transfers.step(bytes, transfers.ranks, transfers.per_node) /
+                        transfers.step(0, transfers.ranks, 1)));
+  for (const auto& choice : query.choices) {
+    std::vector<float> row = common;
+    add(row, std::log2(choice.segment_bytes + 1));
+    add(row, std::log2(choice.max_requests + 1));
+    for (const auto collective : tunable_collectives) {
+      for (const auto& algorithm : facts_of(collective).algorithms) {
+        if (algorithm.symbol.empty() || algorithm.hazard == Hazard::two_ranks_only) continue;
+        add(row, collective == cell.collective && algorithm.id == choice.algorithm ? 1 : 0);
+      }
+    }
+    table.add_row(row);
+  }
+}
+
+double centre(std::span<double> residuals, const std::vector<double>& weights) {
+  double sum = 0;
+  double total = 0;
+  for (size_t i = 0; i < residuals.size(); ++i) {
+    sum += weights[i] * residuals[i];
+    total += weights[i];
+  }
+  for (double& residual : residuals) residual -= sum / total;
+  return sum / total;
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "model/collective_model.hpp"
+#include "model/threshold_model.hpp"
+
+namespace hatmpi {
+
+struct TrainingRecord {
+  std::string name;
+  std::string site;
+  std::int64_t rows = 0;
+  std::int64_t simulated_rows = 0;
+  // Of the dataset as hatmpi would write it.
+  std::string sha256;
+};
+
+// Each kind of fabric has its own predictors. A kind without training data borrows another's, and
+// its predictions are then extrapolations.
+struct Model {
+  std::map<FabricKind, CollectiveModel> collectives;
+  std::map<FabricKind, ThresholdModel> thresholds;
+  std::vector<TrainingRecord> trained_on;
+  int seed = 0;
+
+  const CollectiveModel& collectives_for(const Machine& machine) const;
+  const ThresholdModel& thresholds_for(const Machine& machine) const;
+  Doubt doubt_about(const Machine& machine, const Cell& cell) const;
+  bool knows_thresholds_of(const Machine& machine, const std::vector<Path>& paths) const;
+};
+
+// Whether some cell has two algorithms, or some size both protocols.
+bool can_teach(const Dataset& dataset);
+// With a base, continues from it and needs none of its data.
+Model train_model(const std::vector<const Dataset*>& datasets, const Model& base, int seed);
+
+}  // namespace hatmpi

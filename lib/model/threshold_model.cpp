@@ -1,0 +1,170 @@
+#include "model/threshold_model.hpp"
+
+#include <cmath>
+
+#include "catalog/releases.hpp"
+#include "machine/site_defaults.hpp"
+#include "model/transfer_cost.hpp"
+
+namespace hatmpi {
+namespace {
+
+// The error of a predicted ratio, which keeps small predicted gains from moving a threshold.
+constexpr double prediction_error = 0.04;
+
+Text engine_of(const Machine& machine) {
+  if (machine.stack.ucx_protocols) return machine.stack.ucx_protocols;
+  const auto ucx = ucx_of(machine);
+  if (!ucx) return std::nullopt;
+  return *ucx >= ucx_with_protocols_v2 ? "v2" : "v1";
+}
+
+bool may_use(const Machine& machine, const std::string& transport) {
+  if (!machine.stack.transports.empty() && !contains(machine.stack.transports, transport))
+    return false;
+  const std::string list = machine.stack.ucx_tls.value_or("all");
+  const Strings names = split(list, "^,");
+  const bool named = contains(names, transport) || contains(names, "sm") ||
+                     contains(names, "shm") || (contains(names, "mm") && transport != "cma");
+  return list == "all" || named != list.starts_with('^');
+}
+
+double plain_time_us(const Machine& machine, Path path, Bytes bytes) {
+  const Physics physics(machine, {});
+  return Transfers(physics, {2, path == Path::inter ? 2 : 1})
+      .step(static_cast<double>(bytes), 1, 1);
+}
+
+std::vector<float> protocol_features(const Machine& machine, Path path, Send send, Bytes bytes) {
+  const auto log_of = [](const auto& value) {
+    return value ? std::log2(static_cast<double>(*value)) : NAN;
+  };
+  const bool inter = path == Path::inter;
+  const auto engine = engine_of(machine);
+  const auto ucx = ucx_of(machine);
+  const auto flag = [](bool value) { return value ? 1.0 : 0.0; };
+  const double log_bytes = std::log2(static_cast<double>(bytes + 1));
+  const std::array<double, 15> values{
+      flag(inter),
+      flag(send == Send::blocking),
+      flag(send == Send::windowed),
+      log_bytes,
+      engine ? flag(*engine == "v2") : NAN,
+      ucx ? static_cast<double>(ucx->major * 100 + ucx->minor) : NAN,
+      inter ? log_of(machine.fabric.rate_gbps) : NAN,
+      inter ? log_of(machine.fabric.mtu) : NAN,
+      inter ? log_bytes - log_of(machine.fabric.rate_gbps) : NAN,
+      inter ? NAN : flag(may_use(machine, "cma")),
+      inter ? NAN : flag(may_use(machine, "posix")),
+      inter ? NAN : flag(may_use(machine, "knem") && contains(machine.stack.transports, "knem")),
+      inter ? NAN : flag(may_use(machine, "xpmem") && contains(machine.stack.transports, "xpmem")),
+      log_of(machine.cpu.clock_mhz),
+      log_of(machine.cpu.l3_bytes) - log_of(machine.cpu.cores)};
+  return {values.begin(), values.end()};
+}
+
+struct Lesson {
+  FeatureTable features;
+  std::vector<double> targets;
+
+  void add(const std::vector<float>& row, double target) {
+    features.add_row(row);
+    targets.push_back(target);
+  }
+
+  void teach(std::vector<Booster>& boosters, const TreeSettings& settings) {
+    const auto explained = predict_sum(boosters, features);
+    for (size_t i = 0; i < targets.size(); ++i) targets[i] -= explained[i];
+    boosters.push_back(
+        Booster::train(features, targets, std::vector<double>(targets.size(), 1), settings));
+  }
+};
+
+// The default threshold is learnt relative to this.
+double usual_threshold(Send send) {
+  return send == Send::blocking ? ucx_default_blocking_threshold : 8 * KiB;
+}
+
+}  // namespace
+
+std::vector<Bytes> protocol_sizes() {
+  std::vector<Bytes> sizes;
+  for (Bytes size = 2 * KiB; size < MiB; size *= 2) append(sizes, {size, size * 3 / 2});
+  sizes.push_back(MiB);
+  return sizes;
+}
+
+ProtocolCurves ThresholdModel::predict(const Machine& machine,
+                                       const std::vector<Path>& wanted) const {
+  ProtocolCurves curves;
+  if (empty()) return curves;
+  const std::vector<Bytes> sizes = protocol_sizes();
+  for (const Path path : wanted) {
+    for (const Send send : all_sends) {
+      FeatureTable features;
+      for (const Bytes size : sizes) features.add_row(protocol_features(machine, path, send, size));
+      const auto eager_times = predict_sum(eager, features);
+      const auto ratios = predict_sum(ratio, features);
+      ProtocolCurve& curve = curves[{path, send}];
+      for (size_t i = 0; i < sizes.size(); ++i) {
+        const double eager_us = plain_time_us(machine, path, sizes[i]) * std::exp(eager_times[i]);
+        curve.sizes[sizes[i]] = {eager_us, eager_us * std::exp(ratios[i]), prediction_error};
+      }
+      FeatureTable sizeless;
+      sizeless.add_row(protocol_features(machine, path, send, 0));
+      curve.default_threshold =
+          send == Send::blocking
+              ? parse_bytes(machine.stack.ucx_rndv_send_nbr_thresh.value_or(""))
+                    .value_or(ucx_default_blocking_threshold)
+              : std::llround(usual_threshold(send) *
+                             std::exp(predict_sum(default_threshold, sizeless)[0]));
+    }
+  }
+  return curves;
+}
+
+bool ThresholdModel::has_seen(const Machine& machine, const std::vector<Path>& wanted) const {
+  const auto engine = engine_of(machine);
+  const bool same_engine = engines.empty() || !engine || contains(engines, *engine);
+  // Shared memory is alike on every fabric, so the path that decides is the last one.
+  return same_engine && contains(paths, wanted.back());
+}
+
+ThresholdModel train_threshold_model(const ThresholdModel& start,
+                                     const std::vector<const Dataset*>& datasets, int seed) {
+  ThresholdModel model = start;
+  Lesson eager;
+  Lesson ratio;
+  Lesson defaults;
+  for (const auto* dataset : datasets) {
+    const Machine& machine = dataset->machine;
+    for (const auto& [key, curve] : protocol_curves(dataset->protocols)) {
+      const auto [path, send] = key;
+      if (!contains(model.paths, path)) model.paths.push_back(path);
+      if (const auto engine = engine_of(machine); engine && !contains(model.engines, *engine))
+        model.engines.push_back(*engine);
+      defaults.add(
+          protocol_features(machine, path, send, 0),
+          std::log(static_cast<double>(curve.default_threshold + 1) / usual_threshold(send)));
+      for (const auto& [bytes, times] : curve.sizes) {
+        const auto row = protocol_features(machine, path, send, bytes);
+        eager.add(row, std::log(times.eager_us / plain_time_us(machine, path, bytes)));
+        ratio.add(row, std::log(times.rendezvous_us / times.eager_us));
+      }
+    }
+  }
+  if (eager.targets.empty()) return start;
+  eager.teach(model.eager,
+              {.trees = 30, .depth = 4, .learning_rate = 0.3, .min_leaf_weight = 2, .seed = seed});
+  ratio.teach(model.ratio,
+              {.trees = 80, .depth = 5, .learning_rate = 0.12, .min_leaf_weight = 2, .seed = seed});
+  defaults.teach(model.default_threshold, {.trees = 40,
+                                           .depth = 4,
+                                           .learning_rate = 0.3,
+                                           .min_leaf_weight = 0.5,
+                                           .l2 = 0.1,
+                                           .seed = seed});
+  return model;
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,99 @@
+#include "model/transfer_cost.hpp"
+
+#include <cmath>
+
+namespace hatmpi {
+
+Physics::Physics(const Machine& machine, const LogFactors& factors) {
+  using enum Constant;
+  const bool tcp = machine.fabric.kind == FabricKind::tcp;
+  const auto& fabric = machine.fabric;
+  const double port_gbps =
+      std::min(fabric.rate_gbps.value_or(tcp ? 10 : 100), fabric.pcie_gbps.value_or(1e9));
+  const double port_bytes_per_us = port_gbps * 120;
+  const auto ports = static_cast<double>(fabric.ports.value_or(1));
+  const auto sockets = static_cast<double>(machine.cpu.sockets.value_or(2));
+  const auto set = [&](Constant constant, double textbook) {
+    const auto index = static_cast<size_t>(constant);
+    values_.at(index) = textbook * std::exp(factors.at(index));
+  };
+  set(network_latency, tcp ? 12 : 1.2);
+  set(memory_latency, 0.4);
+  set(send_overhead, tcp ? 2 : 0.15);
+  set(adapter_gap, 0.05 / std::sqrt(ports));
+  set(rank_network_time, 1 / port_bytes_per_us);
+  set(node_network_time, 1 / (port_bytes_per_us * ports));
+  set(copy_time, 1 / 8000.0);
+  set(node_memory_time, 1 / (50000 * sockets));
+  set(reduce_time, 1 / 8000.0);
+  set(page_fault_time, 1 / 2500.0);
+  set(network_handshake, tcp ? 24 : 2.4);
+  set(memory_handshake, 1);
+  set(incast, 0.03);
+  set(matching, 0.001);
+  set(block_overhead, 0.03);
+  set(lockstep, 0.1);
+  rendezvous_bytes_ = tcp ? 64 * KiB : 16 * KiB;
+}
+
+Transfers::Transfers(const Physics& physics, const Shape& shape)
+    : ranks(shape.ranks),
+      nodes(shape.nodes),
+      per_node(ranks / nodes),
+      physics_(physics),
+      hops_(1 + 0.08 * std::log2(nodes)) {}
+
+double Transfers::over_adapter(double bytes, double senders) const {
+  using enum Constant;
+  return senders * physics_[adapter_gap] +
+         bytes * std::max(physics_[rank_network_time], senders * physics_[node_network_time]);
+}
+
+double Transfers::through_memory(double bytes, double active) const {
+  // An eager message is copied in and out again.
+  return copy(bytes, active) * (is_rendezvous(bytes) ? 1 : 2);
+}
+
+double Transfers::network_delay(double bytes) const {
+  using enum Constant;
+  return hops_ * (physics_[network_latency] +
+                  (is_rendezvous(bytes) ? physics_[network_handshake] : 0)) +
+         physics_[send_overhead] + (is_rendezvous(bytes) ? 0 : copy(bytes, 1));
+}
+
+double Transfers::memory_delay(double bytes) const {
+  using enum Constant;
+  return physics_[memory_latency] + physics_[send_overhead] +
+         (is_rendezvous(bytes) ? physics_[memory_handshake] : 0);
+}
+
+double Transfers::copy(double bytes, double active) const {
+  return bytes *
+         (physics_[Constant::copy_time] + (active - 1) * physics_[Constant::node_memory_time]);
+}
+
+double Transfers::reduce(double bytes, double active) const {
+  return bytes *
+         (physics_[Constant::reduce_time] + (active - 1) * physics_[Constant::node_memory_time]);
+}
+
+double Transfers::scratch(double bytes) const {
+  constexpr double glibc_mmap_limit = 32 * MiB;
+  return bytes >= glibc_mmap_limit ? bytes * physics_[Constant::page_fault_time] : 0;
+}
+
+double Transfers::step(double bytes, double distance, double active) const {
+  if (nodes > 1 && distance >= per_node) return network_delay(bytes) + over_adapter(bytes, active);
+  const double local = memory_delay(bytes) + through_memory(bytes, active);
+  // The ranks at a node's edge reach into the next one.
+  return nodes > 1 ? std::max(local, over_adapter(bytes, active * distance / per_node)) : local;
+}
+
+double Transfers::ring_step(double bytes) const {
+  const double crossing = nodes > 1 ? 1 / per_node : 0;
+  const double delay = crossing * network_delay(bytes) + (1 - crossing) * memory_delay(bytes);
+  return delay + std::max(crossing < 1 ? through_memory(bytes, per_node) : 0,
+                          nodes > 1 ? over_adapter(bytes, 1) : 0);
+}
+
+}  // namespace hatmpi

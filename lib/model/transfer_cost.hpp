@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+
+#include "catalog/cell.hpp"
+#include "machine/machine.hpp"
+
+// What moving and adding bytes costs, in microseconds.
+namespace hatmpi {
+
+// Training scales each of these from its textbook value.
+enum class Constant {
+  network_latency,
+  memory_latency,
+  send_overhead,
+  adapter_gap,
+  rank_network_time,
+  node_network_time,
+  copy_time,
+  node_memory_time,
+  reduce_time,
+  page_fault_time,
+  network_handshake,
+  memory_handshake,
+  incast,
+  matching,
+  block_overhead,
+  lockstep,
+};
+constexpr auto spellings(Constant) {
+  return std::array{"network_latency", "memory_latency",    "send_overhead",
+                    "adapter_gap",     "rank_network_time", "node_network_time",
+                    "copy_time",       "node_memory_time",  "reduce_time",
+                    "page_fault_time", "network_handshake", "memory_handshake",
+                    "incast",          "matching",          "block_overhead",
+                    "lockstep"};
+}
+// The natural log of each factor; all zero is the textbook.
+using LogFactors = std::array<double, spellings(Constant{}).size()>;
+
+// The constants for one machine.
+class Physics {
+ public:
+  Physics(const Machine& machine, const LogFactors& factors);
+  double operator[](Constant constant) const { return values_[static_cast<size_t>(constant)]; }
+  double rendezvous_bytes() const { return rendezvous_bytes_; }
+
+ private:
+  LogFactors values_{};
+  double rendezvous_bytes_;
+};
+
+// The building blocks of a collective on one communicator, whose ranks fill node after node.
+class Transfers {
+ public:
+  Transfers(const Physics& physics, const Shape& shape);
+
+  // `senders` and `active` are how many ranks of a node do the same at once.
+  double over_adapter(double bytes, double senders) const;
+  double through_memory(double bytes, double active) const;
+  double network_delay(double bytes) const;
+  double memory_delay(double bytes) const;
+  double copy(double bytes, double active) const;
+  double reduce(double bytes, double active) const;
+  // malloc maps large buffers afresh at each call, so every page faults.
+  double scratch(double bytes) const;
+  // One message to the rank `distance` away.
+  double step(double bytes, double distance, double active) const;
+  // One step of a ring, where a delay is paid once per lap and only one rank per node sends out.
+  double ring_step(double bytes) const;
+
+  double operator[](Constant constant) const { return physics_[constant]; }
+  bool is_rendezvous(double bytes) const { return bytes >= physics_.rendezvous_bytes(); }
+
+  const double ranks;
+  const double nodes;
+  const double per_node;
+
+ private:
+  const Physics& physics_;
+  double hops_;
+};
+
+}  // namespace hatmpi
