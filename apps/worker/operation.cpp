@@ -51,7 +51,8 @@ Operation::Operation(const std::string& collective, std::int64_t bytes, MPI_Comm
       {"allreduce", Kind::allreduce}, {"alltoall", Kind::alltoall},
       {"bcast", Kind::bcast},         {"reduce", Kind::reduce},
       {"allgather", Kind::allgather}, {"reduce_scatter", Kind::reduce_scatter},
-      {"barrier", Kind::barrier}};
+      {"barrier", Kind::barrier},     {"send", Kind::send},
+      {"isend", Kind::isend}};
   static Buffer send_buffer;
   static Buffer receive_buffer;
   kind_ = kinds.at(collective);
@@ -63,7 +64,8 @@ Operation::Operation(const std::string& collective, std::int64_t bytes, MPI_Comm
     shares_.push_back(floats_ / ranks_ + (rank < floats_ % ranks_ ? 1 : 0));
   if (kind_ == Kind::alltoall) {
     for (int to = 0; to < ranks_; ++to) fill_block(send_, to, rank_, to);
-  } else if (kind_ == Kind::allgather || kind_ == Kind::bcast) {
+  } else if (kind_ == Kind::allgather || kind_ == Kind::bcast || kind_ == Kind::send ||
+             kind_ == Kind::isend) {
     fill_block(send_, 0, rank_, 0);
   } else {
     auto* terms = reinterpret_cast<float*>(send_);
@@ -94,8 +96,25 @@ bool Operation::sums_are_right(size_t first, size_t count) const {
   return true;
 }
 
+void Operation::ping_pong(MPI_Comm comm) {
+  const int peer = 1 - rank_;
+  if (rank_ == 1) MPI_Recv(receive_, bytes_, MPI_CHAR, peer, 0, comm, MPI_STATUS_IGNORE);
+  if (kind_ == Kind::send) {
+    MPI_Send(send_, bytes_, MPI_CHAR, peer, 0, comm);
+  } else {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Isend(send_, bytes_, MPI_CHAR, peer, 0, comm, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  if (rank_ == 0) MPI_Recv(receive_, bytes_, MPI_CHAR, peer, 0, comm, MPI_STATUS_IGNORE);
+}
+
 void Operation::run(MPI_Comm comm) {
   switch (kind_) {
+    case Kind::send:
+    case Kind::isend:
+      ping_pong(comm);
+      break;
     case Kind::allreduce:
       MPI_Allreduce(send_, receive_, floats_, MPI_FLOAT, MPI_SUM, comm);
       break;
@@ -133,6 +152,9 @@ bool Operation::gives_right_result(MPI_Comm comm) {
                             shares_[rank_]);
     case Kind::bcast:
       return rank_ == 0 || block_is_right(0, 0, 0);
+    case Kind::send:
+    case Kind::isend:
+      return block_is_right(0, 1 - rank_, 0);
     case Kind::barrier:
       return true;
     case Kind::alltoall:

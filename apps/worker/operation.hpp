@@ -9,7 +9,8 @@
 namespace worker {
 
 // One collective call at one size, with data whose right result is known. Like OSU, reductions sum
-// floats and the rest move bytes, and the root is rank 0.
+// floats and the rest move bytes, and the root is rank 0. "send" and "isend" are a round trip
+// between two ranks.
 class Operation {
  public:
   Operation(const std::string& collective, std::int64_t bytes, MPI_Comm comm);
@@ -19,7 +20,18 @@ class Operation {
   bool gives_right_result(MPI_Comm comm);
 
  private:
-  enum class Kind { allreduce, alltoall, bcast, reduce, allgather, reduce_scatter, barrier };
+  enum class Kind {
+    allreduce,
+    alltoall,
+    bcast,
+    reduce,
+    allgather,
+    reduce_scatter,
+    barrier,
+    send,
+    isend
+  };
+  void ping_pong(MPI_Comm comm);
   bool sums_are_right(size_t first, size_t count) const;
   bool block_is_right(int block, int from, int to) const;
   void fill_block(char* buffer, int block, int from, int to) const;

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "dataset/journal.hpp"
+#include "measure/session.hpp"
+
+namespace hatmpi {
+
+// The paths that jobs of this layout use, intra first.
+std::vector<Path> paths_of(const Layout& layout);
+
+// Per node, 'e' when a message of this size went eagerly and 'r' when by rendezvous.
+std::string observe_protocols(Session& session, Path path, Send send, Bytes bytes, int patience_us);
+
+// Stage 1: times eager, rendezvous and the default for whatever the journal does not hold yet.
+// Returns the pml in use, or nothing when no launch was needed.
+Text sweep_protocols(const Site& site, const Layout& layout, const Pace& pace,
+                     bool allow_tcp_fallback, Journal& journal);
+
+}  // namespace hatmpi

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "machine/machine.hpp"
+#include "support/process.hpp"
+
+namespace hatmpi {
+
+// share/hatmpi or libexec/hatmpi beside this program's bin folder, in a build tree or installed.
+fs::path share_folder();
+fs::path libexec_folder();
+
+// The worker that build_worker made for this Open MPI, or else the one built with hatmpi.
+fs::path find_worker(const Machine& machine, const Environment& environment);
+// Compiles the worker with the mpicxx on the PATH.
+fs::path build_worker(const Machine& machine, const Environment& environment);
+
+}  // namespace hatmpi
