@@ -1,0 +1,211 @@
+#include "bundle/explain.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+#include "catalog/releases.hpp"
+#include "machine/site_defaults.hpp"
+#include "measure/protocol_sweep.hpp"
+
+namespace hatmpi {
+namespace {
+
+template <typename Visit>
+void for_each_decision(const Tuning& tuning, const Visit& visit) {
+  for (const auto& [collective, blocks] : tuning.collectives) {
+    for (const auto& block : blocks) {
+      for (size_t i = 0; i < block.sizes.size(); ++i) visit(collective, block, i);
+    }
+  }
+}
+
+void add_threshold_cautions(const Tuning& tuning, Strings& cautions) {
+  const Thresholds thresholds = tuning.thresholds.in_force();
+  bool lowered = false;
+  for (const Path path : {Path::intra, Path::inter}) {
+    lowered = lowered ||
+              thresholds.in_force(path, Send::blocking).value_or(ucx_default_blocking_threshold) <
+                  ucx_default_blocking_threshold;
+    const bool measured = tuning.thresholds.defaults.contains({path, Send::blocking}) ||
+                          tuning.thresholds.defaults.contains({path, Send::nonblocking});
+    if (!measured && thresholds.in_force(path, Send::blocking) &&
+        contains(paths_of(tuning.layout), path)) {
+      cautions.push_back(fmt::format(
+          "the threshold also applies to {}-node traffic, which was not measured", name_of(path)));
+    }
+  }
+  if (lowered) {
+    cautions.emplace_back(
+        "blocking sends now wait for their receiver at a lower size, which can hang programs that "
+        "rely on "
+        "buffering; --min-threshold 256K avoids that");
+  }
+  if (!thresholds.variables().empty() && openmpi_of(tuning.machine) < openmpi_5) {
+    cautions.emplace_back(
+        "on Open MPI 4.1, set any mca_base_env_list before loading the bundle, not after");
+  }
+}
+
+// One row per collective, choice and origin, however many ranges they cover.
+std::vector<Strings> change_rows(const Tuning& tuning) {
+  struct Extent {
+    int min_ranks = max_ranks;
+    int max_ranks_seen = 0;
+    Bytes from = max_message_bytes;
+    Bytes to = 0;
+    double log_speedup = 0;
+    int ranges = 0;
+  };
+  std::map<std::tuple<Collective, Choice, Origin, bool>, Extent> extents;
+  for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
+    const Decision& decision = block.sizes[i];
+    if (decision.choice.is_default()) return;
+    Extent& e = extents[{collective, decision.choice, decision.origin,
+                         tuning.blocked_by(collective, decision).has_value()}];
+    e = {std::min(e.min_ranks, block.min_ranks),
+         std::max(e.max_ranks_seen, block.max_ranks),
+         std::min(e.from, decision.from_bytes),
+         std::max(e.to, i + 1 < block.sizes.size() ? block.sizes[i + 1].from_bytes : 0),
+         e.log_speedup + std::log(decision.speedup),
+         e.ranges + 1};
+  });
+  std::vector<Strings> rows;
+  for (const auto& [key, e] : extents) {
+    const auto& [collective, choice, origin, inactive] = key;
+    const std::string sizes =
+        e.to > 0 ? fmt::format(", {} to {}", format_bytes(e.from), format_bytes(e.to)) : "";
+    rows.push_back(
+        {name_of(collective), describe(collective, choice),
+         fmt::format("{}{} ranks{}", e.ranges > 1 ? fmt::format("{} ranges in ", e.ranges) : "",
+                     ranks_text(e.min_ranks, e.max_ranks_seen), sizes),
+         name_of(origin),
+         inactive ? "inactive" : fmt::format("{:.2f}x", std::exp(e.log_speedup / e.ranges))});
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string ranks_text(int min_ranks, int max_ranks_covered) {
+  return min_ranks == max_ranks_covered ? std::to_string(min_ranks)
+                                        : fmt::format("{}-{}", min_ranks, max_ranks_covered);
+}
+
+std::string sizes_text(Collective collective, const RankBlock& block, size_t index) {
+  if (collective == Collective::barrier || block.sizes.size() == 1) return "any size";
+  const std::string from = format_bytes(block.sizes[index].from_bytes);
+  return index + 1 < block.sizes.size()
+             ? from + " to " + format_bytes(block.sizes[index + 1].from_bytes)
+             : "from " + from;
+}
+
+std::string explanation_of(Doubt doubt) {
+  constexpr std::array texts{
+      "",
+      "the model has not seen this kind of fabric or link rate",
+      "the job is larger or denser than those that the model has seen",
+      "the size is beyond those measured or seen in training",
+      "predictions here did not hold up on sites that the model had not seen",
+      "han serves these calls, and the model has never seen han",
+      "a gain is possible but not certain",
+      "it was not measured",
+      "what gains in one layout is not known to be safe in another",
+      "nothing beats the default by more than the noise",
+      "the change did not pass verification"};
+  static_assert(texts.size() == spellings(Doubt{}).size());
+  return texts.at(static_cast<size_t>(doubt));
+}
+
+Strings layout_flags(const Tuning& tuning) {
+  Strings layouts;
+  for (const int per_node : tuning.layout.ranks_per_node)
+    layouts.push_back(std::to_string(per_node));
+  Strings flags{"--nodes", std::to_string(tuning.layout.nodes), "--ranks-per-node",
+                join(layouts, ",")};
+  Strings names;
+  for (const auto& entry : tuning.collectives) names.push_back(name_of(entry.first));
+  if (!names.empty()) append(flags, {"--collectives", join(names, ",")});
+  if (tuning.rules.assume_commutative) flags.emplace_back("--assume-commutative");
+  return flags;
+}
+
+std::string measuring_command(const Tuning& tuning) {
+  Strings words{"hatmpi", "bench", "--out", "DATASET"};
+  append(words, layout_flags(tuning));
+  return shell_line(words);
+}
+
+Document left_alone(const Tuning& tuning) {
+  std::map<Doubt, std::set<std::string>> by_reason;
+  for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
+    if (block.sizes[i].reason != Doubt::none)
+      by_reason[block.sizes[i].reason].insert(name_of(collective));
+  });
+  Document list = Document::array();
+  for (const auto& [reason, names] : by_reason) {
+    list.push_back(
+        {{"reason", name_of(reason)}, {"meaning", explanation_of(reason)}, {"collectives", names}});
+  }
+  return list;
+}
+
+Strings cautions(const Tuning& tuning) {
+  Strings cautions = tuning.notes;
+  if (!tuning.machine.stack.openmpi)
+    cautions.emplace_back(
+        "the Open MPI version is unknown, so the bundle is for 4.1; --openmpi names another");
+  add_threshold_cautions(tuning, cautions);
+  std::set<std::string> blockers;
+  for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
+    const auto blocker = tuning.blocked_by(collective, block.sizes[i]);
+    if (blocker && !block.sizes[i].choice.is_default()) blockers.insert(*blocker);
+  });
+  for (const auto& blocker : blockers) {
+    cautions.push_back(
+        fmt::format("rules are inactive, because {} outranks tuned; it is only displaced where "
+                    "measurements show no loss",
+                    blocker));
+  }
+  for (const auto& entry : tuning.collectives) {
+    Strings others;
+    for (const auto other : facts_of(entry.first).leaks_into) others.push_back(name_of(other));
+    if (others.empty() || !tuning.changes(entry.first)) continue;
+    cautions.push_back(fmt::format("{} rules also reach {}, which can be built on it",
+                                   name_of(entry.first), join(others, ", ")));
+  }
+  if (tuning.changes(Collective::allgather)) {
+    cautions.emplace_back(
+        "with allgather rules, an in-place MPI_Allgather must pass a real send type or "
+        "MPI_DATATYPE_NULL, not a null pointer");
+  }
+  if (tuning.rules.assume_commutative)
+    cautions.emplace_back(
+        "reductions with non-commutative operations can give wrong results under this bundle");
+  return cautions;
+}
+
+std::string summary_text(const Tuning& tuning) {
+  std::vector<Strings> rows{{"setting", "value", "where", "origin", "expected gain"}};
+  const ThresholdDecision& thresholds = tuning.thresholds;
+  for (const auto& [name, value] : thresholds.values.variables()) {
+    rows.push_back({name, value, "sizes that change protocol", name_of(thresholds.origin),
+                    thresholds.live ? fmt::format("{:.2f}x", thresholds.speedup) : "not set"});
+  }
+  append(rows, change_rows(tuning));
+  std::string text = rows.size() > 1 ? format_table(rows) : "Nothing changes: the defaults stay.\n";
+  text += "\nLeft at the default:\n";
+  if (!thresholds.live) text += fmt::format("  UCX threshold: {}\n", thresholds.reason);
+  bool worth_measuring = false;
+  for (const auto& entry : left_alone(tuning)) {
+    text += fmt::format("  parts of {}: {}\n", join(entry["collectives"].get<Strings>(), ", "),
+                        entry["meaning"].get<std::string>());
+    worth_measuring = worth_measuring || entry["reason"] != "default_is_best";
+  }
+  if (worth_measuring) text += "To measure those: " + measuring_command(tuning) + "\n";
+  for (const auto& caution : cautions(tuning)) text += "Note: " + caution + "\n";
+  return text;
+}
+
+}  // namespace hatmpi

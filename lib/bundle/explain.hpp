@@ -1,0 +1,23 @@
+#pragma once
+
+#include "support/document.hpp"
+#include "tuning/tuning.hpp"
+
+// A tuning in words, for the manifest and the terminal.
+namespace hatmpi {
+
+std::string ranks_text(int min_ranks, int max_ranks);
+// The sizes that a block's decision covers, such as "4 KiB to 64 KiB".
+std::string sizes_text(Collective collective, const RankBlock& block, size_t index);
+std::string explanation_of(Doubt doubt);
+// "--nodes N --ranks-per-node N", and the flags that shape a tuning.
+Strings layout_flags(const Tuning& tuning);
+// The command that would measure what was left alone.
+std::string measuring_command(const Tuning& tuning);
+// Each reason that kept a default, with the collectives that it applies to.
+Document left_alone(const Tuning& tuning);
+// What an administrator should know before rolling the bundle out.
+Strings cautions(const Tuning& tuning);
+std::string summary_text(const Tuning& tuning);
+
+}  // namespace hatmpi

@@ -1,0 +1,194 @@
+#include "bundle/manifest.hpp"
+
+#include "bundle/explain.hpp"
+#include "bundle/settings.hpp"
+#include "machine/machine_file.hpp"
+#include "support/error.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr int bundle_format = 1;
+
+Document decision_document(const Tuning& tuning, Collective collective, const Decision& decision) {
+  Document entry{{"from_bytes", decision.from_bytes},
+                 {"algorithm", algorithm_name(collective, decision.choice)}};
+  if (decision.choice.segment_bytes > 0) entry["segment_bytes"] = decision.choice.segment_bytes;
+  if (decision.choice.max_requests > 0) entry["max_requests"] = decision.choice.max_requests;
+  entry["origin"] = name_of(decision.origin);
+  if (decision.reason != Doubt::none) entry["reason"] = name_of(decision.reason);
+  if (decision.choice.is_default()) return entry;
+  entry["speedup"] = decision.speedup;
+  if (const auto blocker = tuning.blocked_by(collective, decision))
+    entry["inactive_under"] = *blocker;
+  return entry;
+}
+
+Decision read_decision(const YamlNode& node, Collective collective) {
+  node.allow_only({"from_bytes", "algorithm", "segment_bytes", "max_requests", "origin", "reason",
+                   "speedup", "inactive_under"});
+  const auto choice = parse_choice(collective, node.at("algorithm").text());
+  if (!choice)
+    node.fail(name_of(collective) + " has no algorithm " + cite(node.at("algorithm").text()));
+  Decision decision{node.at("from_bytes").integer(0, 2 * max_message_bytes), *choice,
+                    node.at("origin").one_of<Origin>()};
+  if (const auto* found = node.find("segment_bytes"))
+    decision.choice.segment_bytes = found->count(0, 1 << 30);
+  if (const auto* found = node.find("max_requests"))
+    decision.choice.max_requests = found->count(0, 1 << 30);
+  if (const auto* found = node.find("speedup")) decision.speedup = found->number(0, 1e30);
+  if (const auto* found = node.find("reason")) decision.reason = found->one_of<Doubt>();
+  return decision;
+}
+
+std::vector<RankBlock> read_blocks(const YamlNode& list, Collective collective) {
+  std::vector<RankBlock> blocks;
+  for (const auto& node : list.items()) {
+    node.allow_only({"min_ranks", "max_ranks", "sizes"});
+    RankBlock block{
+        node.at("min_ranks").count(blocks.empty() ? 2 : blocks.back().max_ranks + 1, max_ranks)};
+    block.max_ranks = node.at("max_ranks").count(block.min_ranks, max_ranks);
+    for (const auto& entry : node.at("sizes").items()) {
+      const Decision decision = read_decision(entry, collective);
+      const bool ascends = block.sizes.empty()
+                               ? decision.from_bytes == 0
+                               : decision.from_bytes > block.sizes.back().from_bytes;
+      if (!ascends) entry.fail("from_bytes must start at 0 and ascend");
+      block.sizes.push_back(decision);
+    }
+    if (block.sizes.empty()) node.fail("sizes is empty");
+    blocks.push_back(std::move(block));
+  }
+  return blocks;
+}
+
+Document threshold_document(const ThresholdDecision& decision) {
+  Document document{{"set", decision.live}, {"origin", name_of(decision.origin)}};
+  const Thresholds& values = decision.values;
+  for (const auto& [key, value] :
+       {std::pair{"intra", values.intra}, {"inter", values.inter}, {"blocking", values.blocking}}) {
+    if (value) document[key] = *value;
+  }
+  if (values.any()) document["speedup"] = decision.speedup;
+  if (!decision.live) document["reason"] = decision.reason;
+  for (const auto& [key, bytes] : decision.defaults) {
+    document["defaults"].push_back(
+        {{"path", name_of(key.first)}, {"send", name_of(key.second)}, {"bytes", bytes}});
+  }
+  return document;
+}
+
+// Text that ends up in a script's comments or a terminal must stay on its line.
+std::string single_line(const YamlNode& parent, std::string_view key) {
+  std::string text = parent.text_at(key);
+  if (has_control_character(text)) parent.at(key).fail(std::string(key) + " must be one line");
+  return text;
+}
+
+ThresholdDecision read_threshold_decision(const YamlNode& node) {
+  node.allow_only({"set", "origin", "intra", "inter", "blocking", "speedup", "reason", "defaults"});
+  const auto value = [&](std::string_view key) {
+    return node.find(key) != nullptr ? std::optional(node.at(key).bytes()) : std::nullopt;
+  };
+  ThresholdDecision decision{{value("intra"), value("inter"), value("blocking")},
+                             node.at("set").flag(),
+                             node.at("origin").one_of<Origin>()};
+  if (const auto* found = node.find("speedup")) decision.speedup = found->number(0, 1e30);
+  decision.reason = single_line(node, "reason");
+  for (const auto& entry : node.items_at("defaults")) {
+    entry.allow_only({"path", "send", "bytes"});
+    decision.defaults[{entry.at("path").one_of<Path>(), entry.at("send").one_of<Send>()}] =
+        entry.at("bytes").bytes();
+  }
+  return decision;
+}
+
+Layout read_layout(const YamlNode& node) {
+  node.allow_only({"nodes", "ranks_per_node"});
+  Layout layout{node.at("nodes").count(1, max_ranks)};
+  for (const auto& entry : node.at("ranks_per_node").items()) {
+    layout.ranks_per_node.push_back(entry.count(
+        layout.ranks_per_node.empty() ? 1 : layout.densest() + 1, max_ranks / layout.nodes));
+  }
+  if (layout.ranks_per_node.empty()) node.fail("ranks_per_node is empty");
+  return layout;
+}
+
+}  // namespace
+
+Document manifest_document(const Manifest& manifest) {
+  const Tuning& tuning = manifest.tuning;
+  Document document{
+      {"format", bundle_format},
+      {"name", tuning.name},
+      {"path", manifest.home.string()},
+      {"layout",
+       {{"nodes", tuning.layout.nodes}, {"ranks_per_node", tuning.layout.ranks_per_node}}},
+      {"trust", name_of(tuning.rules.trust)},
+      {"assume_commutative", tuning.rules.assume_commutative},
+      {"flags", manifest.flags},
+      {"machine", machine_document(tuning.machine)},
+      {"thresholds", threshold_document(tuning.thresholds)},
+      {"collectives", Document::object()}};
+  for (const auto& [collective, blocks] : tuning.collectives) {
+    Document& list = document["collectives"][name_of(collective)] = Document::array();
+    for (const auto& block : blocks) {
+      list.push_back({{"min_ranks", block.min_ranks}, {"max_ranks", block.max_ranks}});
+      for (const auto& decision : block.sizes)
+        list.back()["sizes"].push_back(decision_document(tuning, collective, decision));
+    }
+  }
+  if (tuning.replaces_hcoll) document["replaces_hcoll"] = true;
+  if (!manifest.required_module.empty()) document["requires"] = manifest.required_module;
+  document["left_alone"] = left_alone(tuning);
+  document["measure_with"] = measuring_command(tuning);
+  if (!tuning.notes.empty()) document["notes"] = tuning.notes;
+  for (const auto& [subject, speedup, low, high] : tuning.verified) {
+    document["verified"].push_back(
+        {{"subject", subject}, {"speedup", speedup}, {"low", low}, {"high", high}});
+  }
+  document["files"] = manifest.checksums;
+  return document;
+}
+
+Manifest load_manifest(const fs::path& bundle) {
+  if (!fs::exists(bundle / manifest_file))
+    throw InputError("{}: not a bundle, which is a folder with {}", bundle.string(), manifest_file);
+  const YamlNode root = YamlNode::load(bundle / manifest_file);
+  root.require_format(bundle_format);
+  root.allow_only({"format", "name", "path", "layout", "trust", "assume_commutative", "flags",
+                   "machine", "thresholds", "collectives", "replaces_hcoll", "requires",
+                   "left_alone", "measure_with", "notes", "verified", "files"});
+  Tuning tuning{root.at("name").text(),
+                read_machine(root.at("machine")),
+                read_layout(root.at("layout")),
+                {root.at("trust").one_of<Trust>(), root.at("assume_commutative").flag()},
+                read_threshold_decision(root.at("thresholds"))};
+  Strings tunable;
+  for (const auto collective : tunable_collectives) tunable.push_back(name_of(collective));
+  root.at("collectives").allow_only(tunable);
+  for (const auto& entry : root.at("collectives").entries()) {
+    const Collective collective = from_name<Collective>(entry.key()).value();
+    tuning.collectives[collective] = read_blocks(entry, collective);
+  }
+  tuning.replaces_hcoll =
+      root.find("replaces_hcoll") != nullptr && root.at("replaces_hcoll").flag();
+  tuning.notes = root.texts_at("notes");
+  for (const auto& entry : root.items_at("verified")) {
+    entry.allow_only({"subject", "speedup", "low", "high"});
+    tuning.verified.push_back({entry.at("subject").text(), entry.at("speedup").number(0, 1e300),
+                               entry.at("low").number(0, 1e300),
+                               entry.at("high").number(0, 1e300)});
+  }
+  Manifest manifest{tuning, root.at("path").text(), single_line(root, "requires"),
+                    root.texts_at("flags")};
+  for (const auto& entry : root.at("files").entries()) {
+    const fs::path name = fs::path(entry.key()).lexically_normal();
+    if (name.empty() || name.is_absolute() || *name.begin() == "..")
+      entry.fail(cite(entry.key()) + " is outside the bundle");
+    manifest.checksums[entry.key()] = entry.text();
+  }
+  return manifest;
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "support/document.hpp"
+#include "support/files.hpp"
+#include "tuning/tuning.hpp"
+
+namespace hatmpi {
+
+// tuning.yaml: everything needed to write the bundle again, and what it was when written.
+struct Manifest {
+  Tuning tuning;
+  // Where the bundle's files point to.
+  fs::path home;
+  std::string required_module;
+  // Further flags that it was made with, for the command that regenerates it.
+  Strings flags;
+  // The SHA-256 of every other file.
+  std::map<std::string, std::string> checksums;
+};
+
+Document manifest_document(const Manifest& manifest);
+Manifest load_manifest(const fs::path& bundle);
+
+}  // namespace hatmpi

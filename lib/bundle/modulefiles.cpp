@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include "bundle/loaders.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr const char* lua_ending = R"lua(
+if mode() == "unload" then
+  -- Popping a variable that was never pushed would erase the user's value.
+  if os.getenv("HATMPI_BUNDLE") == home then
+    for name in (os.getenv("HATMPI_VARIABLES") or ""):gmatch("%S+") do
+      pushenv(name, "")
+      setenv("HATMPI_SAVED_" .. name, "")
+    end
+    setenv("HATMPI_VARIABLES", "")
+  end
+elseif mode() == "load" or mode() == "show" then
+  local answer = mode() == "show" and "ok\n" or capture(preflight)
+  if answer:sub(1, 3) == "ok\n" then
+    for name, value in answer:sub(4):gmatch("([^\n]+)\n([^\n]+)") do
+      settings[#settings + 1] = {name, value}
+    end
+    local names = {}
+    for _, setting in ipairs(settings) do
+      local earlier = os.getenv(setting[1])
+      if earlier then setenv("HATMPI_SAVED_" .. setting[1], earlier) end
+      pushenv(setting[1], setting[2])
+      names[#names + 1] = setting[1]
+    end
+    setenv("HATMPI_VARIABLES", table.concat(names, " "))
+  end
+end
+)lua";
+
+// pushenv would need Environment Modules 5.1; unsetenv with a value restores it in every version.
+constexpr const char* tcl_ending = R"tcl(
+if {[module-info mode remove]} {
+  if {[info exists env(HATMPI_BUNDLE)] && $env(HATMPI_BUNDLE) eq $home} {
+    foreach name $env(HATMPI_VARIABLES) {
+      if {[info exists env(HATMPI_SAVED_$name)]} {
+        unsetenv $name $env(HATMPI_SAVED_$name)
+        setenv HATMPI_SAVED_$name {}
+      } else {
+        setenv $name {}
+      }
+    }
+    setenv HATMPI_VARIABLES {}
+  }
+} elseif {[module-info mode load] || [module-info mode display]} {
+  set answer ok
+  if {[module-info mode load] && [catch {exec /bin/sh $preflight 2>@stderr} answer]} {set answer {}}
+  set answer [split $answer "\n"]
+  if {[lindex $answer 0] eq "ok"} {
+    set names {}
+    foreach {name value} [concat $settings [lrange $answer 1 end]] {
+      if {[info exists env($name)]} {setenv HATMPI_SAVED_$name $env($name)}
+      setenv $name $value
+      lappend names $name
+    }
+    setenv HATMPI_VARIABLES $names
+  }
+}
+)tcl";
+
+std::string escaped(std::string text, std::string_view special) {
+  for (const char c : special) text = replace_all(text, {&c, 1}, std::string{'\\', c});
+  return '"' + text + '"';
+}
+
+std::string lua_string(const std::string& text) { return escaped(text, "\\\""); }
+std::string tcl_string(const std::string& text) { return escaped(text, "\\\"$[]{}"); }
+
+constexpr const char* module_description = "UCX and Open MPI settings tuned by hatmpi";
+
+}  // namespace
+
+std::string lua_modulefile(const Settings& settings) {
+  std::string text = comment_lines(settings, "--") + fmt::format("whatis({})\nfamily(\"hatmpi\")\n",
+                                                                 lua_string(module_description));
+  if (!settings.required_module.empty())
+    text += fmt::format("prereq({})\n", lua_string(settings.required_module));
+  text +=
+      fmt::format("\nlocal home = {}\nlocal preflight = {}\nlocal settings = {{\n",
+                  lua_string(settings.home.string()),
+                  lua_string("/bin/sh " + shell_quote((settings.home / preflight_file).string())));
+  for (const auto& [name, value] : loaded_variables(settings))
+    text += fmt::format("  {{\"{}\", {}}},\n", name, lua_string(value));
+  return text + "}\n" + lua_ending;
+}
+
+std::string tcl_modulefile(const Settings& settings) {
+  std::string text = "#%Module1.0\n" + comment_lines(settings, "#") +
+                     fmt::format("module-whatis {}\n", tcl_string(module_description));
+  text += "if {[llength [info commands family]]} {family hatmpi} else {conflict hatmpi}\n";
+  if (!settings.required_module.empty())
+    text += fmt::format("prereq {}\n", tcl_string(settings.required_module));
+  text += fmt::format("\nset home {}\nset preflight {}\nset settings {{}}\n",
+                      tcl_string(settings.home.string()),
+                      tcl_string((settings.home / preflight_file).string()));
+  for (const auto& [name, value] : loaded_variables(settings))
+    text += fmt::format("lappend settings {} {}\n", name, tcl_string(value));
+  return text + tcl_ending;
+}
+
+}  // namespace hatmpi

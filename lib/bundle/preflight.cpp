@@ -1,0 +1,91 @@
+#include "bundle/preflight.hpp"
+
+#include <fmt/format.h>
+
+#include "catalog/releases.hpp"
+#include "machine/site_defaults.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr const char* opening =
+    R"sh(# Run by env.sh, env.csh and the modulefiles before they set anything.
+refuse() {
+  echo "hatmpi: warning: setting nothing, because $1" >&2
+  exit 0
+}
+require() {
+  case $3 in
+    '' | "$2" | "$2"[!0-9]*) ;;
+    *) refuse "the bundle is for $1 $2 and this is $1 $3" ;;
+  esac
+}
+case ${HATMPI_DISABLE-} in '' | 0) ;; *) refuse "HATMPI_DISABLE is set" ;; esac
+[ -z "${HATMPI_VARIABLES-}" ] || refuse "another bundle is loaded"
+)sh";
+
+constexpr const char* users_list = R"sh(list=${OMPI_MCA_mca_base_env_list-}
+[ -n "$list" ] || list=$(sed -n 's/^ *mca_base_env_list *= *//p' "${HOME-}/.openmpi/mca-params.conf" 2>/dev/null | tail -n 1)
+)sh";
+
+std::string version_checks(const Tuning& tuning, Dialect dialect) {
+  const Version openmpi = openmpi_of(tuning.machine);
+  const auto series = [](const Version& version) {
+    return fmt::format("{}.{}", version.major, version.minor);
+  };
+  // Request limits came in the middle of a series, and an older release would drop the whole file.
+  std::string text = fmt::format(
+      "require 'Open MPI' {} \"$(ompi_info --version 2>/dev/null | sed -n '1s/^Open MPI v//p')\"\n",
+      dialect == Dialect::classic_v2 ? to_string(openmpi) : series(openmpi));
+  if (const auto ucx = ucx_of(tuning.machine)) {
+    text += fmt::format(
+        "require UCX {} \"$(ucx_info -v 2>/dev/null | sed -n "
+        "'1s/^[^0-9]*\\([0-9.]*\\).*/\\1/p')\"\n",
+        series(*ucx));
+  }
+  return text;
+}
+
+// Names only, so that a value which the user exports later is the one that travels.
+std::string forwarding(const Tuning& tuning, const Settings& settings) {
+  std::string text = users_list;
+  if (const Text& site_list = tuning.machine.stack.env_list)
+    text += fmt::format("[ -n \"$list\" ] || list={}\n", shell_quote(*site_list));
+  text += "gap=${OMPI_MCA_mca_base_env_list_delimiter:-;}\n";
+  const std::string extend_list =
+      fmt::format("printf '%s\\n' OMPI_MCA_mca_base_env_list \"${{list:+$list$gap}}{}\"",
+                  join(settings.to_forward, "${gap}"));
+  if (openmpi_of(tuning.machine) >= openmpi_5) {
+    return text + extend_list +
+           "\n# This route holds even when the user replaces that list afterwards.\n" +
+           fmt::format("printf '%s\\n' {0} \"${{{0}:-OMPI_*,OPAL_*}},{1}\"\n",
+                       "PMIX_MCA_pmdl_ompi_include_envars", join(settings.to_forward, ","));
+  }
+  Strings assignments;
+  for (const auto& name : settings.to_forward)
+    assignments.push_back(name + "=" + settings.variables.at(name));
+  const std::string otherwise =
+      survives_ssh_launch(settings.home)
+          ? fmt::format("printf '%s\\n' {0} \"${{{0}:+${0},}}{1}\"",
+                        "OMPI_MCA_mca_base_envar_file_prefix",
+                        (settings.home / forward_file).string())
+          : fmt::format("printf '%s\\n' {0} \"env {1} ${{{0}:-orted}}\"",
+                        "OMPI_MCA_orte_launch_agent", join(assignments, " "));
+  return text + fmt::format(
+                    "# mpirun 4.1 aborts when that list meets a -x, so it is used only if it is in "
+                    "use already.\n"
+                    "if [ -n \"$list\" ]; then\n  {}\nelse\n  {}\nfi\n",
+                    extend_list, otherwise);
+}
+
+}  // namespace
+
+std::string preflight_script(const Tuning& tuning, const Settings& settings, Dialect dialect) {
+  std::string text = opening;
+  text += fmt::format("[ -r {} ] || refuse \"the bundle's rules file cannot be read\"\n",
+                      shell_quote((settings.home / rules_file).string()));
+  text += version_checks(tuning, dialect) + "echo ok\n";
+  return settings.to_forward.empty() ? text : text + forwarding(tuning, settings);
+}
+
+}  // namespace hatmpi

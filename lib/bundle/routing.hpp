@@ -1,0 +1,19 @@
+#pragma once
+
+#include "rules/rules.hpp"
+#include "tuning/tuning.hpp"
+
+// A tuning's decisions in the terms of the three components that carry them out.
+namespace hatmpi {
+
+// For coll/tuned: fenced by default blocks, keyed as Open MPI keys each collective, and with the
+// site's own rules wherever the default stays.
+RuleSet tuned_rules(const Tuning& tuning);
+// Hands tuned exactly the ranges that have a rule; han keeps everything else. Empty without han.
+HanRules han_rules(const Tuning& tuning);
+// UCC's score string, which switches it off in the ranges that it is not to serve.
+std::string ucc_exclusions(const Tuning& tuning);
+// The collectives for which a bundle has to turn UCC on.
+Strings ucc_additions(const Tuning& tuning);
+
+}  // namespace hatmpi

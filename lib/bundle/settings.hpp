@@ -1,0 +1,35 @@
+#pragma once
+
+#include "rules/writer.hpp"
+#include "support/files.hpp"
+#include "tuning/tuning.hpp"
+
+namespace hatmpi {
+
+inline constexpr const char* rules_file = "coll_tuned.rules";
+inline constexpr const char* han_rules_file = "coll_han.rules";
+inline constexpr const char* forward_file = "forward.conf";
+inline constexpr const char* preflight_file = "preflight.sh";
+inline constexpr const char* manifest_file = "tuning.yaml";
+inline constexpr const char* mca_prefix = "OMPI_MCA_";
+
+// What loading a bundle does, whatever the language.
+struct Settings {
+  // Where the bundle will be read from.
+  fs::path home;
+  Environment variables;
+  // Those that mpirun does not send to other nodes by itself.
+  Strings to_forward;
+  // Lines of plain text, for the head of each file.
+  Strings comments;
+  // A module that must be loaded first, or empty.
+  std::string required_module;
+};
+
+Settings settings_for(const Tuning& tuning, const fs::path& home);
+
+// Open MPI 4.1 pastes parameters into the ssh command line, where these characters do not stay
+// text.
+bool survives_ssh_launch(const fs::path& home);
+
+}  // namespace hatmpi
