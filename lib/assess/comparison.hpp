@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+namespace hatmpi {
+
+// One launch's time for something, with or without the bundle.
+struct Sample {
+  bool with_bundle = false;
+  double log_time = 0;
+  // The log time of an operation that the bundle does not touch, from the same launch.
+  double log_control = 0;
+};
+
+// The speed-up from a bundle, by least squares. Launches differ by more than most gains do, and the
+// control takes out the part of that which everything in a launch shares.
+class Comparison {
+ public:
+  // Needs two samples of each kind.
+  explicit Comparison(const std::vector<Sample>& samples);
+
+  double speedup() const;
+  // The speed-up is below low(), or above high(), with this probability each.
+  double low(double tail = 0.025) const;
+  double high(double tail = 0.025) const;
+
+ private:
+  double log_speedup_ = 0;
+  double error_ = 0;
+  double degrees_of_freedom_ = 0;
+};
+
+// Launch order: without, with, with, without, ... so that a steady drift favours neither.
+inline bool launch_has_bundle(int launch) { return launch % 4 == 1 || launch % 4 == 2; }
+
+}  // namespace hatmpi

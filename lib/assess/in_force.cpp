@@ -1,0 +1,96 @@
+#include "assess/in_force.hpp"
+
+#include "bundle/routing.hpp"
+#include "bundle/settings.hpp"
+#include "machine/site_defaults.hpp"
+#include "measure/protocol_sweep.hpp"
+#include "measure/trace.hpp"
+
+namespace hatmpi {
+namespace {
+
+Strings threshold_faults(Session& session, const Thresholds& thresholds) {
+  if (!thresholds.any()) return {};
+  if (session.pml() != "ucx")
+    return {fmt::format("the threshold is not in force: Open MPI uses the {} pml, not UCX",
+                        session.pml())};
+  Strings faults;
+  for (const Path path : paths_of({session.size().nodes, {session.size().ranks_per_node}})) {
+    for (const Send send : {Send::blocking, Send::nonblocking}) {
+      const auto threshold = thresholds.in_force(path, send);
+      if (!threshold || *threshold < 2) continue;
+      // An eager send answers at once, so a long wait for it costs nothing.
+      const std::string below = observe_protocols(session, path, send, *threshold - 1, 1'000'000);
+      const std::string at = observe_protocols(session, path, send, *threshold, 30'000);
+      if (!has_text(below, "r") && !has_text(at, "e")) continue;
+      faults.push_back(
+          fmt::format("the threshold is not in force on every node: {} {}-node sends do not switch "
+                      "protocol at {} bytes",
+                      name_of(send), name_of(path), *threshold));
+    }
+  }
+  return faults;
+}
+
+}  // namespace
+
+Strings settings_faults(Session& session, const Manifest& manifest) {
+  Strings variables;
+  Strings files;
+  for (const auto& entry : settings_for(manifest.tuning, manifest.home).variables) {
+    (entry.first.ends_with("_filename") ? files : variables).push_back(entry.first);
+  }
+  const auto kinds = session.ask(
+      fmt::format("settings variables={} files={}", join(variables, ","), join(files, ",")));
+  Strings faults;
+  for (size_t i = 0; i < kinds.size(); ++i) {
+    if (kinds[i].at("readable") != "1") {
+      faults.push_back(
+          fmt::format("the rules are not in force on {}: they are not set there, or cannot be read",
+                      kinds[i].at("host")));
+    } else if (i > 0) {
+      faults.push_back(
+          fmt::format("the bundle is not in force alike: {} has other settings or rules than {}",
+                      kinds[i].at("host"), kinds[0].at("host")));
+    }
+  }
+  return faults.empty() ? threshold_faults(session, manifest.tuning.thresholds.in_force()) : faults;
+}
+
+RuleProof::RuleProof(const Tuning& tuning)
+    : tuning_(tuning), rules_(tuned_rules(tuning)), han_(han_rules(tuning)) {}
+
+std::string RuleProof::fault_in(const Check& check, Bytes bytes, const Answer& answer) const {
+  const std::string place =
+      fmt::format("{} at {} on {} ranks", check.operation, format_bytes(bytes), check.ranks);
+  if (answer.at("right") != "1") return place + " gave a wrong result";
+  if (answer.at("agreed") != "1") return place + " ran different algorithms on different ranks";
+  if (!check.decision) return {};
+  const Collective collective = from_name<Collective>(check.operation).value();
+  const Trace trace = parse_trace(collective, answer.at("ran"));
+  const Choice wanted = tuning_.decision_for(collective, check.ranks, bytes).choice;
+  // On a thinner layout than it was tuned for, han may keep the call, as it is meant to.
+  const Shape shape = Shape::packed(check.ranks, check.ranks_per_node);
+  const bool hierarchical =
+      han_serves(tuning_.machine, collective) && shape.nodes > 1 && shape.ranks > shape.nodes;
+  const bool han_keeps =
+      hierarchical &&
+      (!han_.contains(collective) ||
+       entry_covering(entry_covering(han_.at(collective), check.ranks), bytes) == Component::han);
+  // The key of bytes times ranks can put a size next to a boundary under the neighbouring rule.
+  const int algorithm =
+      find_rule(rules_, collective, check.ranks, rule_key(collective, check.ranks, bytes))
+          .algorithm;
+  const bool as_wanted = wanted.component == Component::ucc ? trace.ucc
+                         : han_keeps                        ? !trace.ucc
+                                     : algorithm == 0 || (!trace.ucc && trace.entered == algorithm);
+  if (as_wanted) return {};
+  const std::string ran = trace.ucc ? "ucc"
+                          : trace.entered
+                              ? algorithm_name(collective, Choice::tuned(*trace.entered))
+                              : "another component";
+  return fmt::format("the rules are not in force: {} ran {}, not {}", place, ran,
+                     algorithm_name(collective, wanted));
+}
+
+}  // namespace hatmpi
