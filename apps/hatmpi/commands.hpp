@@ -11,5 +11,12 @@ enum class Exit { done = 0, failed = 1, bad_input = 2, finding = 3 };
 using Action = std::function<Exit()>;
 
 Action define_probe(CLI::App& command);
+Action define_bench(CLI::App& command);
+Action define_train(CLI::App& command);
+Action define_emit(CLI::App& command);
+Action define_tune(CLI::App& command);
+Action define_verify(CLI::App& command);
+Action define_build_worker(CLI::App& command);
+Action define_evaluate(CLI::App& command);
 
 }  // namespace hatmpi

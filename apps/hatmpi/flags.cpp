@@ -3,9 +3,26 @@
 #include <iostream>
 
 #include "launch/loaded_bundle.hpp"
+#include "measure/worker_program.hpp"
+#include "model/model_file.hpp"
 #include "support/log.hpp"
 
 namespace hatmpi {
+
+void add_collectives_flag(CLI::App& command, std::vector<Collective>& collectives,
+                          const std::string& help) {
+  const auto parse = [](const std::string& text) {
+    const Strings names = split(lower(text), ", ");
+    return names.empty() ? std::nullopt : std::optional(parse_tunable_collectives(names));
+  };
+  add_parsed(command, "--collectives", collectives, parse, "names separated by commas, or 'all'",
+             help)
+      ->type_name("A,B");
+}
+
+Model load_named_model(const std::string& name) {
+  return load_model(name.empty() || name == "bundled" ? share_folder() / "model" : fs::path(name));
+}
 
 void add_json_flag(CLI::App& command, bool& json) {
   command.add_flag("--json", json, "Print the result as JSON");

@@ -4,6 +4,7 @@
 
 #include "launch/launcher.hpp"
 #include "launch/slurm.hpp"
+#include "model/model.hpp"
 #include "support/document.hpp"
 #include "support/error.hpp"
 #include "support/names.hpp"
@@ -51,6 +52,11 @@ CLI::Option* add_count(CLI::App& command, const std::string& flag, Target& targe
                     fmt::format("a whole number from {} to {}", min, max), help)
       ->type_name("N");
 }
+
+void add_collectives_flag(CLI::App& command, std::vector<Collective>& collectives,
+                          const std::string& help);
+// A model folder; the bundled model when the name is empty or "bundled".
+Model load_named_model(const std::string& name);
 
 void add_json_flag(CLI::App& command, bool& json);
 // The document as JSON, or the text.

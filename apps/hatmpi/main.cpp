@@ -17,6 +17,13 @@ struct Subcommand {
 
 const std::initializer_list<Subcommand> subcommands{
     {"probe", "Describe a machine's hardware and MPI stack", define_probe},
+    {"bench", "Measure thresholds and collective algorithms", define_bench},
+    {"train", "Learn a model from datasets", define_train},
+    {"emit", "Write a bundle from measurements, predictions or both", define_emit},
+    {"tune", "Probe, measure, verify and write a bundle", define_tune},
+    {"verify", "Prove that a bundle is in force and gains", define_verify},
+    {"build-worker", "Compile the MPI parts for the loaded MPI module", define_build_worker},
+    {"evaluate", "Score predictions on sites that the model has not seen", define_evaluate},
 };
 
 void reject_unknown_subcommand(const std::string& word) {

@@ -1,0 +1,68 @@
+#include "assess/verify.hpp"
+
+#include "bundle/bundle.hpp"
+#include "commands.hpp"
+#include "site_flags.hpp"
+#include "support/log.hpp"
+
+namespace hatmpi {
+namespace {
+
+struct VerifyFlags {
+  std::string bundle;
+  LayoutFlags layout;
+  SiteFlags site;
+  VerifyOptions options;
+  bool json = false;
+};
+
+Exit run_verify(const VerifyFlags& flags) {
+  const Manifest manifest = load_manifest(flags.bundle);
+  if (!fs::exists(manifest.home) || !fs::equivalent(manifest.home, flags.bundle)) {
+    throw InputError(
+        "{} was written for {}, and points there; 'hatmpi install' gives it a new place",
+        flags.bundle, manifest.home.string());
+  }
+  if (const Strings edited = edited_files(manifest, flags.bundle); !edited.empty())
+    log_warning("edited by hand: " + join(edited, ", "));
+  if (flags.site.submit) {
+    const Layout layout = flags.layout.resolve(manifest.tuning.layout);
+    return flags.site.submit_job({layout.nodes, layout.ranks_per_node}, flags.json);
+  }
+  const Site site = flags.site.open(flags.layout.nodes);
+  VerifyOptions options = flags.options;
+  Layout within{std::min(natural_layout(site).nodes, manifest.tuning.layout.nodes),
+                manifest.tuning.layout.ranks_per_node};
+  std::erase_if(within.ranks_per_node,
+                [&](int per_node) { return per_node > site.cores_per_node; });
+  if (within.ranks_per_node.empty() || within.ranks() < 2)
+    within.ranks_per_node = natural_layout(site).ranks_per_node;
+  options.layout = flags.layout.resolve(within);
+  require_runnable(site, options.layout);
+  if (options.layout.ranks() < manifest.tuning.layout.ranks()) {
+    log_warning(fmt::format("rules for more than {} ranks cannot be verified here",
+                            options.layout.ranks()));
+  }
+  const Verdict verdict = verify_bundle(site, manifest, options);
+  print_result(flags.json, verdict.document(), verdict.text());
+  return verdict.passes() ? Exit::done : Exit::finding;
+}
+
+}  // namespace
+
+Action define_verify(CLI::App& command) {
+  auto flags = std::make_shared<VerifyFlags>();
+  command.add_option("BUNDLE", flags->bundle, "The bundle folder")->required();
+  flags->layout.add_to(command);
+  flags->site.add_to(command);
+  add_size(command, "--max-bytes", flags->options.plan.max_bytes,
+           "About the largest message (default: 4M)");
+  add_size(command, "--max-memory", flags->options.plan.max_memory,
+           "Buffers per node (default: a quarter of its memory)");
+  add_count(command, "--pairs", flags->options.pairs, 2, 1000,
+            "Launches with the bundle, and as many without (default: 4)");
+  add_json_flag(command, flags->json);
+  return [flags] { return run_verify(*flags); };
+}
+
+}  // namespace hatmpi
