@@ -3,3 +3,14 @@ target_include_directories(fake_verbs SYSTEM PRIVATE ${ibverbs_INCLUDE_DIRS})
 
 add_library(algorithm_trace MODULE ${PROJECT_SOURCE_DIR}/apps/worker/algorithm_trace.cpp)
 target_link_libraries(algorithm_trace PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
+
+add_library(sabotage MODULE sabotage.cpp)
+target_link_libraries(sabotage PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
+
+foreach(program which_algorithm legal_calls)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
+endforeach()
+
+add_executable(builtin_symbol builtin_symbol.cpp)
+target_link_libraries(builtin_symbol PRIVATE hatmpi_catalog)

@@ -1,12 +1,12 @@
 // Preloaded in place of libibverbs. FAKE_VERBS lists one-port devices, separated by semicolons:
 // "name vendor part firmware state link_layer width speed", with verbs' numeric codes.
-// FAKE_VERBS_<host name> overrides it on that host.
+// FAKE_VERBS_FILE names a file with the same.
 #include <infiniband/verbs.h>
-#include <unistd.h>
 
 #include <array>
 #include <cstdlib>
 #include <deque>
+#include <fstream>
 #include <sstream>
 #include <string>
 
@@ -42,11 +42,11 @@ FakeDevice parse_device(const std::string& line) {
 
 std::deque<FakeDevice>& devices() {
   static std::deque<FakeDevice> all = [] {
-    std::array<char, 256> host{};
-    gethostname(host.data(), host.size() - 1);
-    const char* text = std::getenv((std::string("FAKE_VERBS_") + host.data()).c_str());
-    if (text == nullptr) text = std::getenv("FAKE_VERBS");
-    std::istringstream stream(text != nullptr ? text : "");
+    std::stringstream stream;
+    if (const char* file = std::getenv("FAKE_VERBS_FILE"))
+      stream << std::ifstream(file).rdbuf();
+    else if (const char* text = std::getenv("FAKE_VERBS"))
+      stream << text;
     std::deque<FakeDevice> parsed;
     for (std::string line; std::getline(stream, line, ';');) parsed.push_back(parse_device(line));
     return parsed;

@@ -4,6 +4,7 @@ import os
 import pytest
 
 import harness
+import slurm
 
 
 @pytest.fixture
@@ -19,6 +20,17 @@ def two_nodes():
         pytest.skip("needs root for network namespaces")
     with harness.namespace_cluster() as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="session")
+def slurm_cluster(two_nodes):
+    with slurm.cluster(two_nodes) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def login(slurm_cluster):
+    return slurm_cluster[0]
 
 
 @pytest.fixture(autouse=True)

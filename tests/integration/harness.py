@@ -5,10 +5,13 @@ import dataclasses
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+
+import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HATMPI_BUILD", SOURCE / "build")).resolve()
@@ -74,6 +77,19 @@ def openmpi_major():
     return int(re.search(r"(\d+)\.\d+", run("ompi_info", "--version").stdout).group(1))
 
 
+def lmod_init():
+    """The bash command that starts Lmod, from the same installation as the MPI."""
+    prefix = Path(shutil.which("mpirun")).parents[1]
+    return f". {next(path for path in (prefix / 'lmod/lmod', prefix / 'share/lmod/lmod') if path.is_dir())}/init/bash"
+
+
+def modules_init():
+    """The same for Environment Modules."""
+    if "HATMPI_MODULECMD" not in os.environ:
+        pytest.skip("needs Environment Modules; set HATMPI_MODULECMD to its modulecmd.tcl")
+    return 'module() { eval "$(tclsh "$HATMPI_MODULECMD" bash "$@")"; }'
+
+
 def rows_of(path):
     with open(path, newline="") as file:
         return list(csv.DictReader(file))
@@ -102,7 +118,8 @@ def connect(hosts, mtu, rate):
 @contextlib.contextmanager
 def namespace_cluster(mtu=1500, rate=None):
     """Two nodes joined by a veth pair, optionally limited to a rate such as "1gbit"."""
-    hosts = [f"hat{os.getpid()}x{time.monotonic_ns() % 1000}{letter}" for letter in "ab"]
+    stem = f"hat{os.getpid()}x{time.monotonic_ns() % 1000}"
+    hosts = [stem + "a", stem + "b"]
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as cleanup:
         for host in hosts:
             run("ip", "netns", "add", host)

@@ -1,0 +1,160 @@
+"""Bundles against the real Open MPI and UCX: what runs, where, and whether results stay right."""
+import os
+import shlex
+
+import pytest
+
+import harness
+import made_up
+
+pytestmark = pytest.mark.mpi
+
+SMALL, LARGE = [256, 512, 1024, 2048], [4096, 8192]
+SYMBOLS = {
+    "basic_linear": "basic_linear", "linear": "basic_linear", "modified_bruck": "bruck", "pairwise": "pairwise",
+    "nonoverlapping": "nonoverlapping", "ring": "ring", "in-order_binary": "in_order_binary", "chain": "chain",
+    "pipeline": "pipeline", "butterfly": "butterfly", "non-overlapping": "nonoverlapping", "bruck": "bruck",
+    "double_ring": "doublering", "rabenseifner": "redscat_gather",
+}
+# Below and from 4 KiB; none is what Open MPI would pick itself.
+PAIRS = {
+    "allreduce": ("basic_linear", "nonoverlapping"), "alltoall": ("modified_bruck", "pairwise"),
+    "bcast": ("chain", "pipeline"), "reduce": ("in-order_binary", "rabenseifner"), "allgather": ("ring", "bruck"),
+    "reduce_scatter": ("butterfly", "non-overlapping"),
+}
+
+
+@pytest.fixture(params=["one node", "two nodes"])
+def site(request):
+    return harness.WITH_UCX if request.param == "one node" else request.getfixturevalue("two_nodes")
+
+
+def load_command(how, bundle):
+    if how == "env.sh":
+        return f". {shlex.quote(str(bundle / 'env.sh'))}"
+    return f"{harness.lmod_init()}; module use {shlex.quote(str(bundle / 'modulefiles'))}; module load hatmpi"
+
+
+def launch(site, setup, ranks, program, *words, flags=""):
+    per_node = -(-ranks // max(len(site.hosts), 1))
+    hosts = "--host " + ",".join(f"{host}:{per_node}" for host in site.hosts) if site.hosts else "--oversubscribe"
+    command = f"{setup}\nmpirun -n {ranks} {hosts} --bind-to none {flags} env LD_PRELOAD=$0 \"$@\""
+    return site.run("bash", "-c", command, harness.HELPERS / "libalgorithm_trace.so", harness.HELPERS / program,
+                    *words, env={"OMPI_MCA_mpi_yield_when_idle": 1}).stdout
+
+
+def observe(site, setup, ranks, requests, **options):
+    lines = [line.split() for line in launch(site, setup, ranks, "which_algorithm", *requests, **options).splitlines()]
+    return {line[1]: "".join(line[2:]).split(",")[0] for line in lines if line[:1] == ["ran"]}
+
+
+@pytest.mark.parametrize("how", ["env.sh", "lmod"])
+def test_each_rule_runs_on_its_side_of_each_boundary(site, how):
+    nodes = max(len(site.hosts), 1)
+    winners = [(name, algorithm, 4, nodes, sizes) for name, pair in PAIRS.items()
+               for algorithm, sizes in zip(pair, (SMALL, LARGE))] + [("barrier", "double_ring", 4, nodes, [0])]
+    bundle = made_up.bundle("b", made_up.this_stack(), winners)
+    expected = {"barrier:4:0": "barrier_intra_doublering"}
+    for name, (small, large) in PAIRS.items():
+        for size, algorithm in ((256, small), (4092, small), (4096, large), (16380, large)):
+            expected[f"{name}:4:{size}"] = f"{name}_intra_{SYMBOLS[algorithm]}"
+    outside = [f"{name}:{place}" for name in PAIRS for place in ("4:252", "4:16384", "3:4096", "2:4096")]
+    with_bundle = observe(site, load_command(how, bundle), 4, [*expected, *outside])
+    without = observe(site, "", 4, [*expected, *outside])
+    assert {request: with_bundle[request] for request in expected} == expected
+    assert all(without[request] != expected[request] for request in expected)
+    assert [with_bundle[request] for request in outside] == [without[request] for request in outside]
+
+
+def test_han_keeps_what_was_not_tuned(two_nodes):
+    bundle = made_up.bundle("b", made_up.this_stack(), [("allreduce", "basic_linear", 4, 2, LARGE)])
+    ran = observe(two_nodes, load_command("env.sh", bundle), 4, ["allreduce:4:4096", "allreduce:4:64", "bcast:4:4096"])
+    assert ran["allreduce:4:4096"] == "allreduce_intra_basic_linear"
+    # Under han, no algorithm of tuned runs on the user's communicator.
+    assert (ran["allreduce:4:64"] == "" and ran["bcast:4:4096"] == "") == (harness.openmpi_major() >= 5)
+
+
+def test_ucc_gets_only_the_range_that_it_won():
+    machine = made_up.this_stack()
+    bundle = made_up.bundle("b", machine, [("allreduce", "ucc", 2, 1, LARGE), ("alltoall", "ucc", 2, 1, LARGE)])
+    requests = ["allreduce:2:4092", "allreduce:2:4096", "allreduce:2:16380", "allreduce:2:16384", "allreduce:3:4096",
+                "alltoall:2:4096"]
+    ran = observe(harness.WITH_UCX, load_command("env.sh", bundle), 3, requests)
+    served = [request for request in requests if ran[request] == "ucc"]
+    assert served == (requests[1:3] if "ucc_collectives" in machine["stack"] else [])
+
+
+@pytest.mark.parametrize("before, after, flags, threshold", [
+    ("", "", "", 65536),
+    ("", "", "-x HOME", 65536),
+    ("export OMPI_MCA_mca_base_env_list=HOME", "", "", 65536),
+    ("", "export UCX_RNDV_THRESH=40000", "", 40000),
+])
+@pytest.mark.parametrize("how", ["env.sh", "lmod"])
+def test_remote_ranks_switch_protocol_at_the_threshold(two_nodes, how, before, after, flags, threshold):
+    bundle = made_up.bundle("b", made_up.this_stack(), crossovers={"intra": 65536, "inter": 65536})
+    expected = {f"{send}:{size}": protocol for send in ("send", "isend")
+                for size, protocol in ((threshold - 1, "eager"), (threshold, "rendezvous"))}
+    setup = "\n".join([before, load_command(how, bundle), after])
+    assert observe(two_nodes, setup, 2, expected, flags=flags) == expected
+
+
+def test_an_awkward_path_works_across_nodes_and_runs_nothing(two_nodes):
+    bundle = made_up.bundle("a b,'c' \"$(touch pwned)\" `touch pwned`", made_up.this_stack(),
+                            [("alltoall", "modified_bruck", 2, 2, LARGE)], {"inter": 65536, "intra": 65536})
+    ran = observe(two_nodes, load_command("env.sh", bundle), 2, ["alltoall:2:4096", "send:65535", "send:65536"])
+    assert list(ran.values()) == ["alltoall_intra_bruck", "eager", "rendezvous"]
+    assert not os.path.exists("pwned")
+
+
+def test_the_sites_own_choice_survives_where_the_default_stays():
+    planted = {**harness.UCX_PML, "OMPI_MCA_coll_tuned_use_dynamic_rules": "1",
+               "OMPI_MCA_coll_tuned_allreduce_algorithm": "1"}
+    bundle = made_up.bundle("b", made_up.this_stack(planted), [("allreduce", "nonoverlapping", 2, 1, LARGE)])
+    ran = observe(harness.Site(env=planted), load_command("env.sh", bundle), 3,
+                  ["allreduce:2:4096", "allreduce:2:64", "allreduce:3:4096"])
+    assert list(ran.values()) == ["allreduce_intra_" + name for name in ("nonoverlapping", *["basic_linear"] * 2)]
+
+
+def test_the_model_knows_what_open_mpi_picks_by_itself():
+    """A dataset without default rows is compared with the built-in choice, so only other algorithms win."""
+    sizes = [16, 1024, 8192, 65536]
+    cells = [(name, ranks, size) for name in PAIRS for ranks in (3, 4, 8) for size in sizes]
+    ran = observe(harness.HERE, "", 8, [f"{name}:{ranks}:{size}" for name, ranks, size in cells])
+    known = harness.run(harness.HELPERS / "builtin_symbol", *(f"{n}:{r}:{s}" for n, r, s in cells)).stdout.split()
+    assert list(ran.values()) == known
+
+
+EVERY_ALGORITHM = {
+    "allreduce": ["basic_linear", "nonoverlapping", "recursive_doubling", "ring", "segmented_ring/1024",
+                  "rabenseifner", "ucc"],
+    "alltoall": ["linear", "pairwise", "modified_bruck", "linear_sync", "two_proc", "ucc"],
+    "bcast": ["basic_linear", "chain", "pipeline", "split_binary_tree", "binary_tree", "binomial", "knomial",
+              "scatter_allgather", "scatter_allgather_ring", "pipeline/1000"],
+    "reduce": ["linear", "chain", "pipeline", "binary", "binomial", "in-order_binary", "rabenseifner",
+               "in-order_binary/1000", "ucc"],
+    "allgather": ["linear", "bruck", "recursive_doubling", "ring", "neighbor", "two_proc", "sparbit"],
+    "reduce_scatter": ["non-overlapping", "recursive_halving", "ring", "butterfly"],
+    "barrier": ["linear", "double_ring", "recursive_doubling", "bruck", "two_proc", "tree", "ucc"],
+}
+
+
+def wrong_results(site, turn, flags=()):
+    """Lets each collective's n-th algorithm win everywhere, safe or not, and runs what emit makes of it."""
+    nodes = max(len(site.hosts), 1)
+    per_node = 5 if nodes == 1 else 2
+    winners = [(name, algorithms[turn % len(algorithms)], ranks, -(-ranks // per_node), [2**p for p in range(2, 19)])
+               for name, algorithms in EVERY_ALGORITHM.items() for ranks in range(2, nodes * per_node + 1)]
+    bundle = made_up.bundle("b", made_up.this_stack(), winners, flags=flags)
+    output = launch(site, load_command("env.sh", bundle), nodes * per_node, "legal_calls")
+    assert "finished" in output
+    return {line.split()[1] for line in output.splitlines() if line.startswith("wrong")}
+
+
+@pytest.mark.parametrize("turn", range(10))
+def test_no_rule_written_by_default_breaks_a_legal_call(site, turn):
+    assert wrong_results(site, turn) == set()
+
+
+def test_assuming_commutativity_admits_what_the_matrix_catches():
+    assert "allreduce" in wrong_results(harness.WITH_UCX, 3, ["--assume-commutative"])

@@ -1,0 +1,176 @@
+#include <cmath>
+#include <random>
+
+#include "assess/comparison.hpp"
+#include "bundle/routing.hpp"
+#include "launch/allocation.hpp"
+#include "rules/reader.hpp"
+#include "testing.hpp"
+#include "tuning/search.hpp"
+#include "tuning/smoothing.hpp"
+
+namespace hatmpi {
+namespace {
+
+Measurement row_of(Choice choice, Bytes bytes, double time_us, int batch = 0) {
+  return {{Collective::allreduce, {16, 2}, bytes},
+          choice,
+          time_us,
+          Statistic::slowest_rank,
+          9,
+          Origin::measured,
+          batch > 0 ? 1 : 0,
+          batch};
+}
+
+// Linear is twice as fast as anything else below 5000 bytes, and twice as slow from there.
+class KnownCrossover : public Measurer {
+ public:
+  std::vector<Measurement> measure(const Batch& batch) override {
+    std::vector<Measurement> rows{{batch.cell, {}, 10}};
+    for (const auto& choice : batch.choices) {
+      const double linear = batch.cell.bytes < 5000 ? 5 : 20;
+      if (!choice.is_default())
+        rows.push_back({batch.cell, choice, choice == Choice::tuned(1) ? linear : 10});
+    }
+    return rows;
+  }
+  bool offers(const Cell& /*cell*/, const Choice& /*choice*/) const override { return true; }
+  bool is_live() const override { return true; }
+};
+
+Tuning random_tuning(std::mt19937& random) {
+  const auto pick = [&](int limit) {
+    return static_cast<int>(random() % static_cast<unsigned>(limit));
+  };
+  Tuning tuning;
+  for (const auto collective : tunable_collectives) {
+    const auto choices = tuned_choices(collective, {5, 0, 8});
+    for (int ranks = 2 + pick(3); ranks < 100;
+         ranks = tuning.collectives[collective].back().max_ranks + 1 + pick(2)) {
+      RankBlock block{ranks, ranks + pick(ranks)};
+      for (Bytes from = 0; from < (collective == Collective::barrier ? 1 : MiB);
+           from = std::max<Bytes>(from, 8) << (1 + pick(6))) {
+        block.sizes.push_back(
+            {from, pick(3) == 0 ? Choice{} : choices[pick(static_cast<int>(choices.size()))]});
+      }
+      tuning.collectives[collective].push_back(block);
+    }
+  }
+  return tuning;
+}
+
+}  // namespace
+
+TEST_CASE("a fall-back is not credited to the algorithm that was asked for") {
+  const auto table =
+      tabulate(std::vector{row_of(Choice::tuned(4), 8, 1), row_of(Choice::tuned(3), 8, 9),
+                           row_of(Choice::tuned(6), 8, 30)});
+  const CellTimes& times = table.begin()->second;
+  CHECK(times.size() == 2);
+  CHECK(times.at(Choice::tuned(3)).time_us == 9);
+  CHECK(times.at(Choice::tuned(1)).time_us == 30);
+}
+
+TEST_CASE("rows are compared with the default of their own batch") {
+  const auto table =
+      tabulate(std::vector{row_of({}, 64, 10, 1), row_of(Choice::tuned(1), 64, 11, 1),
+                           row_of({}, 64, 30, 2), row_of(Choice::tuned(2), 64, 15, 2)});
+  const CellTimes& times = table.begin()->second;
+  CHECK(times.at(Choice::tuned(2)).time_us < times.at({}).time_us);
+  CHECK(times.at(Choice::tuned(1)).time_us > times.at({}).time_us);
+}
+
+TEST_CASE("a measured row displaces a simulated one") {
+  Measurement simulated = row_of(Choice::tuned(2), 64, 1);
+  simulated.origin = Origin::simulated;
+  CHECK_FALSE(tabulate(std::vector{simulated, row_of({}, 64, 10)})
+                  .begin()
+                  ->second.contains(Choice::tuned(2)));
+}
+
+TEST_CASE("smoothing bridges a tie but never a loss") {
+  const Choice linear = Choice::tuned(1);
+  const Evidence win{0, {{linear, {0.5, Origin::measured, true}}}};
+  const Evidence tied{0, {{linear, {0, Origin::measured, false}}}};
+  CHECK(smooth({win, tied, win, tied}) == std::vector<Choice>{linear, linear, linear, {}});
+  CHECK(smooth({win, Evidence{}, win}) == std::vector<Choice>{linear, {}, linear});
+}
+
+TEST_CASE(
+    "the search finds an unexpected winner and locates its crossover within a factor of 1.3") {
+  const Model textbook;
+  Machine machine;
+  machine.stack.openmpi = "4.1.6";
+  Knowledge knowledge(textbook, machine, {});
+  Plan plan;
+  plan.collectives = {Collective::allreduce};
+  KnownCrossover measurer;
+  const TuningOptions options{{1, {2}}};
+  search(knowledge, measurer, plan_sweeps(machine, options.layout, plan, {}),
+         {false, false, no_deadline, [](const auto&) {}});
+  Tuning tuning;
+  tuning.collectives[Collective::allreduce] =
+      decide_collective(knowledge, Collective::allreduce, options, tuning.notes);
+  CHECK(tuning.decision_for(Collective::allreduce, 2, 4096).choice == Choice::tuned(1));
+  CHECK(tuning.decision_for(Collective::allreduce, 2, 5000 * 13 / 10).choice.is_default());
+}
+
+TEST_CASE("any tuning written as rules reads back to the same choice") {
+  std::mt19937 random(1);
+  for (int round = 0; round < 3; ++round) {
+    const Tuning tuning = random_tuning(random);
+    for (const auto dialect : {Dialect::classic_v2, Dialect::json}) {
+      const ParsedRules parsed = read_rules(write_rules(tuned_rules(tuning), dialect));
+      REQUIRE(parsed.problems.empty());
+      int mismatches = 0;
+      for (const auto collective : tunable_collectives) {
+        for (int ranks = 1; ranks < 210; ++ranks) {
+          for (Bytes bytes = 1; bytes < 4 * MiB; bytes *= 2) {
+            const Rule rule =
+                find_rule(parsed.rules, collective, ranks, rule_key(collective, ranks, bytes));
+            mismatches +=
+                choice_of(rule) != tuning.decision_for(collective, ranks, bytes).choice ? 1 : 0;
+          }
+        }
+      }
+      CHECK(mismatches == 0);
+    }
+  }
+}
+
+TEST_CASE(
+    "a comparison's interval misses no change at its stated rate, and the control narrows it") {
+  std::mt19937 random(2);
+  std::normal_distribution<double> noise;
+  int misses = 0;
+  int narrow = 0;
+  constexpr int trials = 1000;
+  for (int trial = 0; trial < trials; ++trial) {
+    std::vector<Sample> samples;
+    for (int launch = 0; launch < 8; ++launch) {
+      const double luck = 0.5 * noise(random);
+      samples.push_back(
+          {launch_has_bundle(launch),
+           luck + 0.05 * noise(random) - (launch_has_bundle(launch) ? std::log(2) : 0), luck});
+    }
+    const Comparison comparison(samples);
+    misses += comparison.low() > 2 || comparison.high() < 2 ? 1 : 0;
+    narrow += comparison.low() > 1.6 ? 1 : 0;
+  }
+  CHECK(misses > 25);
+  CHECK(misses < 75);
+  CHECK(narrow > 900);
+}
+
+TEST_CASE("host lists are read in every scheduler's form") {
+  const std::vector<Host> expected{{"a", 2}, {"b", 2}};
+  for (const char* text :
+       {"a slots=2\r\n\r\nb SLOTS = 2 max_slots=8 # note\n", "a:2\nb:2", "a\na\nb\nb\n"}) {
+    CHECK(parse_hosts(text, "f") == expected);
+  }
+  CHECK(has_text(input_error_of([] { parse_hosts("a\nb slots=many", "f"); }),
+                 "f:2: cannot read 'many'"));
+}
+
+}  // namespace hatmpi
