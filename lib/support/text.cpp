@@ -73,6 +73,11 @@ Strings lines_of(std::string_view text) {
   return lines;
 }
 
+std::ptrdiff_t count_lines(std::string_view text) {
+  return std::max(std::count(text.begin(), text.end(), '\n'),
+                  std::count(text.begin(), text.end(), '\r'));
+}
+
 std::string join(const Strings& pieces, std::string_view separator) {
   std::string result;
   for (size_t i = 0; i < pieces.size(); ++i) {

@@ -17,6 +17,8 @@ std::string lower(std::string_view text);
 Strings split(std::string_view text, std::string_view separators = " \t\r\n");
 // Every line, empty ones too, whatever the line ending.
 Strings lines_of(std::string_view text);
+// About as many as lines_of would give, without building them.
+std::ptrdiff_t count_lines(std::string_view text);
 std::string join(const Strings& pieces, std::string_view separator);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 bool has_text(std::string_view text, std::string_view part);
