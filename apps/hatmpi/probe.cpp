@@ -5,7 +5,10 @@
 
 #include "commands.hpp"
 #include "flags.hpp"
+#include "machine/facts.hpp"
+#include "machine/llm.hpp"
 #include "machine/machine_file.hpp"
+#include "machine/saved.hpp"
 #include "machine/survey.hpp"
 
 namespace hatmpi {
@@ -14,6 +17,8 @@ namespace {
 struct ProbeFlags {
   std::string out;
   std::string name;
+  Strings from;
+  LlmEndpoint llm;
   std::optional<int> nodes;
   LaunchFlags launch;
   SlurmRequest slurm;
@@ -21,7 +26,28 @@ struct ProbeFlags {
   bool node_report = false;
 };
 
+Survey survey_saved(const ProbeFlags& flags) {
+  SavedMachine saved = read_saved_machine(flags.from);
+  constexpr const char* advice =
+      "no hwloc XML, sysfs tree, or output of lscpu, ibv_devinfo, ibstat, ibstatus, ucx_info or "
+      "ompi_info found; --llm URL reads other text";
+  log_warnings(saved.warnings);
+  if (!flags.llm.url.empty()) {
+    LlmEndpoint endpoint = flags.llm;
+    const Environment environment = current_environment();
+    endpoint.key = variable(environment, "HATMPI_LLM_API_KEY")
+                       .value_or(variable(environment, "OPENAI_API_KEY").value_or(""));
+    log_warnings(fill_from_llm(endpoint, saved.notes, saved.machine));
+  } else if (!has_facts(saved.machine)) {
+    throw InputError("{}: {}", join(flags.from, ", "), advice);
+  } else {
+    for (const auto& file : saved.unrecognised) log_warnings({file + ": " + advice});
+  }
+  return {saved.machine};
+}
+
 Survey survey_live(const ProbeFlags& flags) {
+  unwind_on_signals();
   const Launcher launcher = flags.launch.launcher();
   if (flags.slurm.partition.empty()) {
     return survey_allocation(launcher, flags.nodes.value_or(launcher.allocation.nodes));
@@ -44,9 +70,8 @@ Exit print_node_report() {
 
 Exit run_probe(const ProbeFlags& flags) {
   if (flags.node_report) return print_node_report();
-  unwind_on_signals();
-  Survey survey = survey_live(flags);
   if (has_control_character(flags.name)) throw InputError("--name must be one line");
+  Survey survey = flags.from.empty() ? survey_live(flags) : survey_saved(flags);
   if (!flags.name.empty()) survey.machine.name = survey.machine.site = flags.name;
   log_warnings(survey.warnings);
   log_warnings(survey.odd_nodes);
@@ -67,6 +92,27 @@ Action define_probe(CLI::App& command) {
             "How many nodes to compare (default: the allocation)");
   flags->launch.add_to(command);
   add_slurm_flags(command, flags->slurm);
+  auto* from =
+      command.add_option("--from", flags->from, "Read saved tool output, not this machine")
+          ->type_name("FILE_OR_DIR")
+          ->excludes("--partition", "--nodes", "--hostfile");
+  auto* llm = command
+                  .add_option("--llm", flags->llm.url,
+                              "Send what no parser reads to this OpenAI-compatible endpoint; "
+                              "its key comes from HATMPI_LLM_API_KEY")
+                  ->type_name("URL")
+                  ->needs(from);
+  command.add_option("--llm-model", flags->llm.model, "The model to ask for")
+      ->type_name("NAME")
+      ->needs(llm);
+  const auto parse_timeout = [](const std::string& text) {
+    const auto seconds = parse_seconds(text);
+    return seconds >= 0.001 && seconds <= 86400.0 ? seconds : std::nullopt;
+  };
+  add_parsed(command, "--llm-timeout", flags->llm.timeout_seconds, parse_timeout,
+             "a time such as 90s or 5m", "How long to wait for a reply (default: 2m)")
+      ->type_name("TIME")
+      ->needs(llm);
   add_json_flag(command, flags->json);
   command.add_flag("--node-report", flags->node_report)->group("");
   return [flags] { return run_probe(*flags); };

@@ -19,7 +19,9 @@ Text mellanox_adapter(std::int64_t part_id) {
       {4121, "ConnectX-5 Ex"}, {4123, "ConnectX-6"},     {4125, "ConnectX-6 Dx"},
       {4127, "ConnectX-6 Lx"}, {4129, "ConnectX-7"},     {4131, "ConnectX-8"},
       {41682, "BlueField"},    {41686, "BlueField-2"},   {41692, "BlueField-3"}};
-  // A virtual function has the id after its adapter's.
+  // One id serves the virtual functions of every adapter since ConnectX-6 Dx.
+  if (part_id == 4126) return std::nullopt;
+  // An earlier virtual function has the id after its adapter's.
   for (const auto id : {part_id, part_id - 1}) {
     if (const auto found = names.find(id); found != names.end()) return found->second;
   }
@@ -32,7 +34,9 @@ std::optional<FabricKind> kind_of(const Port& port, const DeviceIdentity& identi
                        [&](auto prefix) { return port.device.starts_with(prefix); });
   };
   // QLogic's InfiniBand cards share the vendor id that Omni-Path uses.
-  if (named({"hfi", "opa"}) || (identity.vendor_id == 0x1175 && !named({"qib", "ib"}))) {
+  const bool intel_hfi = identity.vendor_id == 0x8086 && identity.part_id == 0x24f0;
+  if (named({"hfi", "opa"}) || intel_hfi ||
+      (identity.vendor_id == 0x1175 && !named({"qib", "ib"}))) {
     return FabricKind::omnipath;
   }
   const std::string layer = lower(port.link_layer.value_or(""));
@@ -62,7 +66,12 @@ void identify(Port& port, const DeviceIdentity& identity) {
   port.kind = kind_of(port, identity);
   const bool mellanox = identity.vendor_id == mellanox_vendor ||
                         identity.vendor_id == mellanox_pci_vendor || port.device.starts_with("mlx");
-  if (mellanox && identity.part_id) port.adapter = mellanox_adapter(*identity.part_id);
+  if (mellanox && identity.part_id > 0) port.adapter = mellanox_adapter(*identity.part_id);
+}
+
+void identify_by_lid(Port& port, Count lid) {
+  if (port.kind || !port.is_active() || !lid) return;
+  port.kind = *lid != 0 ? FabricKind::infiniband : FabricKind::roce;
 }
 
 Quantity link_rate(int width_code, int speed_code) {

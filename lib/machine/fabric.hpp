@@ -14,6 +14,8 @@ struct DeviceIdentity {
 // Sets the port's kind and adapter. Omni-Path, EFA and iWARP can all report the link layer
 // "InfiniBand", so the device decides first. Without a link layer the kind may stay unknown.
 void identify(Port& port, const DeviceIdentity& identity);
+// For sources without a link layer: only a subnet manager hands out LIDs, and Ethernet has none.
+void identify_by_lid(Port& port, Count lid);
 // Gb/s from verbs' width and speed codes.
 Quantity link_rate(int width_code, int speed_code);
 // Sorts the ports and fills machine.fabric from the active ones of the best kind.

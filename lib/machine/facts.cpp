@@ -24,10 +24,25 @@ std::string fact_text(const Document& value) {
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
+bool is_plausible(const Fact& fact, const Document& value) {
+  if (value.is_number()) return value.get<double>() >= fact.min && value.get<double>() <= fact.max;
+  const std::string text = fact_text(value);
+  return value.is_array() || (!text.empty() && text.size() <= 1024 && !has_control_character(text));
+}
+
+bool has_facts(const Machine& machine) {
+  bool any = !machine.ports.empty();
+  for_each_fact([&](const Fact&, const auto& value) { any = any || is_known(value); }, machine);
+  return any;
+}
+
 void fill_unknown(Machine& machine, const Machine& more) {
   for_each_fact(
-      [](const Fact&, auto& mine, const auto& theirs) {
-        if (!is_known(mine)) mine = theirs;
+      [&](const Fact& fact, auto& mine, const auto& theirs) {
+        if (is_known(mine)) return;
+        mine = theirs;
+        const auto origin = more.origins.find(std::string(fact.key));
+        if (origin != more.origins.end()) machine.origins.insert(*origin);
       },
       machine, more);
   if (machine.site_rules.empty()) machine.site_rules = more.site_rules;

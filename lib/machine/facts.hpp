@@ -61,6 +61,18 @@ void for_each_fact(const Visit& visit, Machines&... m) {
   visit(Fact{"stack.forced"}, m.stack.forced...);
 }
 
+template <typename Visit, typename... Ports>
+void for_each_port_fact(const Visit& visit, Ports&... p) {
+  visit(Fact{"state"}, p.state...);
+  visit(Fact{"link_layer"}, p.link_layer...);
+  visit(Fact{"kind"}, p.kind...);
+  visit(Fact{"rate_gbps", {}, 0.001, 12800}, p.rate_gbps...);
+  visit(Fact{"mtu", {}, 64, 1 << 20}, p.mtu...);
+  visit(Fact{"firmware"}, p.firmware...);
+  visit(Fact{"adapter"}, p.adapter...);
+  visit(Fact{"pcie_gbps", {}, 0.1, 12800}, p.pcie_gbps...);
+}
+
 template <typename Value>
 bool is_known(const std::optional<Value>& value) {
   return value.has_value();
@@ -75,6 +87,10 @@ Document fact_value(const std::optional<FabricKind>& value);
 Document fact_value(const Strings& value);
 std::string fact_text(const Document& value);
 
+// Whether a machine file may hold the value: a number within range, or one line of text.
+bool is_plausible(const Fact& fact, const Document& value);
+
+bool has_facts(const Machine& machine);
 // Takes from `more` what `machine` does not know yet.
 void fill_unknown(Machine& machine, const Machine& more);
 

@@ -49,18 +49,6 @@ void read_fact(const YamlNode& node, const Fact& /*fact*/, Strings& value) {
   }
 }
 
-template <typename Visit, typename PortType>
-void for_each_port_fact(const Visit& visit, PortType& port) {
-  visit(Fact{"state"}, port.state);
-  visit(Fact{"link_layer"}, port.link_layer);
-  visit(Fact{"kind"}, port.kind);
-  visit(Fact{"rate_gbps", {}, 0.001}, port.rate_gbps);
-  visit(Fact{"mtu"}, port.mtu);
-  visit(Fact{"firmware"}, port.firmware);
-  visit(Fact{"adapter"}, port.adapter);
-  visit(Fact{"pcie_gbps", {}, 0.001}, port.pcie_gbps);
-}
-
 Port read_port(const YamlNode& node) {
   Port port{one_line(node.at("device")), node.at("port").count(0, 255)};
   Strings keys{"device", "port"};

@@ -31,6 +31,7 @@ void read_pretty_line(const std::string& line, OpenMpiInfo& info) {
   if (words.size() == 3 && (line.starts_with("Open MPI:") || line.starts_with("Open MPI v"))) {
     info.version = words[2].substr(words[2].starts_with('v') ? 1 : 0);
   }
+  if (words.size() == 4 && has_text(line, " (Open MPI) ")) info.version = words[3];
   if (words.size() > 3 && words[0] == "MCA" && words[3] == "(MCA") {
     info.components.insert(words[1] + ":" + words[2]);
   }

@@ -41,21 +41,26 @@ Text parse_port_state(const std::string& text) {
   return std::nullopt;
 }
 
+std::vector<Port> read_infiniband_device(const fs::path& device) {
+  std::vector<Port> ports;
+  for (const auto& path : entries_of(device / "ports")) {
+    const auto number = parse_integer(path.filename().string());
+    if (!number || *number < 0 || *number > 255) continue;
+    Port port{device.filename().string(), static_cast<int>(*number)};
+    port.state = parse_port_state(read_attribute(path / "state").value_or(""));
+    port.link_layer = read_attribute(path / "link_layer");
+    port.rate_gbps = parse_rate(read_attribute(path / "rate").value_or(""));
+    port.firmware = read_attribute(device / "fw_ver");
+    identify(port, identity_of(device));
+    identify_by_lid(port, hex_attribute(path / "lid"));
+    ports.push_back(port);
+  }
+  return ports;
+}
+
 std::vector<Port> read_infiniband_class(const fs::path& folder) {
   std::vector<Port> ports;
-  for (const auto& device : entries_of(folder)) {
-    for (const auto& path : entries_of(device / "ports")) {
-      const auto number = parse_integer(path.filename().string());
-      if (!number || *number < 0 || *number > 255) continue;
-      Port port{device.filename().string(), static_cast<int>(*number)};
-      port.state = parse_port_state(read_attribute(path / "state").value_or(""));
-      port.link_layer = read_attribute(path / "link_layer");
-      port.rate_gbps = parse_rate(read_attribute(path / "rate").value_or(""));
-      port.firmware = read_attribute(device / "fw_ver");
-      identify(port, identity_of(device));
-      ports.push_back(port);
-    }
-  }
+  for (const auto& device : entries_of(folder)) append(ports, read_infiniband_device(device));
   return ports;
 }
 

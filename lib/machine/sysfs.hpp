@@ -9,6 +9,8 @@ namespace hatmpi {
 Quantity parse_rate(const std::string& text);
 // "4: ACTIVE", "PORT_ACTIVE (4)" and "Active" all give "active".
 Text parse_port_state(const std::string& text);
+// The ports of one device, such as /sys/class/infiniband/mlx5_0.
+std::vector<Port> read_infiniband_device(const fs::path& device);
 // The ports under a live or saved /sys/class/infiniband.
 std::vector<Port> read_infiniband_class(const fs::path& folder);
 // Fills the fabric from the fastest network interface that is up, for nodes without RDMA.

@@ -11,6 +11,8 @@
 namespace hatmpi {
 namespace {
 
+constexpr int max_xml_depth = 128;
+
 using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 
 Topology new_topology(bool whole_node) {
@@ -41,7 +43,7 @@ Count positive(std::uint64_t value) {
 Text info_of(hwloc_obj_t object, const std::string& name) {
   const char* value = hwloc_obj_get_info_by_name(object, name.c_str());
   if (value == nullptr || trim(value).empty()) return std::nullopt;
-  return join(split(value), " ");
+  return trim(value);
 }
 
 Count cache_bytes(const Topology& topology, hwloc_obj_type_t level) {
@@ -79,11 +81,8 @@ void read_rdma_device(hwloc_obj_t device, Machine& machine) {
       if (pci.linkspeed > 0) port.pcie_gbps = round_to_digits(8.0 * pci.linkspeed, 3);
     }
     identify(port, identity);
-    // Only a subnet manager hands out LIDs, and Ethernet has none.
-    const auto lid = info_of(device, fmt::format("Port{}LID", number));
-    if (!port.kind && port.is_active() && lid) {
-      port.kind =
-          std::strtol(lid->c_str(), nullptr, 16) != 0 ? FabricKind::infiniband : FabricKind::roce;
+    if (const auto lid = info_of(device, fmt::format("Port{}LID", number))) {
+      identify_by_lid(port, std::strtol(lid->c_str(), nullptr, 16));
     }
     machine.ports.push_back(port);
   }
@@ -113,6 +112,21 @@ Machine describe_topology(const Topology& topology) {
   return machine;
 }
 
+// hwloc's own parser recurses without a limit.
+int xml_depth(std::string_view xml) {
+  int depth = 0;
+  int deepest = 0;
+  for (size_t i = 0; i + 1 < xml.size(); ++i) {
+    const std::string_view pair = xml.substr(i, 2);
+    if (pair == "</" || pair == "/>") {
+      depth = std::max(depth - 1, 0);
+    } else if (pair[0] == '<') {
+      deepest = std::max(deepest, ++depth);
+    }
+  }
+  return deepest;
+}
+
 Topology load_live(bool whole_node) {
   Topology topology = new_topology(whole_node);
   if (hwloc_topology_load(topology.get()) != 0) throw RunError("hwloc could not read this node");
@@ -124,23 +138,27 @@ Topology load_live(bool whole_node) {
 Machine probe_topology() { return describe_topology(load_live(true)); }
 
 Machine read_topology(const std::string& xml, const std::string& source) {
-  constexpr std::string_view version_mark = "<topology version=\"";
-  if (const size_t mark = xml.find(version_mark); mark != std::string::npos) {
-    const auto version = parse_version(xml.substr(mark + version_mark.size(), 3));
-    if (version && version->major > static_cast<int>(hwloc_get_api_version() >> 16U)) {
-      throw InputError(
-          "{}: hwloc XML version {} is too new for the linked hwloc {}; export it with "
-          "'lstopo --export-xml-flags v2 topology.xml', or give lscpu's output",
-          source, version->major, HWLOC_VERSION);
-    }
+  if (xml_depth(xml) > max_xml_depth) {
+    throw InputError("{}: XML nested deeper than the limit of {} levels", source, max_xml_depth);
   }
   const Topology topology = new_topology(true);
-  if (hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), static_cast<int>(xml.size() + 1)) !=
-          0 ||
-      hwloc_topology_load(topology.get()) != 0) {
-    throw InputError("{}: hwloc cannot read this XML; is it cut short?", source);
+  const auto size = static_cast<int>(xml.size() + 1);
+  if (hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), size) == 0 &&
+      hwloc_topology_load(topology.get()) == 0) {
+    return describe_topology(topology);
   }
-  return describe_topology(topology);
+  // Asked only now, because late hwloc 2 releases do read version 3.
+  constexpr std::string_view version_mark = "<topology version=\"";
+  const auto version = xml.starts_with(version_mark)
+                           ? parse_version(xml.substr(version_mark.size(), 3))
+                           : std::nullopt;
+  if (version && version->major > static_cast<int>(hwloc_get_api_version() >> 16U)) {
+    throw InputError(
+        "{}: hwloc XML version {} is too new for the linked hwloc {}; export it with "
+        "'lstopo --export-xml-flags v2 topology.xml', or give lscpu's output",
+        source, version->major, HWLOC_VERSION);
+  }
+  throw InputError("{}: hwloc cannot read this XML; is it cut short?", source);
 }
 
 int usable_cores() {
