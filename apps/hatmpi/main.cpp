@@ -17,6 +17,7 @@ struct Subcommand {
 
 const std::initializer_list<Subcommand> subcommands{
     {"probe", "Describe a machine's hardware and MPI stack", define_probe},
+    {"import", "Turn OSU, IMB and ompi-collectives-tuning logs into a dataset", define_import},
 };
 
 void reject_unknown_subcommand(const std::string& word) {
