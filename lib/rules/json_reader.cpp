@@ -79,7 +79,28 @@ Rule json_rule(Collective collective, const Document& entry) {
   return rule;
 }
 
-ByRanksAndKey<Rule> json_blocks(Collective collective, const Document& list) {
+bool is_for_another(const Document& block, std::string_view distribution) {
+  if (!block.is_object() || !block.contains("comm_rank_distribution")) return false;
+  const Document& value = block["comm_rank_distribution"];
+  const std::string name = value.is_string() ? value.get<std::string>() : "";
+  if (const Strings known{"any", "one-per-node", "single-node"}; !contains(known, name)) {
+    throw InputError("unknown comm_rank_distribution {}; {}", cite(name), suggest(name, known));
+  }
+  return !distribution.empty() && name != "any" && name != distribution;
+}
+
+int line_at(std::string_view text, size_t offset) {
+  const auto before = text.substr(0, offset);
+  return static_cast<int>(std::count(before.begin(), before.end(), '\n')) + 1;
+}
+
+ByRanksAndKey<Rule> json_blocks(Collective collective, const Document& all,
+                                std::string_view distribution) {
+  if (!all.is_array()) throw InputError("{} must be a list of blocks", name_of(collective));
+  Document list = Document::array();
+  for (const auto& block : all) {
+    if (!is_for_another(block, distribution)) list.push_back(block);
+  }
   const std::map<Bytes, Rule> builtin{{0, Rule{}}};
   return flatten(list, "comm_size", 1, builtin, [&](const Document& block) {
     require_keys(block, {"comm_size_min", "comm_size_max", "comm_rank_distribution", "rules"});
@@ -92,8 +113,9 @@ ByRanksAndKey<Rule> json_blocks(Collective collective, const Document& list) {
 
 }  // namespace
 
-ParsedRules read_json_rules(std::string_view text) {
+ParsedRules read_json_rules(std::string_view text, std::string_view distribution) {
   ParsedRules result{Dialect::json};
+  int line = 0;
   try {
     const auto root = Document::parse(text, [](int depth, auto, auto&) {
       if (depth > 16) throw InputError("nested deeper than the limit of 16 levels");
@@ -107,16 +129,17 @@ ParsedRules read_json_rules(std::string_view text) {
     require_keys(root["collectives"], names_of<Collective>());
     for (const auto& entry : root["collectives"].items()) {
       const Collective collective = from_name<Collective>(entry.key()).value();
-      result.rules[collective] = json_blocks(collective, entry.value());
+      line = line_at(text, text.find('"' + entry.key() + '"'));
+      result.lines[{collective, whole_collective, whole_block}] = line;
+      result.rules[collective] = json_blocks(collective, entry.value(), distribution);
     }
   } catch (const Document::parse_error& error) {
-    const auto read = text.substr(0, error.byte);
-    const auto line = static_cast<int>(std::count(read.begin(), read.end(), '\n')) + 1;
+    line = line_at(text, error.byte);
     result.problems.push_back({line, "not strict JSON (a trailing comma or a missing bracket?)"});
   } catch (const Document::exception&) {
     result.problems.push_back({0, "a number is out of range"});
   } catch (const InputError& error) {
-    result.problems.push_back({0, error.what()});
+    result.problems.push_back({line, error.what()});
   }
   return result;
 }

@@ -38,6 +38,31 @@ class Words {
     }
   }
 
+  // Zero when the word is absent.
+  int line_of(std::string_view text) const {
+    const auto found = std::find_if(words_.begin(), words_.end(),
+                                    [&](const Word& word) { return word.text == text; });
+    return found != words_.end() ? found->line : 0;
+  }
+
+  // Returns the line of the first.
+  int drop_words_without_digits() {
+    const auto is_text = [](const Word& word) {
+      return word.text.find_first_of("0123456789") == std::string::npos;
+    };
+    const auto first = std::find_if(words_.begin(), words_.end(), is_text);
+    const int line = first != words_.end() ? first->line : 0;
+    std::erase_if(words_, is_text);
+    return line;
+  }
+
+  // Whether the last word read and exactly one more end a line of five.
+  bool fifth_column_follows() const {
+    return next_ >= 5 && line_goes_on() && words_[next_ - 4].line == line() &&
+           words_[next_ - 5].line != line() &&
+           (next_ + 1 == words_.size() || words_[next_ + 1].line != line());
+  }
+
   bool at_end() const { return next_ == words_.size(); }
   int line() const { return next_ > 0 ? words_[next_ - 1].line : 1; }
   bool line_goes_on() const { return !at_end() && words_[next_].line == line(); }
@@ -79,6 +104,7 @@ class ClassicReader {
   ClassicReader(std::string_view text, ParsedRules& result) : words_(text, 1), result_(result) {}
 
   void read() {
+    result_.first_stray_text = words_.drop_words_without_digits();
     for (int left = words_.count("the number of collectives"); left > 0; --left) read_collective();
     if (words_.at_end()) return;
     words_.word("");
@@ -97,16 +123,18 @@ class ClassicReader {
     if (result_.rules.erase(collective) > 0) {
       note(name_of(collective) + " is listed twice: only the later entry counts");
     }
+    result_.lines[{collective, whole_collective, whole_block}] = words_.line();
     int previous = -1;
     for (int left = words_.count("the number of communicator sizes"); left > 0; --left) {
       const int ranks = words_.count("a communicator size");
       if (ranks <= previous) note("communicator sizes must ascend, or blocks are misapplied");
       previous = ranks;
-      result_.rules[collective][ranks] = read_block(collective);
+      result_.lines[{collective, ranks, whole_block}] = words_.line();
+      result_.rules[collective][ranks] = read_block(collective, ranks);
     }
   }
 
-  std::map<Bytes, Rule> read_block(Collective collective) {
+  std::map<Bytes, Rule> read_block(Collective collective, int ranks) {
     std::map<Bytes, Rule> sizes;
     Bytes previous = -1;
     for (int left = words_.count("the number of rules"); left > 0; --left) {
@@ -116,6 +144,7 @@ class ClassicReader {
       }
       if (key <= previous) note("message sizes must ascend, or rules are misapplied");
       previous = key;
+      result_.lines[{collective, ranks, key}] = words_.line();
       sizes[key] = read_rule(collective);
     }
     return sizes;
@@ -128,10 +157,13 @@ class ClassicReader {
     if (result_.dialect == Dialect::classic_v2 && words_.line_goes_on()) {
       rule.max_requests = words_.count("a request limit");
     }
-    if (words_.line() != first_line && words_.line_goes_on()) {
+    if (result_.dialect == Dialect::classic && words_.fifth_column_follows()) {
       words_.give_up(
-          "a rule ends in mid-line: a count is wrong, or a column is missing or extra "
-          "(a fifth needs 'rule-file-version-2' as the very first line)");
+          "a fifth column needs 'rule-file-version-2' as the very first line; without it Open MPI "
+          "misreads what follows and can abort the application");
+    }
+    if (words_.line() != first_line && words_.line_goes_on()) {
+      words_.give_up("a rule ends in mid-line: a count is wrong, or a column is missing");
     }
     if (rule.algorithm != 0 && find_algorithm(collective, rule.algorithm) == nullptr) {
       note(fmt::format("{} has no algorithm {}: a matching call aborts the application",
@@ -152,9 +184,7 @@ ParsedRules read_rules(std::string_view text) {
   if (text.starts_with(classic_v2_header)) {
     result.dialect = Dialect::classic_v2;
     text.remove_prefix(classic_v2_header.size());
-  } else if (const size_t header = text.find(fmt::format("\n{}", classic_v2_header));
-             header != std::string_view::npos) {
-    const auto line = static_cast<int>(std::count(text.begin(), text.begin() + header, '\n')) + 2;
+  } else if (const int line = Words(text, 1).line_of(classic_v2_header); line > 0) {
     result.problems.push_back(
         {line, "the version line must be the very first bytes, or Open MPI drops the whole file"});
     return result;
