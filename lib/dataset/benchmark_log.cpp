@@ -2,11 +2,16 @@
 
 #include "support/csv.hpp"
 #include "support/error.hpp"
+#include "support/pasted.hpp"
 
 namespace hatmpi {
 namespace {
 
 constexpr size_t max_log_tables = 100'000;
+constexpr int max_log_warnings = 20;
+// Anything longer is some other program's output.
+constexpr size_t longest_log_line = 1024;
+constexpr size_t max_log_conditions = 32;
 
 // mpirun --tag-output and --timestamp-output put a prefix before every piece of output, also in
 // mid-line, and srun --label puts the rank before every line.
@@ -50,8 +55,8 @@ class LogReader {
   // A line that is not `complete` was still being written.
   void read(const std::string& text, int line, bool complete) {
     line_ = line;
+    if (text.empty() || text.size() > longest_log_line) return;
     const Strings words = split(text);
-    if (words.empty()) return;
     const bool adjoins = std::exchange(after_row_, false);
     if (text.starts_with('#')) {
       read_comment(text, words);
@@ -67,14 +72,19 @@ class LogReader {
 
  private:
   std::string place() const { return fmt::format("{}:{}", source_, line_); }
-  void warn(const std::string& message) { warnings_.push_back(place() + ": " + message); }
+  void warn(const std::string& message) {
+    if (++warned_ > max_log_warnings) return;
+    warnings_.push_back(
+        place() + ": " + message +
+        (warned_ == max_log_warnings ? "; further warnings for this file are not shown" : ""));
+  }
 
   void read_comment(const std::string& text, const Strings& words) {
     const std::string content = lower(join(split(text, "# \t"), " "));
     if (text.starts_with(log_conditions_mark)) {
       for (const auto& word : words) {
         const size_t equals = word.find('=');
-        if (equals != std::string::npos)
+        if (equals != std::string::npos && next_.conditions.size() < max_log_conditions)
           next_.conditions[word.substr(0, equals)] = word.substr(equals + 1);
       }
     } else if (content.starts_with("osu ")) {
@@ -212,6 +222,7 @@ class LogReader {
 
   std::string source_;
   Strings& warnings_;
+  int warned_ = 0;
   int line_ = 0;
   std::vector<LogTable> tables_;
   // What the comments so far say about the table to come.
@@ -235,7 +246,7 @@ std::vector<LogTable> parse_benchmark_log(std::string_view text, const std::stri
     throw InputError("{}: more than the limit of {} lines", source, max_csv_rows);
   }
   LogReader reader(source, warnings);
-  const Strings lines = lines_of(text);
+  const Strings lines = pasted_lines(text);
   for (size_t i = 0; i < lines.size(); ++i) {
     const bool complete = i + 1 < lines.size() || text.ends_with('\n') || text.ends_with('\r');
     for (const auto& piece : without_launcher_prefixes(lines[i])) {

@@ -10,6 +10,7 @@
 #include "machine/topology.hpp"
 #include "machine/ucx_info.hpp"
 #include "support/error.hpp"
+#include "support/pasted.hpp"
 
 namespace hatmpi {
 namespace {
@@ -23,13 +24,6 @@ void add_sighting(Dump& dump, Sighting::Tool tool, const std::string& source, Ma
     throw InputError("{}: more than the limit of {} tool outputs", source, max_sightings);
   }
   dump.sightings.push_back({tool, source, std::move(machine)});
-}
-
-// Mail and web pages quote with ">" and pad with no-break spaces.
-Strings pasted_lines(std::string_view text) {
-  Strings lines = lines_of(replace_all(std::string(text), "\xC2\xA0", " "));
-  for (auto& line : lines) line.erase(0, line.find_first_not_of('>'));
-  return lines;
 }
 
 void take_topologies(Strings& lines, const std::string& source, Dump& dump) {

@@ -27,7 +27,10 @@ std::string fact_text(const Document& value) {
 bool is_plausible(const Fact& fact, const Document& value) {
   if (value.is_number()) return value.get<double>() >= fact.min && value.get<double>() <= fact.max;
   const std::string text = fact_text(value);
-  return value.is_array() || (!text.empty() && text.size() <= 1024 && !has_control_character(text));
+  // Writing replaces bytes that are not UTF-8, so the text would change on its way to a file.
+  const bool is_utf8 = Document::parse(to_json(text)) == Document(text);
+  return value.is_array() ||
+         (is_utf8 && !text.empty() && text.size() <= 1024 && !has_control_character(text));
 }
 
 bool has_facts(const Machine& machine) {

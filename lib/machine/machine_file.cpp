@@ -10,8 +10,8 @@ namespace {
 
 std::string one_line(const YamlNode& node) {
   const std::string text = trim(node.text());
-  if (text.empty() || has_control_character(text) || text.size() > 1024) {
-    node.fail(node.key() + " must be one line of at most 1024 characters");
+  if (!is_plausible({}, text)) {
+    node.fail(node.key() + " must be one line of UTF-8, at most 1024 bytes");
   }
   return text;
 }

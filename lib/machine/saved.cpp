@@ -1,6 +1,7 @@
 #include "machine/saved.hpp"
 
 #include "machine/dump.hpp"
+#include "machine/facts.hpp"
 #include "machine/sysfs.hpp"
 #include "support/error.hpp"
 #include "support/folder_walk.hpp"
@@ -66,8 +67,7 @@ SavedMachine read_saved_machine(const Strings& paths) {
   for (const auto& path : paths) collector.add(path);
   result.machine = combine_dumps(collector.dumps(), result.warnings);
   const std::string name = trim(absolute_path(paths.at(0)).stem().string());
-  result.machine.name = result.machine.site =
-      name.empty() || has_control_character(name) ? "cluster" : name;
+  result.machine.name = result.machine.site = is_plausible({}, name) ? name : "cluster";
   return result;
 }
 

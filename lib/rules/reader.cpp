@@ -142,7 +142,8 @@ class ClassicReader {
       if (sizes.empty() && key != 0) {
         note("the first rule of a block must start at size 0, or Open MPI drops the whole file");
       }
-      if (key <= previous) note("message sizes must ascend, or rules are misapplied");
+      if (key <= previous)
+        note("message sizes must ascend, or rules are misapplied; is the count of rules too high?");
       previous = key;
       result_.lines[{collective, ranks, key}] = words_.line();
       sizes[key] = read_rule(collective);

@@ -56,6 +56,12 @@ std::map<std::string, size_t> positions_of(const Strings& names, const CsvColumn
   return positions;
 }
 
+// A spreadsheet's "#N/A" or "#DIV/0!" is a bad value, not a comment.
+bool is_comment(const std::string& cell) {
+  constexpr std::array errors{"#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"};
+  return cell.starts_with('#') && !contains(errors, cell);
+}
+
 bool groups_thousands(const std::string& text, size_t mark) {
   return mark != std::string::npos && text.size() - mark == 4 && !text.starts_with('0');
 }
@@ -114,8 +120,7 @@ void CsvRow::fail(const std::string& message) const {
 
 void parse_csv(std::string_view text, const std::string& source, const CsvColumns& columns,
                const std::function<void(const CsvRow&)>& visit) {
-  if (std::max(std::count(text.begin(), text.end(), '\n'),
-               std::count(text.begin(), text.end(), '\r')) > max_csv_rows) {
+  if (count_lines(text) > max_csv_rows) {
     throw InputError("{}: more than the limit of {} rows", source, max_csv_rows);
   }
   CsvRow row;
@@ -134,7 +139,10 @@ void parse_csv(std::string_view text, const std::string& source, const CsvColumn
       continue;
     }
     row.cells_ = cells_of(line, row.separator_);
-    if (row.cells_.empty() || row.cells_[0].starts_with('#')) continue;
+    if (row.cells_.empty() || is_comment(row.cells_[0])) continue;
+    if (std::count(line.begin(), line.end(), '"') % 2 != 0) {
+      row.fail("a quotation mark is not closed; no value may hold a line break");
+    }
     if (lower(row.text(columns.required[0])) == columns.required[0]) {
       if (column_names(row.cells_) != header) row.fail("a second header with other columns");
       continue;

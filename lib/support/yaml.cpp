@@ -1,5 +1,6 @@
 #include "support/yaml.hpp"
 
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <set>
@@ -7,6 +8,35 @@
 #include "support/error.hpp"
 
 namespace hatmpi {
+
+namespace {
+
+// The usual causes of a syntax error, which yaml-cpp's messages do not name.
+std::string syntax_advice(const Strings& lines) {
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (lines[i].starts_with('\t')) return "; indent with spaces, not tabs";
+    if (lines[i].starts_with("```")) return "; remove the Markdown code fence";
+    if (has_text(lines[i], "\xC2\xA0")) return fmt::format("; line {} has a no-break space", i + 1);
+  }
+  const bool title = !lines.empty() && !trim(lines[0]).empty() && !has_text(lines[0], ": ") &&
+                     !lines[0].ends_with(':') && !has_text("#-{[", lines[0].substr(0, 1));
+  return title ? "; start the title on line 1 with #" : "";
+}
+
+// The parser builds its whole graph before anything can be counted, so count what makes values.
+void refuse_too_many_values(const std::string& text, const std::string& source) {
+  std::ptrdiff_t marks = count_lines(text);
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool indicator =
+        has_text("-?:", {&text[i], 1}) && text[i + 1] == ' ' && (i == 0 || text[i - 1] == ' ');
+    marks += indicator || text[i] == ',' || text[i] == '[' || text[i] == '{' ? 1 : 0;
+  }
+  if (marks > max_yaml_values) {
+    throw InputError("{}: more than the limit of {} values", source, max_yaml_values);
+  }
+}
+
+}  // namespace
 
 // Copies yaml-cpp's graph into a tree, which is where aliases multiply and limits apply.
 class YamlConverter {
@@ -54,12 +84,7 @@ class YamlConverter {
 };
 
 YamlNode YamlNode::parse(const std::string& text, const std::string& source) {
-  // The parser builds its whole graph before anything can be counted.
-  const auto separators =
-      std::count_if(text.begin(), text.end(), [](char c) { return c == ',' || c == '\n'; });
-  if (separators > max_yaml_values) {
-    throw InputError("{}: more than the limit of {} values", source, max_yaml_values);
-  }
+  refuse_too_many_values(text, source);
   const Strings lines = lines_of(text);
   try {
     std::istringstream stream(join(lines, "\n") + '\n');
@@ -74,17 +99,14 @@ YamlNode YamlNode::parse(const std::string& text, const std::string& source) {
         throw InputError("{}:{}: a second YAML document; keep one per file", source, i + 1);
       }
     }
+    if (root.IsNull()) throw InputError("{}:1: the file is empty", source);
     return YamlConverter(source).convert(root, "the file", 1, 0);
+  } catch (const YAML::DeepRecursion& error) {
+    throw InputError("{}:{}: nested deeper than the limit of {} levels", source,
+                     std::min<size_t>(error.mark.line + 1, lines.size()), max_yaml_depth);
   } catch (const YAML::Exception& error) {
-    const bool tabs = std::any_of(lines.begin(), lines.end(),
-                                  [](const auto& line) { return line.starts_with('\t'); });
-    const bool title = !lines.empty() && lines[0].find_first_of(":#-{") == std::string::npos &&
-                       !trim(lines[0]).empty();
     throw InputError("{}:{}: not valid YAML: {}{}", source, std::max(error.mark.line, 0) + 1,
-                     error.msg,
-                     tabs    ? "; indent with spaces, not tabs"
-                     : title ? "; start the title on line 1 with #"
-                             : "");
+                     error.msg, syntax_advice(lines));
   }
 }
 

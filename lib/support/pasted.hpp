@@ -1,0 +1,11 @@
+#pragma once
+
+#include "support/text.hpp"
+
+namespace hatmpi {
+
+// A program's output as it printed it, from a copy that went through a terminal, a mail or a web
+// page: without colour codes, leading ">" marks and no-break spaces.
+Strings pasted_lines(std::string_view text);
+
+}  // namespace hatmpi
