@@ -116,12 +116,10 @@ HttpReply post_patiently(const LlmEndpoint& endpoint, const std::string& request
 
 }  // namespace
 
-Document ask_llm(const LlmEndpoint& endpoint, const std::string& instructions,
-                 const std::string& text, const Document& schema) {
+Document ask_llm(const LlmEndpoint& endpoint, const Document& messages, const Document& schema) {
   if (has_control_character(endpoint.key)) throw InputError("the LLM key must be one line");
   Document request{{"model", endpoint.model}, {"temperature", 0}, {"max_tokens", 1500}};
-  request["messages"].push_back({{"role", "system"}, {"content", instructions}});
-  request["messages"].push_back({{"role", "user"}, {"content", text}});
+  request["messages"] = messages;
   request["response_format"] = {
       {"type", "json_schema"},
       {"json_schema", {{"name", "machine"}, {"strict", true}, {"schema", schema}}}};

@@ -16,7 +16,6 @@ struct LlmEndpoint {
 };
 
 // The model's answer as a JSON object. Tries again after 429 and 5xx; throws RunError otherwise.
-Document ask_llm(const LlmEndpoint& endpoint, const std::string& instructions,
-                 const std::string& text, const Document& schema);
+Document ask_llm(const LlmEndpoint& endpoint, const Document& messages, const Document& schema);
 
 }  // namespace hatmpi

@@ -9,6 +9,33 @@
 namespace hatmpi {
 namespace {
 
+// Words without which a text cannot state the fact.
+std::string cue_of(std::string_view key) {
+  static const std::string processors =
+      "xeon|epyc|opteron|ryzen|core i[3-9]|power "
+      "?[0-9]|a64fx|graviton|grace|ampere|altra|neoverse|thunderx|kunpeng";
+  static const std::map<std::string_view, std::string> cues{
+      {"cpu.model", processors},
+      {"cpu.arch", "x86|aarch64|ppc64"},
+      {"cpu.sockets", "socket|package|processor|cpu|" + processors},
+      {"cpu.cores", "core|[0-9]c\\b"},
+      {"cpu.numa_nodes", "numa"},
+      {"cpu.clock_mhz", "[gm]hz"},
+      {"memory_bytes", "mem|\\bram\\b|ddr|hbm|dimm"},
+      {"fabric.kind",
+       "infiniband|\\b(ib|opa|efa|tcp)\\b|\\b[qfehnx]dr|omni|fabric|\\broce|iwarp|ethernet|gbe"},
+      {"fabric.adapter",
+       "connect-?(x|ib)|bluefield|\\bm?cx-?[0-9]|\\bmt[0-9]|hfi|\\befa\\b|elastic "
+       "fabric|truescale|broadcom|chelsio"},
+      {"fabric.ports", "\\b(port|rail|link|hca|adapter|nic)s?\\b"},
+      {"fabric.rate_gbps", "gb/s|gbps|gbit|gigabit|gbe|[0-9] ?g\\b|\\b[qfehnx]dr"},
+      {"fabric.firmware", "firmware|\\bfw"},
+      {"fabric.topology", "fat.tree|dragonfly|torus|hypercube"},
+      {"stack.openmpi", "open[ -]?mpi|\\bompi"},
+      {"stack.ucx", "ucx"}};
+  return cues.at(key);
+}
+
 bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
 // Not within a longer word or number: "4 cores" is not in "64 cores", nor "4.1" in "4.1.6".
@@ -90,7 +117,7 @@ bool states_number(const Quotation& quotation, std::string_view key, double valu
   }
   if (key == "memory_bytes") {
     return (says("<# ?gi?b($|[^/a-z])", GiB) || says("<# ?ti?b", 1024 * GiB)) &&
-           mentions(quotation.context, "mem|ram|ddr|hbm|dimm");
+           could_state(quotation.context, key);
   }
   if (key == "cpu.sockets") {
     return says(
@@ -112,7 +139,8 @@ bool states_fabric(const Quotation& quotation, const std::string& kind) {
       {"iwarp", "iwarp"},
       {"tcp", "ethernet|gbe\\b|\\btcp\\b"}};
   if (!names.contains(kind) || !mentions(quotation.words, names.at(kind))) return false;
-  if (mentions(quotation.context, "\\b(no|not|without|than|of) (an? )?(" + names.at(kind) + ")")) {
+  if (mentions(quotation.context,
+               "\\b(no|not|without|than|instead of) (an? )?(" + names.at(kind) + ")")) {
     return false;
   }
   // The other fabrics are sold with InfiniBand's and Ethernet's words.
@@ -127,25 +155,18 @@ bool states_text(const Quotation& quotation, std::string_view key, const std::st
   if (key == "fabric.kind") return states_fabric(quotation, value);
   const auto spaced = [](const std::string& text) { return join(split(text, " -"), " "); };
   if (find_whole(spaced(quotation.words), spaced(value)) == std::string::npos) return false;
-  if (key == "cpu.model") {
-    return mentions(value,
-                    "xeon|epyc|opteron|ryzen|core|power|a64fx|graviton|grace|ampere|altra|neoverse|"
-                    "thunderx|kunpeng");
-  }
-  if (key == "fabric.adapter") {
-    return mentions(value,
-                    "connect|bluefield|\\bm?cx|\\bmt[0-9]|hfi|omni|efa|truescale|broadcom|chelsio");
-  }
+  if (key == "cpu.model" || key == "fabric.adapter") return could_state(value, key);
   if (key != "fabric.firmware" && !key.starts_with("stack.")) return true;
   if (!mentions(value, "^[0-9]+(\\.[0-9]+){1,3}((rc|a)[0-9]+)?$")) return false;
-  const std::string name = key == "stack.ucx"       ? "ucx"
-                           : key == "stack.openmpi" ? "open[ -]?mpi|ompi"
-                                                    : "firmware|\\bfw";
   return mentions(quotation.context,
-                  "(" + name + ")[^0-9,;]{0,24}" + replace_all(value, ".", "\\."));
+                  "(" + cue_of(key) + ")[^0-9,;]{0,24}" + replace_all(value, ".", "\\."));
 }
 
 }  // namespace
+
+bool could_state(const std::string& text, std::string_view key) {
+  return mentions(text, cue_of(key));
+}
 
 std::optional<Quotation> find_quotation(const std::string& text, const std::string& words) {
   const std::string wanted = lower(join(split(words), " "));

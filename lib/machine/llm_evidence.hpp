@@ -11,6 +11,8 @@ struct Quotation {
   std::string context;
 };
 
+// Whether the text touches on the fact at all, and so is worth asking about it.
+bool could_state(const std::string& text, std::string_view key);
 // Nothing unless the words are in the text, give or take spacing and letter case.
 std::optional<Quotation> find_quotation(const std::string& text, const std::string& words);
 // Whether the quotation gives this value, in machine.yaml's unit, for this fact. A real quotation

@@ -33,14 +33,20 @@ std::set<std::string> announced_hosts(const std::string& line) {
       "(\\b(host ?names?|node ?names?|nodelist|node[ _]desc[a-z]*|fqdn)( is| are)?[\"']? ?[:=]? "
       "?(value=)?|"
       "\\bhosts?[\"']? ?[:=] ?|\\b(ssh|named|called|login node|head node) |@)[\"'`]?"
-      "([a-z][a-z0-9_-]{0,62}(, ?[a-z][a-z0-9_-]{0,62})*)");
+      "([a-z][a-z0-9_-]*(, ?[a-z][a-z0-9_-]*)*)");
   static const Regex alone("^(node|server|machine|system|name) ?[:=] ?([a-z][a-z0-9_-]*)$");
   static const Regex uname("^Linux ([a-z][a-z0-9_-]*) [0-9]");
-  static const Regex qualified("\\b([a-z][a-z0-9-]{0,62})(\\.[a-z][a-z0-9-]{0,62}){2}");
   Strings lists = labelled.find_all(line, 6);
   append(lists, alone.find_all(line, 2));
   append(lists, uname.find_all(line, 1));
-  append(lists, qualified.find_all(line, 1));
+  for (const auto& word : split(line, " ()[]<>,;:=/\"'`")) {
+    const Strings labels = split(word, ".");
+    const bool qualified = labels.size() > 2 &&
+                           std::all_of(labels.begin(), labels.end(), [](const std::string& label) {
+                             return std::isalpha(static_cast<unsigned char>(label[0])) != 0;
+                           });
+    if (qualified) lists.push_back(labels[0]);
+  }
   const Strings names = split(lower(join(lists, ",")), ",");
   return {names.begin(), names.end()};
 }
