@@ -64,9 +64,11 @@ std::string port_name(const Port& port) { return fmt::format("{}:{}", port.devic
 
 void identify(Port& port, const DeviceIdentity& identity) {
   port.kind = kind_of(port, identity);
-  const bool mellanox = identity.vendor_id == mellanox_vendor ||
-                        identity.vendor_id == mellanox_pci_vendor || port.device.starts_with("mlx");
-  if (mellanox && identity.part_id > 0) port.adapter = mellanox_adapter(*identity.part_id);
+  const std::int64_t vendor = identity.vendor_id.value_or(0);
+  const bool mellanox =
+      vendor == mellanox_vendor || vendor == mellanox_pci_vendor || port.device.starts_with("mlx");
+  if (mellanox && identity.part_id.value_or(0) > 0)
+    port.adapter = mellanox_adapter(*identity.part_id);
 }
 
 void identify_by_lid(Port& port, Count lid) {

@@ -9,7 +9,7 @@ namespace hatmpi {
 namespace {
 
 std::string one_line(const YamlNode& node) {
-  const std::string text = trim(node.text());
+  std::string text = trim(node.text());
   if (!is_plausible({}, text)) {
     node.fail(node.key() + " must be one line of UTF-8, at most 1024 bytes");
   }

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "catalog/version.hpp"
@@ -19,7 +20,9 @@ struct LintFinding {
   int line = 0;
   LintSeverity severity = LintSeverity::error;
   std::string message;
-  auto operator<=>(const LintFinding&) const = default;
+  bool operator<(const LintFinding& other) const {
+    return std::tie(line, severity, message) < std::tie(other.line, other.severity, other.message);
+  }
 };
 
 // What Open MPI would get wrong, without a word, given this coll/tuned rules file; in line order.
