@@ -123,7 +123,7 @@ Document ask_llm(const LlmEndpoint& endpoint, const Document& messages, const Do
   request["response_format"] = {
       {"type", "json_schema"},
       {"json_schema", {{"name", "machine"}, {"strict", true}, {"schema", schema}}}};
-  const HttpReply reply = post_patiently(endpoint, to_json(request, -1));
+  const HttpReply reply = post_patiently(endpoint, hatmpi::to_json(request, -1));
   const Document envelope = parse_reply(reply.body);
   const std::string content = text_at(envelope, "/choices/0/message/content");
   // Servers that ignore the schema let the model wrap its answer in a code fence.
