@@ -18,5 +18,6 @@ Action define_tune(CLI::App& command);
 Action define_verify(CLI::App& command);
 Action define_build_worker(CLI::App& command);
 Action define_evaluate(CLI::App& command);
+Action define_import(CLI::App& command);
 
 }  // namespace hatmpi

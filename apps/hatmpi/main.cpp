@@ -24,6 +24,7 @@ const std::initializer_list<Subcommand> subcommands{
     {"verify", "Prove that a bundle is in force and gains", define_verify},
     {"build-worker", "Compile the MPI parts for the loaded MPI module", define_build_worker},
     {"evaluate", "Score predictions on sites that the model has not seen", define_evaluate},
+    {"import", "Turn OSU, IMB and ompi-collectives-tuning logs into a dataset", define_import},
 };
 
 void reject_unknown_subcommand(const std::string& word) {
