@@ -1,6 +1,6 @@
 # In the order of docs/architecture.md: each folder links only those before it.
 set(earlier hatmpi_headers)
-foreach(folder support catalog rules launch machine dataset)
+foreach(folder support catalog rules launch machine dataset workload)
   hatmpi_sources(sources ${folder})
   add_library(hatmpi_${folder} STATIC ${sources})
   target_link_libraries(hatmpi_${folder} PUBLIC ${earlier})

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "catalog/cell.hpp"
+#include "dataset/dataset.hpp"
+
+// Where one run of an application spent its time. Every `seconds` is a mean over all ranks of the
+// job, so rows add up to at most `mpi_seconds`.
+namespace hatmpi {
+
+// Where a communicator's ranks lie in the job. Rows and columns are those of a process grid.
+enum class ShapeKind { world, node, one_per_node, row, column, irregular };
+constexpr auto spellings(ShapeKind) {
+  return std::array{"world", "node", "one_per_node", "row", "column", "irregular"};
+}
+
+// The calls whose size lies in one range: 0, 1, 2-3, 4-7 bytes and so on.
+struct Usage {
+  Bytes min_bytes = 0;
+  Bytes max_bytes = 0;
+  std::int64_t calls = 0;
+  // The sum of the calls' sizes.
+  Bytes bytes = 0;
+  double seconds = 0;
+
+  Bytes mean_bytes() const {
+    return calls > 0 ? std::clamp(bytes / calls, min_bytes, max_bytes) : min_bytes;
+  }
+};
+
+// A call counts once, however many ranks take part. Sizes are those that OSU prints.
+struct CollectiveUsage {
+  Collective collective{};
+  Shape shape;
+  ShapeKind kind{};
+  Usage usage;
+
+  Cell cell() const { return {collective, shape, usage.mean_bytes()}; }
+};
+
+// Calls and bytes are the sends of all ranks; seconds include receiving and waiting.
+struct MessageUsage {
+  Path path{};
+  // Blocking or nonblocking.
+  Send send{};
+  Usage usage;
+};
+
+// A collective that the program builds from point-to-point messages.
+struct Finding {
+  Collective pattern{};
+  // "direct", "ring" or "tree".
+  std::string route;
+  // The record cannot prove that the data is the same wherever the pattern needs it to be.
+  bool candidate = false;
+  Strings call_sites;
+  std::string replacement;
+  // Of each group of ranks that shows the pattern.
+  int ranks = 0;
+  ShapeKind kind{};
+  Bytes bytes = 0;
+  std::int64_t calls = 0;
+  double seconds = 0;
+  double estimated_saving_seconds = 0;
+};
+
+struct Profile {
+  Strings command;
+  Shape world;
+  // From MPI_Init to MPI_Finalize.
+  double wall_seconds = 0;
+  double mpi_seconds = 0;
+  // Whether any reduction used a non-commutative operation.
+  bool non_commutative = false;
+  std::vector<CollectiveUsage> collectives;
+  // No rule reaches these.
+  std::vector<CollectiveUsage> nonblocking_collectives;
+  std::vector<MessageUsage> point_to_point;
+  std::vector<Finding> findings;
+
+  double mpi_share() const { return wall_seconds > 0 ? mpi_seconds / wall_seconds : 0; }
+};
+
+}  // namespace hatmpi
