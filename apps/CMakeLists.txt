@@ -13,3 +13,15 @@ add_executable(hatmpi-worker ${sources})
 target_link_libraries(hatmpi-worker PRIVATE MPI::MPI_CXX PkgConfig::ucx ${CMAKE_DL_LIBS})
 set_target_properties(hatmpi-worker PROPERTIES
   CXX_STANDARD 17 ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${HATMPI_LIBEXEC})
+
+# Also C++17 and MPI only. It is loaded into other people's programs, so it is always optimised and
+# never needs a sanitizer's run time.
+hatmpi_sources(sources trace)
+add_library(hatmpi-trace MODULE ${sources})
+target_link_libraries(hatmpi-trace PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
+target_compile_options(hatmpi-trace PRIVATE -O2 -fno-sanitize=all)
+target_link_options(hatmpi-trace PRIVATE -fno-sanitize=all)
+set_target_properties(hatmpi-trace PROPERTIES
+  CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON
+  LIBRARY_OUTPUT_DIRECTORY ${HATMPI_LIBEXEC})
+configure_file(trace/hatmpi-trace-exec ${HATMPI_LIBEXEC}/hatmpi-trace-exec COPYONLY)

@@ -1,0 +1,135 @@
+#include <numeric>
+
+#include "interpose.hpp"
+#include "requests.hpp"
+
+namespace trace {
+namespace {
+
+// `size` gives the bytes that OSU would print, from arguments that are significant on this rank.
+template <typename Call, typename Size>
+int collective(const char* name, MPI_Comm comm, MPI_Op operation, const MPI_Request* request,
+               const Call& call, const Size& size) {
+  if (!is_recorded()) return call();
+  const Timed done = timed(call);
+  if (done.result != MPI_SUCCESS) return done.result;
+  int commutes = 1;
+  if (operation != MPI_OP_NULL) PMPI_Op_commutative(operation, &commutes);
+  const auto lock = recorder.lock();
+  recorder.add_time(done.seconds);
+  if (commutes == 0) recorder.note_non_commutative();
+  const Group* group = recorder.group_of(comm);
+  if (group == nullptr || group->own_rank < 0) return done.result;
+  const Bytes bytes = size(*group);
+  if (Tally* tally = recorder.collective(name, request == nullptr, *group, bytes)) {
+    ++tally->calls;
+    tally->bytes += bytes;
+    tally->seconds += done.seconds;
+    if (request != nullptr) remember({*request, tally});
+  }
+  return done.result;
+}
+
+Bytes total_bytes(const Group& group, const int* counts, MPI_Datatype type) {
+  return bytes_of(std::accumulate(counts, counts + group.size(), Bytes{0}), type);
+}
+
+Bytes total_bytes(const Group& group, const int* counts, const MPI_Datatype* types) {
+  Bytes total = 0;
+  for (int i = 0; i < group.size(); ++i) total += bytes_of(counts[i], types[i]);
+  return total;
+}
+
+}  // namespace
+
+#define HATMPI_LIST(...) __VA_ARGS__
+// Defines the blocking call and its non-blocking twin.
+#define HATMPI_COLLECTIVE(name, Name, operation, parameters, arguments, bytes)                     \
+  HATMPI_WRAP(Name, HATMPI_LIST parameters) {                                                      \
+    return collective(                                                                             \
+        #name, comm, operation, nullptr, [&] { return HATMPI_REAL(Name)(HATMPI_LIST arguments); }, \
+        [&]([[maybe_unused]] const Group& group) -> Bytes { return bytes; });                      \
+  }                                                                                                \
+  HATMPI_WRAP(I##name, HATMPI_LIST parameters, MPI_Request* request) {                             \
+    return collective(                                                                             \
+        #name, comm, operation, request,                                                           \
+        [&] { return HATMPI_REAL(I##name)(HATMPI_LIST arguments, request); },                      \
+        [&]([[maybe_unused]] const Group& group) -> Bytes { return bytes; });                      \
+  }
+
+HATMPI_COLLECTIVE(barrier, Barrier, MPI_OP_NULL, (MPI_Comm comm), (comm), 0)
+
+HATMPI_COLLECTIVE(bcast, Bcast, MPI_OP_NULL,
+                  (void* buffer, int count, MPI_Datatype type, int root, MPI_Comm comm),
+                  (buffer, count, type, root, comm), bytes_of(count, type))
+
+HATMPI_COLLECTIVE(reduce, Reduce, op,
+                  (const void* out, void* in, int count, MPI_Datatype type, MPI_Op op, int root,
+                   MPI_Comm comm),
+                  (out, in, count, type, op, root, comm), bytes_of(count, type))
+
+#define HATMPI_REDUCTION(name, Name)                                                       \
+  HATMPI_COLLECTIVE(                                                                       \
+      name, Name, op,                                                                      \
+      (const void* out, void* in, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm), \
+      (out, in, count, type, op, comm), bytes_of(count, type))
+HATMPI_REDUCTION(allreduce, Allreduce)
+HATMPI_REDUCTION(scan, Scan)
+HATMPI_REDUCTION(exscan, Exscan)
+HATMPI_REDUCTION(reduce_scatter_block, Reduce_scatter_block)
+
+HATMPI_COLLECTIVE(reduce_scatter, Reduce_scatter, op,
+                  (const void* out, void* in, const int* counts, MPI_Datatype type, MPI_Op op,
+                   MPI_Comm comm),
+                  (out, in, counts, type, op, comm), total_bytes(group, counts, type))
+
+#define HATMPI_EXCHANGE(name, Name)                                                   \
+  HATMPI_COLLECTIVE(name, Name, MPI_OP_NULL,                                          \
+                    (const void* out, int out_count, MPI_Datatype out_type, void* in, \
+                     int in_count, MPI_Datatype in_type, MPI_Comm comm),              \
+                    (out, out_count, out_type, in, in_count, in_type, comm),          \
+                    bytes_of(in_count, in_type))
+HATMPI_EXCHANGE(allgather, Allgather)
+HATMPI_EXCHANGE(alltoall, Alltoall)
+
+#define HATMPI_ROOTED(name, Name, bytes)                                              \
+  HATMPI_COLLECTIVE(name, Name, MPI_OP_NULL,                                          \
+                    (const void* out, int out_count, MPI_Datatype out_type, void* in, \
+                     int in_count, MPI_Datatype in_type, int root, MPI_Comm comm),    \
+                    (out, out_count, out_type, in, in_count, in_type, root, comm), bytes)
+HATMPI_ROOTED(gather, Gather,
+              group.own_rank == root ? bytes_of(in_count, in_type) : bytes_of(out_count, out_type))
+HATMPI_ROOTED(scatter, Scatter,
+              group.own_rank == root ? bytes_of(out_count, out_type) : bytes_of(in_count, in_type))
+
+HATMPI_COLLECTIVE(gatherv, Gatherv, MPI_OP_NULL,
+                  (const void* out, int count, MPI_Datatype out_type, void* in, const int* counts,
+                   const int* offsets, MPI_Datatype in_type, int root, MPI_Comm comm),
+                  (out, count, out_type, in, counts, offsets, in_type, root, comm),
+                  group.own_rank == root ? bytes_of(counts[root], in_type)
+                                         : bytes_of(count, out_type))
+
+HATMPI_COLLECTIVE(scatterv, Scatterv, MPI_OP_NULL,
+                  (const void* out, const int* counts, const int* offsets, MPI_Datatype out_type,
+                   void* in, int count, MPI_Datatype in_type, int root, MPI_Comm comm),
+                  (out, counts, offsets, out_type, in, count, in_type, root, comm),
+                  group.own_rank == root ? bytes_of(counts[root], out_type)
+                                         : bytes_of(count, in_type))
+
+HATMPI_COLLECTIVE(allgatherv, Allgatherv, MPI_OP_NULL,
+                  (const void* out, int count, MPI_Datatype out_type, void* in, const int* counts,
+                   const int* offsets, MPI_Datatype in_type, MPI_Comm comm),
+                  (out, count, out_type, in, counts, offsets, in_type, comm),
+                  total_bytes(group, counts, in_type) / group.size())
+
+#define HATMPI_IRREGULAR_EXCHANGE(name, Name, Types)                                              \
+  HATMPI_COLLECTIVE(                                                                              \
+      name, Name, MPI_OP_NULL,                                                                    \
+      (const void* out, const int* out_counts, const int* out_offsets, Types out_types, void* in, \
+       const int* in_counts, const int* in_offsets, Types in_types, MPI_Comm comm),               \
+      (out, out_counts, out_offsets, out_types, in, in_counts, in_offsets, in_types, comm),       \
+      total_bytes(group, in_counts, in_types) / group.size())
+HATMPI_IRREGULAR_EXCHANGE(alltoallv, Alltoallv, MPI_Datatype)
+HATMPI_IRREGULAR_EXCHANGE(alltoallw, Alltoallw, const MPI_Datatype*)
+
+}  // namespace trace

@@ -1,0 +1,219 @@
+#include "interpose.hpp"
+#include "message_log.hpp"
+#include "requests.hpp"
+
+#define HATMPI_CALLER \
+  (this_thread.fortran_caller != nullptr ? this_thread.fortran_caller : __builtin_return_address(0))
+
+namespace trace {
+namespace {
+
+struct Transfer {
+  const void* buffer;
+  int count;
+  MPI_Datatype type;
+  int peer;
+  MPI_Comm comm;
+};
+
+// A transfer in terms that outlive its datatype and communicator.
+struct Resolved {
+  const Group* group = nullptr;
+  Region region;
+  int peer = 0;
+  bool is_send = false;
+};
+
+constexpr size_t max_persistent_requests = 16384;
+auto& persistent_requests = *new std::unordered_map<MPI_Request, Resolved>;
+
+Resolved resolve(const Transfer& transfer, bool is_send) {
+  if (transfer.peer == MPI_PROC_NULL) return {};
+  const Group* group = recorder.group_of(transfer.comm);
+  if (group == nullptr) return {};
+  return {group, region_of(transfer.buffer, transfer.count, transfer.type),
+          group->world_rank(transfer.peer), is_send};
+}
+
+Tally* note_send(const void* caller, const Resolved& send, bool blocking) {
+  if (send.group == nullptr) return nullptr;
+  Tally& tally = recorder.messages(send.peer, blocking, send.region.bytes);
+  ++tally.calls;
+  tally.bytes += send.region.bytes;
+  if (send.peer >= 0) {
+    message_log.sent(caller, *send.group, send.peer, send.region);
+  }
+  return &tally;
+}
+
+void note_start(const void* caller, const Resolved& transfer, MPI_Request request, double seconds) {
+  if (transfer.group == nullptr) return;
+  if (transfer.is_send) {
+    Tally* tally = note_send(caller, transfer, false);
+    tally->seconds += seconds;
+    remember({request, tally});
+  } else {
+    this_thread.polled_seconds += seconds;
+    remember({request, nullptr, transfer.group, transfer.region.address});
+  }
+}
+
+// Runs `note` under the lock after a call that succeeded, so its arguments are known to be valid.
+template <typename Call, typename Note>
+int observe(const Call& call, const Note& note) {
+  if (!is_recorded()) return call();
+  const Timed done = timed(call);
+  const auto lock = recorder.lock();
+  recorder.add_time(done.seconds);
+  if (done.result == MPI_SUCCESS) note(done.seconds);
+  return done.result;
+}
+
+void note_blocking_receive(const Transfer& transfer, const MPI_Status& status, double seconds) {
+  const Resolved receive = resolve(transfer, false);
+  if (receive.group != nullptr) {
+    note_receive(*receive.group, receive.region.address, status, true, seconds);
+  }
+}
+
+void note_persistent(const Transfer& transfer, bool is_send, MPI_Request request) {
+  if (persistent_requests.size() < max_persistent_requests) {
+    persistent_requests[request] = resolve(transfer, is_send);
+  }
+}
+
+void note_starts(const void* caller, int count, const MPI_Request* requests, double seconds) {
+  for (int i = 0; i < count; ++i) {
+    const auto found = persistent_requests.find(requests[i]);
+    if (found == persistent_requests.end()) continue;
+    note_start(caller, found->second, requests[i], seconds / count);
+  }
+}
+
+}  // namespace
+
+#define HATMPI_SEND(blocking, immediate, persistent)                                               \
+  HATMPI_WRAP(blocking, const void* buffer, int count, MPI_Datatype type, int peer, int tag,       \
+              MPI_Comm comm) {                                                                     \
+    const void* caller = HATMPI_CALLER;                                                            \
+    return observe([&] { return HATMPI_REAL(blocking)(buffer, count, type, peer, tag, comm); },    \
+                   [&](double seconds) {                                                           \
+                     const Resolved send = resolve({buffer, count, type, peer, comm}, true);       \
+                     if (Tally* tally = note_send(caller, send, true)) tally->seconds += seconds;  \
+                   });                                                                             \
+  }                                                                                                \
+  HATMPI_WRAP(immediate, const void* buffer, int count, MPI_Datatype type, int peer, int tag,      \
+              MPI_Comm comm, MPI_Request* request) {                                               \
+    const void* caller = HATMPI_CALLER;                                                            \
+    return observe(                                                                                \
+        [&] { return HATMPI_REAL(immediate)(buffer, count, type, peer, tag, comm, request); },     \
+        [&](double seconds) {                                                                      \
+          note_start(caller, resolve({buffer, count, type, peer, comm}, true), *request, seconds); \
+        });                                                                                        \
+  }                                                                                                \
+  HATMPI_WRAP(persistent, const void* buffer, int count, MPI_Datatype type, int peer, int tag,     \
+              MPI_Comm comm, MPI_Request* request) {                                               \
+    return observe(                                                                                \
+        [&] { return HATMPI_REAL(persistent)(buffer, count, type, peer, tag, comm, request); },    \
+        [&](double) {                                                                              \
+          note_persistent({buffer, count, type, peer, comm}, true, *request);                      \
+        });                                                                                        \
+  }
+
+HATMPI_SEND(Send, Isend, Send_init)
+HATMPI_SEND(Ssend, Issend, Ssend_init)
+HATMPI_SEND(Bsend, Ibsend, Bsend_init)
+HATMPI_SEND(Rsend, Irsend, Rsend_init)
+
+HATMPI_WRAP(Recv, void* buffer, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
+            MPI_Status* status) {
+  MPI_Status own;
+  if (status == MPI_STATUS_IGNORE) status = &own;
+  return observe([&] { return HATMPI_REAL(Recv)(buffer, count, type, peer, tag, comm, status); },
+                 [&](double seconds) {
+                   note_blocking_receive({buffer, count, type, peer, comm}, *status, seconds);
+                 });
+}
+
+HATMPI_WRAP(Irecv, void* buffer, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
+            MPI_Request* request) {
+  return observe(
+      [&] { return HATMPI_REAL(Irecv)(buffer, count, type, peer, tag, comm, request); },
+      [&](double seconds) {
+        note_start(nullptr, resolve({buffer, count, type, peer, comm}, false), *request, seconds);
+      });
+}
+
+HATMPI_WRAP(Recv_init, void* buffer, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
+            MPI_Request* request) {
+  return observe(
+      [&] { return HATMPI_REAL(Recv_init)(buffer, count, type, peer, tag, comm, request); },
+      [&](double) {
+        note_persistent({buffer, count, type, peer, comm}, false, *request);
+      });
+}
+
+// Open MPI sends this with MPI_Send's protocol.
+HATMPI_WRAP(Sendrecv, const void* out, int out_count, MPI_Datatype out_type, int to, int out_tag,
+            void* in, int in_count, MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm,
+            MPI_Status* status) {
+  const void* caller = HATMPI_CALLER;
+  MPI_Status own;
+  if (status == MPI_STATUS_IGNORE) status = &own;
+  return observe(
+      [&] {
+        return HATMPI_REAL(Sendrecv)(out, out_count, out_type, to, out_tag, in, in_count, in_type,
+                                     from, in_tag, comm, status);
+      },
+      [&](double seconds) {
+        const Resolved send = resolve({out, out_count, out_type, to, comm}, true);
+        Tally* tally = note_send(caller, send, true);
+        if (tally != nullptr) tally->seconds += seconds;
+        note_blocking_receive({in, in_count, in_type, from, comm}, *status,
+                              tally != nullptr ? 0 : seconds);
+      });
+}
+
+HATMPI_WRAP(Sendrecv_replace, void* buffer, int count, MPI_Datatype type, int to, int out_tag,
+            int from, int in_tag, MPI_Comm comm, MPI_Status* status) {
+  MPI_Status own;
+  if (status == MPI_STATUS_IGNORE) status = &own;
+  Tally* tally = nullptr;
+  // Before the call, which overwrites what was sent.
+  if (is_recorded() && comm != MPI_COMM_NULL && type != MPI_DATATYPE_NULL && count >= 0) {
+    const auto lock = recorder.lock();
+    tally = note_send(HATMPI_CALLER, resolve({buffer, count, type, to, comm}, true), true);
+  }
+  return observe(
+      [&] {
+        return HATMPI_REAL(Sendrecv_replace)(buffer, count, type, to, out_tag, from, in_tag, comm,
+                                             status);
+      },
+      [&](double seconds) {
+        if (tally != nullptr) tally->seconds += seconds;
+        note_blocking_receive({buffer, count, type, from, comm}, *status,
+                              tally != nullptr ? 0 : seconds);
+      });
+}
+
+HATMPI_WRAP(Start, MPI_Request* request) {
+  const void* caller = HATMPI_CALLER;
+  return observe([&] { return HATMPI_REAL(Start)(request); },
+                 [&](double seconds) { note_starts(caller, 1, request, seconds); });
+}
+
+HATMPI_WRAP(Startall, int count, MPI_Request* requests) {
+  const void* caller = HATMPI_CALLER;
+  return observe([&] { return HATMPI_REAL(Startall)(count, requests); },
+                 [&](double seconds) { note_starts(caller, count, requests, seconds); });
+}
+
+HATMPI_WRAP(Request_free, MPI_Request* request) {
+  if (is_recorded() && request != nullptr) {
+    const auto lock = recorder.lock();
+    persistent_requests.erase(*request);
+  }
+  return HATMPI_REAL(Request_free)(request);
+}
+
+}  // namespace trace

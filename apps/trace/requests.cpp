@@ -1,0 +1,209 @@
+// Waiting and polling, whose time goes to the requests that complete.
+#include "requests.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "interpose.hpp"
+#include "message_log.hpp"
+
+namespace trace {
+namespace {
+
+// Newest first.
+using Bucket = std::array<Pending, 4>;
+constexpr unsigned bucket_bits = 12;
+std::array<Bucket, 1U << bucket_bits> in_flight;
+
+Bucket& bucket_of(MPI_Request request) {
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  return in_flight[reinterpret_cast<std::uintptr_t>(request) * golden_ratio >> (64 - bucket_bits)];
+}
+
+// On the stack for the usual few requests, because polling loops are hot.
+template <typename Value>
+class Scratch {
+ public:
+  explicit Scratch(int count)
+      : many_(count > static_cast<int>(few_.size()) ? new Value[count] : nullptr) {}
+  Value* data() { return many_ ? many_.get() : few_.data(); }
+
+ private:
+  std::array<Value, 16> few_;
+  std::unique_ptr<Value[]> many_;
+};
+
+// Reading the clock costs as much as a poll, so about one in 32 is timed and stands for the rest.
+// The gaps are random, so that they cannot fall into step with the program or with Open MPI.
+template <typename Call>
+Timed sampled(const Call& call) {
+  ThreadState& thread = this_thread;
+  if (thread.polls_to_skip > 0) {
+    --thread.polls_to_skip;
+    return {call(), 0};
+  }
+  const auto gap = [&thread] { return thread.poll_random >> 26U; };
+  // A thread's first polls are all timed, since a sample of a few would be mostly noise.
+  const bool warm = ++thread.timed_polls > 1000;
+  const double weight = 1 + gap();
+  if (warm) thread.poll_random = thread.poll_random * 1664525 + 1013904223;
+  thread.polls_to_skip = gap();
+  const Timed done = timed(call);
+  return {done.result, done.seconds * weight};
+}
+
+// Which requests a call completed: `count` of them, the first ones unless there are indices.
+struct Completed {
+  int count;
+  const int* indices;
+};
+
+void book(const MPI_Request* requests, const MPI_Status* statuses, Completed completed,
+          double seconds) {
+  const auto lock = recorder.lock();
+  recorder.add_time(seconds);
+  this_thread.polled_seconds += seconds;
+  const auto request_at = [&](int i) {
+    return requests[completed.indices != nullptr ? completed.indices[i] : i];
+  };
+  int active = 0;
+  for (int i = 0; i < completed.count; ++i) active += request_at(i) != MPI_REQUEST_NULL ? 1 : 0;
+  if (active == 0) return;
+  const double share = std::exchange(this_thread.polled_seconds, 0) / active;
+  for (int i = 0; i < completed.count; ++i) {
+    for (Pending& pending : bucket_of(request_at(i))) {
+      if (pending.request != request_at(i)) continue;
+      if (pending.tally != nullptr) {
+        // Kept, because all sends that finish at once share one handle.
+        pending.tally->seconds += share;
+      } else {
+        note_receive(*pending.group, pending.address, statuses[i], false, share);
+        pending = {};
+      }
+    }
+  }
+}
+
+enum class Mode { waits, polls };
+
+// `call` takes the statuses to fill, which we need even when the application does not.
+template <Mode mode, typename Call, typename Outcome>
+int complete(int count, const MPI_Request* requests, MPI_Status* statuses, const Call& call,
+             const Outcome& outcome) {
+  if (!is_recorded() || count <= 0 || requests == nullptr) return call(statuses);
+  Scratch<MPI_Request> before(count);
+  for (int i = 0; i < count; ++i) before.data()[i] = requests[i];
+  Scratch<MPI_Status> own(statuses == MPI_STATUSES_IGNORE ? count : 0);
+  if (statuses == MPI_STATUSES_IGNORE) statuses = own.data();
+  const auto run = [&] { return call(statuses); };
+  const Timed done = mode == Mode::polls ? sampled(run) : timed(run);
+  const Completed completed = done.result == MPI_SUCCESS ? outcome() : Completed{};
+  if (completed.count > 0 || done.seconds > 0)
+    book(before.data(), statuses, completed, done.seconds);
+  return done.result;
+}
+
+template <typename Call>
+int count_poll(const Call& call) {
+  if (!is_recorded()) return call();
+  const Timed done = sampled(call);
+  if (done.seconds > 0) book(nullptr, nullptr, {}, done.seconds);
+  return done.result;
+}
+
+Completed one_of(const int* index) { return {*index == MPI_UNDEFINED ? 0 : 1, index}; }
+Completed some_of(int count, const int* indices) { return {std::max(count, 0), indices}; }
+
+}  // namespace
+
+void remember(const Pending& pending) {
+  Bucket& bucket = bucket_of(pending.request);
+  const auto holding = [&](MPI_Request request) {
+    return std::find_if(bucket.begin(), bucket.end(),
+                        [&](const Pending& other) { return other.request == request; });
+  };
+  auto* slot = holding(pending.request);
+  if (slot == bucket.end()) slot = std::min(holding(nullptr), bucket.end() - 1);
+  std::move_backward(bucket.begin(), slot, slot + 1);
+  bucket.front() = pending;
+}
+
+void note_receive(const Group& group, const char* address, const MPI_Status& status, bool blocking,
+                  double seconds) {
+  int cancelled = 0;
+  if (!blocking) PMPI_Test_cancelled(&status, &cancelled);
+  if (cancelled != 0 || status.MPI_SOURCE < 0) return;
+  MPI_Count bytes = 0;
+  PMPI_Get_elements_x(&status, MPI_BYTE, &bytes);
+  const int peer = group.world_rank(status.MPI_SOURCE);
+  recorder.messages(peer, blocking, bytes).seconds += seconds;
+  if (peer >= 0) message_log.received(peer, {address, bytes});
+}
+
+HATMPI_WRAP(Wait, MPI_Request* request, MPI_Status* status) {
+  return complete<Mode::waits>(
+      1, request, status, [&](MPI_Status* to) { return HATMPI_REAL(Wait)(request, to); },
+      [] { return some_of(1, nullptr); });
+}
+
+HATMPI_WRAP(Waitall, int count, MPI_Request* requests, MPI_Status* statuses) {
+  return complete<Mode::waits>(
+      count, requests, statuses,
+      [&](MPI_Status* to) { return HATMPI_REAL(Waitall)(count, requests, to); },
+      [&] { return some_of(count, nullptr); });
+}
+
+HATMPI_WRAP(Waitany, int count, MPI_Request* requests, int* index, MPI_Status* status) {
+  return complete<Mode::waits>(
+      count, requests, status,
+      [&](MPI_Status* to) { return HATMPI_REAL(Waitany)(count, requests, index, to); },
+      [&] { return one_of(index); });
+}
+
+HATMPI_WRAP(Waitsome, int count, MPI_Request* requests, int* done, int* indices,
+            MPI_Status* statuses) {
+  return complete<Mode::waits>(
+      count, requests, statuses,
+      [&](MPI_Status* to) { return HATMPI_REAL(Waitsome)(count, requests, done, indices, to); },
+      [&] { return some_of(*done, indices); });
+}
+
+HATMPI_WRAP(Test, MPI_Request* request, int* flag, MPI_Status* status) {
+  return complete<Mode::polls>(
+      1, request, status, [&](MPI_Status* to) { return HATMPI_REAL(Test)(request, flag, to); },
+      [&] { return some_of(*flag != 0 ? 1 : 0, nullptr); });
+}
+
+HATMPI_WRAP(Testall, int count, MPI_Request* requests, int* flag, MPI_Status* statuses) {
+  return complete<Mode::polls>(
+      count, requests, statuses,
+      [&](MPI_Status* to) { return HATMPI_REAL(Testall)(count, requests, flag, to); },
+      [&] { return some_of(*flag != 0 ? count : 0, nullptr); });
+}
+
+HATMPI_WRAP(Testany, int count, MPI_Request* requests, int* index, int* flag, MPI_Status* status) {
+  return complete<Mode::polls>(
+      count, requests, status,
+      [&](MPI_Status* to) { return HATMPI_REAL(Testany)(count, requests, index, flag, to); },
+      [&] { return one_of(index); });
+}
+
+HATMPI_WRAP(Testsome, int count, MPI_Request* requests, int* done, int* indices,
+            MPI_Status* statuses) {
+  return complete<Mode::polls>(
+      count, requests, statuses,
+      [&](MPI_Status* to) { return HATMPI_REAL(Testsome)(count, requests, done, indices, to); },
+      [&] { return some_of(*done, indices); });
+}
+
+HATMPI_WRAP(Iprobe, int source, int tag, MPI_Comm comm, int* flag, MPI_Status* status) {
+  return count_poll([&] { return HATMPI_REAL(Iprobe)(source, tag, comm, flag, status); });
+}
+
+HATMPI_WRAP(Improbe, int source, int tag, MPI_Comm comm, int* flag, MPI_Message* message,
+            MPI_Status* status) {
+  return count_poll([&] { return HATMPI_REAL(Improbe)(source, tag, comm, flag, message, status); });
+}
+
+}  // namespace trace

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "recorder.hpp"
+
+namespace trace {
+
+// What a request in flight stands for: a receive when it has a group, else the row that gets the
+// time spent waiting for it.
+struct Pending {
+  MPI_Request request = nullptr;
+  Tally* tally = nullptr;
+  const Group* group = nullptr;
+  const char* address = nullptr;
+};
+
+// Callers hold the recorder's lock. With too many in flight, the oldest are forgotten.
+void remember(const Pending& pending);
+
+// Books a receive that has completed.
+void note_receive(const Group& group, const char* address, const MPI_Status& status, bool blocking,
+                  double seconds);
+
+}  // namespace trace
