@@ -11,5 +11,6 @@ enum class Exit { done = 0, failed = 1, bad_input = 2, finding = 3 };
 using Action = std::function<Exit()>;
 
 Action define_probe(CLI::App& command);
+Action define_profile(CLI::App& command);
 
 }  // namespace hatmpi

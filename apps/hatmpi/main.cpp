@@ -17,6 +17,7 @@ struct Subcommand {
 
 const std::initializer_list<Subcommand> subcommands{
     {"probe", "Describe a machine's hardware and MPI stack", define_probe},
+    {"profile", "Record where an application spends its time in MPI", define_profile},
 };
 
 void reject_unknown_subcommand(const std::string& word) {

@@ -3,3 +3,10 @@ target_include_directories(fake_verbs SYSTEM PRIVATE ${ibverbs_INCLUDE_DIRS})
 
 add_library(algorithm_trace MODULE ${PROJECT_SOURCE_DIR}/apps/worker/algorithm_trace.cpp)
 target_link_libraries(algorithm_trace PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
+
+find_package(Threads REQUIRED)
+add_executable(traffic traffic.cpp)
+target_link_libraries(traffic PRIVATE MPI::MPI_CXX Threads::Threads)
+# The tests look for source lines, which a tail call would hide.
+target_compile_options(traffic PRIVATE -O0 -g1 -fno-sanitize=all)
+target_link_options(traffic PRIVATE -fno-sanitize=all)

@@ -1,0 +1,61 @@
+#include "workload/recording.hpp"
+
+#include <fstream>
+
+#include "support/error.hpp"
+#include "support/log.hpp"
+#include "workload/call_sites.hpp"
+#include "workload/patterns.hpp"
+#include "workload/summary.hpp"
+
+namespace hatmpi {
+
+Environment with_tracing(Environment environment, const fs::path& libexec, const fs::path& folder) {
+  const std::string library = (libexec / "libhatmpi-trace.so").lexically_normal();
+  if (!fs::exists(library)) throw RunError("{} is missing; build or reinstall hatmpi", library);
+  if (library.find_first_of(" :") != std::string::npos) {
+    throw RunError("LD_PRELOAD cannot name {}; install hatmpi where the path has no space or colon",
+                   library);
+  }
+  const auto add = [&](const std::string& name, char separator, const std::string& value) {
+    const auto earlier = variable(environment, name);
+    environment[name] = earlier ? *earlier + separator + value : value;
+  };
+  environment["OMPI_HATMPI_TRACE_FOLDER"] = absolute_path(folder);
+  environment["OMPI_HATMPI_TRACE_LIBRARY"] = library;
+  // For srun, which passes on the whole environment.
+  add("LD_PRELOAD", ':', library);
+  // For mpirun, in Open MPI 4 and 5.
+  for (const char* name : {"OMPI_MCA_orte_fork_agent", "PRTE_MCA_odls_base_exec_agent"}) {
+    add(name, ' ', (libexec / "hatmpi-trace-exec").lexically_normal());
+  }
+  return environment;
+}
+
+Recording record_application(const Command& command, const fs::path& libexec,
+                             const fs::path& scratch) {
+  const TemporaryFolder folder(scratch);
+  Recording recording{
+      run_attached({command.words, with_tracing(command.environment, libexec, folder.path())})};
+  std::optional<Trace> longest;
+  int jobs = 0;
+  for (const auto& entry : fs::directory_iterator(folder.path())) {
+    std::ifstream stream(entry.path());
+    Trace trace = read_trace(stream);
+    ++jobs;
+    if (!longest || trace.ranks[0].wall_seconds > longest->ranks[0].wall_seconds) {
+      longest = std::move(trace);
+    }
+  }
+  if (!longest) return recording;
+  if (jobs > 1) {
+    log_warning(fmt::format("the command ran {} MPI jobs; the profile is of the longest", jobs));
+  }
+  recording.profile = summarise(*longest);
+  recording.profile->command = command.words;
+  recording.profile->findings =
+      find_patterns(*longest, describe_call_sites(longest->code, command.environment));
+  return recording;
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "workload/trace.hpp"
+
+namespace hatmpi {
+
+// Everything but the command and the findings, with the longest rows first.
+Profile summarise(const Trace& trace);
+// The heaviest rows and the findings, for a terminal.
+std::string profile_text(const Profile& profile);
+
+}  // namespace hatmpi

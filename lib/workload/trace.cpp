@@ -1,0 +1,160 @@
+#include "workload/trace.hpp"
+
+#include <sstream>
+
+#include "support/error.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr int trace_version = 1;
+
+class TraceReader {
+ public:
+  Trace read(std::istream& stream) {
+    std::string word;
+    for (std::string line; std::getline(stream, line);) {
+      ++line_number_;
+      fields_.clear();
+      fields_.str(line);
+      word = next<std::string>();
+      require((line_number_ == 1) == (word == "trace"));
+      if (word != "end") read_line(word);
+    }
+    if (word != "end" || std::ssize(trace_.ranks) != world_) {
+      throw RunError("the record of the run is cut short; is the disk full?");
+    }
+    for (const auto& entry : collectives_) trace_.collectives.push_back(entry.second);
+    for (const auto& entry : messages_) trace_.messages.push_back(entry.second);
+    return std::move(trace_);
+  }
+
+ private:
+  void require(bool condition) const {
+    if (!condition) throw RunError("line {} of the record of the run is damaged", line_number_);
+  }
+
+  template <typename Value>
+  Value next() {
+    Value value{};
+    require(static_cast<bool>(fields_ >> value));
+    return value;
+  }
+
+  int next_below(std::int64_t limit) {
+    const int value = next<int>();
+    require(value >= 0 && value < limit);
+    return value;
+  }
+
+  void read_line(const std::string& word) {
+    if (word == "trace") return read_heading();
+    if (word == "rank") return read_rank();
+    require(!trace_.ranks.empty());
+    if (word == "group") return read_group();
+    if (word == "collective") return read_collective();
+    if (word == "messages") return read_messages();
+    if (word == "site") return read_site();
+    if (word == "send") return read_send();
+    require((word == "overlaps" || word == "follows") && !trace_.sends.empty());
+    trace_.sends.back().receipts.push_back(
+        {read_payload(), word == "overlaps", next<std::int64_t>()});
+  }
+
+  void read_heading() {
+    if (next<int>() != trace_version) {
+      throw RunError("the preload library is from another version of hatmpi; rebuild it");
+    }
+    world_ = next_below(max_ranks);
+    require(world_ > 0);
+  }
+
+  void read_rank() {
+    require(next<int>() == std::ssize(trace_.ranks));
+    TracedRank rank{next_below(world_), next<double>(), next<double>(), next<bool>()};
+    scale_ = rank.mpi_seconds > rank.wall_seconds ? rank.wall_seconds / rank.mpi_seconds : 1;
+    rank.mpi_seconds = std::min(rank.mpi_seconds, rank.wall_seconds);
+    trace_.ranks.push_back(rank);
+    first_site_ = static_cast<int>(trace_.sites.size());
+  }
+
+  void read_group() {
+    const auto id = next<GroupId>();
+    std::vector<int> members;
+    for (int rank = 0; fields_ >> rank;) members.push_back(rank);
+    // A group with spawned processes has no shape within this job.
+    const auto outside = [this](int rank) { return rank < 0 || rank >= world_; };
+    if (!members.empty() && std::none_of(members.begin(), members.end(), outside)) {
+      trace_.groups[id] = members;
+    }
+  }
+
+  void add_usage(int range, Usage& usage) {
+    usage.min_bytes = range == 0 ? 0 : Bytes{1} << (range - 1);
+    usage.max_bytes = range == 0 ? 0 : usage.min_bytes + (usage.min_bytes - 1);
+    usage.calls += next<std::int64_t>();
+    usage.bytes += next<Bytes>();
+    usage.seconds += next<double>() * scale_;
+  }
+
+  void read_collective() {
+    const auto collective = from_name<Collective>(next<std::string>());
+    require(collective.has_value());
+    const TracedCollective row{*collective, next<GroupId>(), next<bool>()};
+    const int range = next_below(64);
+    const std::tuple key{row.collective, row.group, row.blocking, range};
+    add_usage(range, collectives_.try_emplace(key, row).first->second.usage);
+  }
+
+  void read_messages() {
+    const MessageUsage row{next<bool>() ? Path::inter : Path::intra,
+                           next<bool>() ? Send::blocking : Send::nonblocking};
+    const int range = next_below(64);
+    add_usage(range, messages_.try_emplace({row.path, row.send, range}, row).first->second.usage);
+  }
+
+  void read_site() {
+    TracedSite site{0, next<GroupId>(), next<std::int64_t>()};
+    CodeAddress code{"", next<std::uint64_t>(), next<std::uint64_t>()};
+    std::getline(fields_ >> std::ws, code.module);
+    const auto [entry, is_new] = code_.try_emplace(code, static_cast<int>(code_.size()));
+    if (is_new) trace_.code.push_back(code);
+    site.code = entry->second;
+    trace_.sites.push_back(site);
+  }
+
+  Payload read_payload() {
+    return {next_below(world_),   next<std::int64_t>(),  next<Bytes>(),
+            next<std::int64_t>(), next<std::uint64_t>(), next<std::uint64_t>()};
+  }
+
+  void read_send() {
+    const Payload payload = read_payload();
+    require(payload.bytes > 0);
+    const int site = first_site_ + next_below(std::ssize(trace_.sites) - first_site_);
+    ++trace_.sites[site].logged;
+    trace_.sends.push_back({static_cast<int>(trace_.ranks.size()) - 1, site, payload});
+  }
+
+  Trace trace_;
+  std::istringstream fields_;
+  int line_number_ = 0;
+  int world_ = 0;
+  int first_site_ = 0;
+  double scale_ = 1;
+  std::map<CodeAddress, int> code_;
+  std::map<std::tuple<Collective, GroupId, bool, int>, TracedCollective> collectives_;
+  std::map<std::tuple<Path, Send, int>, MessageUsage> messages_;
+};
+
+}  // namespace
+
+std::vector<int> Trace::node_of_ranks() const {
+  std::vector<int> nodes;
+  for (const auto& rank : ranks) nodes.push_back(rank.node);
+  return nodes;
+}
+
+Trace read_trace(std::istream& stream) { return TraceReader().read(stream); }
+
+}  // namespace hatmpi

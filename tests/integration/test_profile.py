@@ -1,0 +1,204 @@
+"""hatmpi profile on real MPI programs."""
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import HELPERS, HERE, SOURCE, openmpi_major, run
+
+TRAFFIC = HELPERS / "traffic"
+YIELD = {"OMPI_MCA_mpi_yield_when_idle": "1"}
+
+
+def mpirun(ranks):
+    return ["mpirun", "-n", ranks, "--oversubscribe", "--bind-to", "none"]
+
+
+def profile(*command, site=HERE, env=None):
+    done = site.hatmpi("profile", "--out", "profile.yaml", "--json", "--", *command, env={**YIELD, **(env or {})})
+    return {**json.loads(done.stdout), "printed": done.stderr}
+
+
+def sums(rows, *keys):
+    return {tuple(row[key] for key in keys): (row["calls"], row["bytes"]) for row in rows if row["calls"]}
+
+
+def by_function(findings):
+    named = {re.search(r"::(\w+)|$", finding["call_sites"][0]).group(1) or finding["call_sites"][0].split()[0]: finding
+             for finding in findings}
+    assert len(named) == len(findings)
+    return named
+
+
+def verdicts(findings):
+    return {name: (found["pattern"], found["route"], found["certainty"])
+            for name, found in by_function(findings).items()}
+
+
+PATTERNS = {
+    "alltoall": ("alltoall", "direct", "confirmed"),
+    "alltoall_ordered": ("alltoall", "direct", "confirmed"),
+    "alltoall_ring": ("alltoall", "ring", "confirmed"),
+    "allgather": ("allgather", "direct", "confirmed"),
+    "allgather_ring": ("allgather", "ring", "confirmed"),
+    "allgather_ring_copying": ("allgather", "ring", "confirmed"),
+    "allgather_ring_replacing": ("allgather", "ring", "confirmed"),
+    # A rank's own block is sent again only as a part of larger messages, which no hash covers.
+    "allgather_tree": ("allgather", "tree", "candidate"),
+    "bcast": ("bcast", "direct", "confirmed"),
+    "bcast_ring": ("bcast", "ring", "confirmed"),
+    "bcast_tree": ("bcast", "tree", "confirmed"),
+    "scatter": ("scatter", "direct", "confirmed"),
+    "scatter_ring": ("scatter", "ring", "confirmed"),
+    "scatter_tree": ("scatter", "tree", "confirmed"),
+    "gather": ("gather", "direct", "confirmed"),
+    "gather_ring": ("gather", "ring", "confirmed"),
+    "gather_tree": ("gather", "tree", "confirmed"),
+}
+INNOCENT = ["halo", "halo_of_constants", "halo_with_corners", "running_sum", "random_pairs"]
+
+
+@pytest.mark.mpi
+@pytest.mark.parametrize("calls,teams,shape", [(100, 1, "world"), (1, 1, "world"), (5, 2, "column")])
+def test_finds_each_pattern_among_other_traffic(calls, teams, shape):
+    words = [f"{name}:{calls}:50:{teams}" for name in PATTERNS] + [f"{name}:40:50" for name in INNOCENT]
+    findings = profile(*mpirun(8), TRAFFIC, *words)["findings"]
+    assert verdicts(findings) == PATTERNS
+    for name, found in by_function(findings).items():
+        assert (found["ranks"], found["shape"], found["bytes"]) == (8 // teams, shape, 200), name
+        assert found["calls"] == calls * teams, name
+        assert found["replacement"] == "MPI_" + found["pattern"].capitalize()
+        assert 0 <= found["estimated_saving_seconds"] < found["seconds"]
+    assert by_function(findings)["bcast"]["estimated_saving_seconds"] > 0
+    assert by_function(findings)["bcast_tree"]["estimated_saving_seconds"] == 0
+    path, line = by_function(findings)["gather"]["call_sites"][0].split(" at ")[1].split(":")
+    assert "SEND(t.own(0), 1, 0)" in Path(path).read_text().splitlines()[int(line) - 1]
+    assert "pattern: alltoall\n" in Path("profile.yaml").read_text()
+
+
+@pytest.mark.mpi
+@pytest.mark.parametrize("ranks", [3, 4, 6])
+def test_halos_and_random_traffic_raise_nothing(ranks):
+    names = [name for name in INNOCENT if ranks % 2 == 0 or name != "halo_with_corners"]
+    result = profile(*mpirun(ranks), TRAFFIC, *[f"{name}:150:50" for name in names])
+    assert sum(row["calls"] for row in result["point_to_point"]) > 600 * ranks
+    assert result["findings"] == []
+
+
+@pytest.mark.mpi
+def test_data_that_cannot_be_compared_gives_a_candidate():
+    findings = profile(*mpirun(4), TRAFFIC, "bcast_zeros:3:50", "bcast_ring:2:300000")["findings"]
+    assert verdicts(findings) == {"bcast": ("bcast", "direct", "candidate"),
+                                  "bcast_ring": ("bcast", "ring", "candidate")}
+
+
+@pytest.mark.mpi
+def test_counts_calls_and_bytes_by_size_and_shape():
+    result = profile(*mpirun(6), TRAFFIC, "collectives:7:25", "collectives:2:1", "subsets:3:10", "persistent_ring:5:8")
+    assert (result["ranks"], result["nodes"], result["non_commutative"]) == (6, 1, False)
+    assert sums(result["collectives"], "collective", "shape", "ranks", "min_bytes", "max_bytes") == {
+        **{(name, "world", 6, 64, 127): (7, 700) for name in ("allreduce", "alltoall", "gather")},
+        **{(name, "world", 6, 4, 7): (2, 8) for name in ("allreduce", "alltoall", "gather")},
+        ("reduce_scatter", "world", 6, 512, 1023): (7, 4200),
+        ("reduce_scatter", "world", 6, 16, 31): (2, 48),
+        ("bcast", "row", 2, 32, 63): (9, 360),
+        ("bcast", "column", 3, 32, 63): (6, 240),
+        ("bcast", "irregular", 5, 32, 63): (3, 120),
+    }
+    assert sums(result["nonblocking_collectives"], "collective", "min_bytes") == {
+        ("bcast", 64): (7, 700), ("bcast", 4): (2, 8)}
+    assert sums(result["point_to_point"], "path", "send", "min_bytes") == {("intra", "nonblocking", 32): (30, 960)}
+
+
+@pytest.mark.mpi
+def test_waiting_is_booked_to_what_was_waited_for():
+    result = profile(*mpirun(2), TRAFFIC, "late_rank:1:25", "non_commutative")
+    seconds = {row["collective"]: row["seconds"] for row in result["collectives"]}
+    polled = max((row for row in result["point_to_point"]), key=lambda row: row["seconds"])
+    assert (polled["send"], polled["min_bytes"]) == ("nonblocking", 64)
+    assert 0 < seconds["barrier"] + polled["seconds"] <= result["mpi_seconds"] < result["wall_seconds"]
+    assert result["non_commutative"]
+
+
+@pytest.mark.mpi
+def test_threads_lose_no_calls():
+    result = profile(*mpirun(2), TRAFFIC, "threads:10:4")
+    assert sums(result["point_to_point"], "send") == {("blocking",): (160_000, 2_560_000)}
+    assert result["mpi_seconds"] <= result["wall_seconds"]
+
+
+@pytest.mark.mpi
+def test_memory_does_not_grow_with_the_run():
+    words = ["halo:2000:1", "print_memory", "halo:100000:1", "persistent_ring:50000", "print_memory"]
+    before, after = map(int, re.findall(r"peak_kib=(\d+)", profile(*mpirun(2), TRAFFIC, *words)["printed"]))
+    assert after - before < 1024
+
+
+@pytest.mark.mpi
+@pytest.mark.parametrize("arguments,env", [
+    (["-x", "OWN_VARIABLE", "-x", "LD_PRELOAD=libm.so.6"], {}),
+    ([], {"OMPI_MCA_mca_base_env_list": "OWN_VARIABLE"}),
+])
+def test_reaches_remote_ranks_beside_the_users_own_forwarding(two_nodes, arguments, env):
+    hosts = ",".join(f"{host}:2" for host in two_nodes.hosts)
+    # mpirun finds a bare name in the working directory.
+    os.symlink(TRAFFIC, "application")
+    result = profile(*mpirun(4), "--host", hosts, *arguments, "application", "subsets:1:10", "alltoall:2:10",
+                     "print_variable", site=two_nodes, env={**env, "OWN_VARIABLE": "kept"})
+    assert result["printed"].count("own=kept") == 4
+    assert sums(result["collectives"], "shape", "ranks", "nodes") == {
+        ("node", 2, 1): (2, 80), ("one_per_node", 2, 2): (2, 80), ("irregular", 3, 2): (1, 40)}
+    assert sums(result["point_to_point"], "path") == {("intra",): (16, 640), ("inter",): (16, 640)}
+    assert [found["pattern"] for found in result["findings"]] == ["alltoall"]
+
+
+@pytest.mark.mpi
+def test_a_launcher_that_passes_on_the_environment_needs_no_agent():
+    without_agents = ["env", "-u", "OMPI_MCA_orte_fork_agent", "-u", "PRTE_MCA_odls_base_exec_agent"]
+    assert profile(*without_agents, *mpirun(2), TRAFFIC, "collectives")["ranks"] == 2
+
+
+@pytest.mark.parametrize("binding", ["USE_MPIF_H", "USE_MPI", "USE_F08"])
+def test_fortran(binding):
+    if not shutil.which("gfortran") or openmpi_major() != 4:
+        pytest.skip("needs gfortran and an Open MPI that was built with it")
+    source = SOURCE / "tests" / "helpers" / "traffic.F90"
+    run("mpifort", "-g", "-w", "-fallow-argument-mismatch", f"-D{binding}", source, "-o", "traffic")
+    result = profile(*mpirun(4), "./traffic")
+    assert "sum=60004" in result["printed"]
+    assert sums(result["collectives"], "collective") == {("allreduce",): (1, 200)}
+    assert sums(result["point_to_point"], "send") == {("nonblocking",): (12, 2400)}
+    (found,) = result["findings"]
+    (site,) = found["call_sites"]
+    assert found["pattern"] == "alltoall"
+    assert "MPI_Isend" in source.read_text().splitlines()[int(site.split(":")[-1]) - 1]
+
+
+@pytest.mark.mpi
+def test_a_job_that_aborts_leaves_the_earlier_profile():
+    Path("profile.yaml").write_text("earlier")
+    done = HERE.hatmpi("profile", "--", *mpirun(2), TRAFFIC, "abort_job", status=1)
+    assert "status 7 before MPI_Finalize" in done.stderr
+    assert os.listdir() == ["profile.yaml"] and Path("profile.yaml").read_text() == "earlier"
+
+
+def test_arguments_reach_the_command_unchanged():
+    words = ["[a,b]", "", "--out", "--", "-v", "a b", "--help", "++", "probe"]
+    done = HERE.hatmpi("profile", "--", "printf", "<%s>", *words, status=1)
+    assert done.stdout == "".join(f"<{word}>" for word in words)
+    assert "nothing was recorded" in done.stderr
+
+
+@pytest.mark.parametrize("words,message", [
+    (["touch", "ran"], "expected: hatmpi profile"),
+    (["--", "no-such-launcher"], "no such program"),
+    (["--out", "missing/profile.yaml", "--", "touch", "ran"], "a folder that you can write to"),
+    (["--out", ".", "--", "touch", "ran"], "must name a file"),
+])
+def test_bad_usage_runs_nothing(words, message):
+    done = HERE.hatmpi("profile", *words, status=2)
+    assert message in done.stderr and len(done.stderr.splitlines()) == 1
+    assert os.listdir() == []

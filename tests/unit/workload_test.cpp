@@ -1,0 +1,82 @@
+#include <sstream>
+
+#include "testing.hpp"
+#include "workload/profile_file.hpp"
+#include "workload/shapes.hpp"
+#include "workload/summary.hpp"
+
+namespace hatmpi {
+namespace {
+
+// Two ranks on two nodes. Rank 1's threads were in MPI for twice the length of the run.
+constexpr const char* two_rank_record = R"(trace 1 2
+rank 0 0 10 4 0
+group 5 0 1
+collective allreduce 5 1 4 3 24 4
+rank 1 1 10 20 1
+collective allreduce 5 1 4 3 24 12
+messages 1 0 11 2 3000 8
+end
+)";
+
+Profile profile_of_record(const std::string& record) {
+  std::istringstream stream(record);
+  return summarise(read_trace(stream));
+}
+
+TEST_CASE("subsets of four nodes with six ranks each get their shapes") {
+  std::vector<int> nodes;
+  for (int rank = 0; rank < 24; ++rank) nodes.push_back(rank / 6);
+  const Placement placement(nodes);
+  CHECK(placement.kind_of({6, 7, 8, 9, 10, 11}) == ShapeKind::node);
+  CHECK(placement.kind_of({0, 7, 12, 23}) == ShapeKind::one_per_node);
+  CHECK(placement.kind_of({7, 6, 5, 4}) == ShapeKind::row);
+  CHECK(placement.kind_of({1, 5, 9, 13, 17, 21}) == ShapeKind::column);
+  CHECK(placement.kind_of({13, 17, 21}) == ShapeKind::column);
+  CHECK(placement.kind_of({1, 2, 3, 4}) == ShapeKind::irregular);
+  CHECK(placement.kind_of({0, 1, 3}) == ShapeKind::irregular);
+  CHECK(placement.shape_of({7, 6, 5, 4}) == Shape{4, 2});
+}
+
+TEST_CASE("a profile holds means over ranks, and no rank exceeds its run time") {
+  const Profile profile = profile_of_record(two_rank_record);
+  CHECK(profile.mpi_seconds == 7);
+  CHECK(profile.non_commutative);
+  REQUIRE(profile.collectives.size() == 1);
+  CHECK(profile.collectives[0].cell() == Cell{Collective::allreduce, {2, 2}, 8});
+  CHECK(profile.collectives[0].usage.calls == 3);
+  CHECK(profile.collectives[0].usage.seconds == 5);
+  REQUIRE(profile.point_to_point.size() == 1);
+  CHECK(profile.point_to_point[0].usage.mean_bytes() == 1500);
+  CHECK(profile.point_to_point[0].usage.seconds == 2);
+}
+
+TEST_CASE("a damaged record gives no profile") {
+  CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "end\n", "")), RunError);
+  CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "rank 1 1", "rank 1 9")),
+                  RunError);
+  CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "trace 1", "trace 2")), RunError);
+}
+
+TEST_CASE("a profile file reads back, and a wrong one names its line") {
+  Profile profile = profile_of_record(two_rank_record);
+  profile.command = {"mpirun", "a: b", "", "1.20", "no"};
+  profile.findings.push_back(
+      {Collective::bcast, "ring", true, {"f(int, int) at a.c:3"}, "MPI_Bcast", 2});
+  const std::string text = to_yaml(profile_document(profile));
+  const auto read = [](const std::string& yaml) {
+    return read_profile(YamlNode::parse(yaml, "p"));
+  };
+  CHECK(to_yaml(profile_document(read(text))) == text);
+  const auto error_with = [&](const char* from, const char* to) {
+    return input_error_of([&] { read(replace_all(text, from, to)); });
+  };
+  CHECK(error_with("format: 1", "format: 2").starts_with("p:1: format 2 is newer"));
+  CHECK(error_with("mpi_seconds: 7", "mpi_seconds: 11").starts_with("p:6: mpi_seconds is"));
+  CHECK(error_with("allreduce", "alreduce").starts_with("p:9: unknown collective"));
+  CHECK(error_with("world, ranks: 2", "world, ranks: 3").starts_with("p:9: ranks is"));
+  CHECK(has_text(error_with("findings", "finding"), "unknown key"));
+}
+
+}  // namespace
+}  // namespace hatmpi
