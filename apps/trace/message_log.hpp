@@ -43,7 +43,7 @@ class MessageLog {
   std::array<Receipt, 256> receipts_{};
   size_t next_receipt_ = 0;
   std::int64_t lines_left_ = 0;
-  Bytes digest_budget_ = 32 << 20;
+  Bytes digest_budget_ = 16 << 20;
   std::string lines_;
 };
 

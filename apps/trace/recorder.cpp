@@ -65,6 +65,10 @@ void Recorder::start() {
   on_this_node_.resize(size);
   for (const int rank : world_ranks_of(node, false)) on_this_node_[rank] = true;
   PMPI_Comm_free(&node);
+  std::array<double, 101> idle{};
+  for (double& seconds : idle) seconds = timed([] { return 0; }).seconds;
+  std::sort(idle.begin(), idle.end());
+  clock_seconds_ = idle[idle.size() / 2];
   started_ = now();
   on_ = true;
 }

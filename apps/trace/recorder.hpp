@@ -55,6 +55,8 @@ class Recorder {
  public:
   void start();
   bool is_on() const { return on_; }
+  // What timing adds to a time.
+  double clock_seconds() const { return clock_seconds_; }
   void stop() { on_ = false; }
 
   // Held around the bookkeeping and never around the application's call.
@@ -86,6 +88,7 @@ class Recorder {
   int rank_ = 0;
   std::vector<bool> on_this_node_;
   double started_ = 0;
+  double clock_seconds_ = 0;
   double mpi_seconds_ = 0;
   bool non_commutative_ = false;
   std::map<std::uint64_t, Group> groups_;
@@ -104,6 +107,7 @@ struct ThreadState {
   bool inside_mpi;
   const void* fortran_caller;
   unsigned polls_to_skip;
+  unsigned poll_gap;
   unsigned poll_random;
   std::uint64_t timed_polls;
   // Spent on polls that found nothing; the next request to complete is what they waited for.

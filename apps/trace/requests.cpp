@@ -34,8 +34,9 @@ class Scratch {
   std::unique_ptr<Value[]> many_;
 };
 
-// Reading the clock costs as much as a poll, so about one in 32 is timed and stands for the rest.
-// The gaps are random, so that they cannot fall into step with the program or with Open MPI.
+// Reading the clock costs more than a poll, so the more a thread has polled, the fewer polls are
+// timed, down to one in 256. Each stands for those skipped before it. The gaps are random, so that
+// they cannot fall into step with the program or with Open MPI.
 template <typename Call>
 Timed sampled(const Call& call) {
   ThreadState& thread = this_thread;
@@ -43,14 +44,13 @@ Timed sampled(const Call& call) {
     --thread.polls_to_skip;
     return {call(), 0};
   }
-  const auto gap = [&thread] { return thread.poll_random >> 26U; };
-  // A thread's first polls are all timed, since a sample of a few would be mostly noise.
-  const bool warm = ++thread.timed_polls > 1000;
-  const double weight = 1 + gap();
-  if (warm) thread.poll_random = thread.poll_random * 1664525 + 1013904223;
-  thread.polls_to_skip = gap();
+  const double weight = 1 + thread.poll_gap;
+  thread.poll_random = thread.poll_random * 1664525 + 1013904223;
+  const auto widest =
+      static_cast<unsigned>(std::min<std::uint64_t>(++thread.timed_polls / 16, 511));
+  thread.polls_to_skip = thread.poll_gap = (thread.poll_random >> 16U) % (widest + 1);
   const Timed done = timed(call);
-  return {done.result, done.seconds * weight};
+  return {done.result, std::max(done.seconds - recorder.clock_seconds(), 0.0) * weight};
 }
 
 // Which requests a call completed: `count` of them, the first ones unless there are indices.
@@ -104,6 +104,19 @@ int complete(int count, const MPI_Request* requests, MPI_Status* statuses, const
   return done.result;
 }
 
+// HPCC's RandomAccess polls one request millions of times a second, so an untimed poll that finds
+// nothing takes this path of a few instructions.
+template <typename Call>
+int poll_one(MPI_Request* request, MPI_Status* status, const int* flag, const Call& call) {
+  --this_thread.polls_to_skip;
+  MPI_Request before = *request;
+  MPI_Status own;
+  if (status == MPI_STATUS_IGNORE) status = &own;
+  const int result = call(status);
+  if (result == MPI_SUCCESS && *flag != 0 && is_recorded()) book(&before, status, {1, nullptr}, 0);
+  return result;
+}
+
 template <typename Call>
 int count_poll(const Call& call) {
   if (!is_recorded()) return call();
@@ -114,6 +127,24 @@ int count_poll(const Call& call) {
 
 Completed one_of(const int* index) { return {*index == MPI_UNDEFINED ? 0 : 1, index}; }
 Completed some_of(int count, const int* indices) { return {std::max(count, 0), indices}; }
+
+// Looked up at load time, which spares the short path a check.
+const auto real_test = HATMPI_REAL(Test);
+const auto real_test_any = HATMPI_REAL(Testany);
+
+__attribute__((noinline)) int slow_test(MPI_Request* request, int* flag, MPI_Status* status) {
+  return complete<Mode::polls>(
+      1, request, status, [&](MPI_Status* to) { return real_test(request, flag, to); },
+      [&] { return some_of(*flag != 0 ? 1 : 0, nullptr); });
+}
+
+__attribute__((noinline)) int slow_test_any(int count, MPI_Request* requests, int* index, int* flag,
+                                            MPI_Status* status) {
+  return complete<Mode::polls>(
+      count, requests, status,
+      [&](MPI_Status* to) { return real_test_any(count, requests, index, flag, to); },
+      [&] { return one_of(index); });
+}
 
 }  // namespace
 
@@ -170,9 +201,9 @@ HATMPI_WRAP(Waitsome, int count, MPI_Request* requests, int* done, int* indices,
 }
 
 HATMPI_WRAP(Test, MPI_Request* request, int* flag, MPI_Status* status) {
-  return complete<Mode::polls>(
-      1, request, status, [&](MPI_Status* to) { return HATMPI_REAL(Test)(request, flag, to); },
-      [&] { return some_of(*flag != 0 ? 1 : 0, nullptr); });
+  if (this_thread.polls_to_skip == 0 || request == nullptr) return slow_test(request, flag, status);
+  return poll_one(request, status, flag,
+                  [=](MPI_Status* to) { return real_test(request, flag, to); });
 }
 
 HATMPI_WRAP(Testall, int count, MPI_Request* requests, int* flag, MPI_Status* statuses) {
@@ -183,10 +214,11 @@ HATMPI_WRAP(Testall, int count, MPI_Request* requests, int* flag, MPI_Status* st
 }
 
 HATMPI_WRAP(Testany, int count, MPI_Request* requests, int* index, int* flag, MPI_Status* status) {
-  return complete<Mode::polls>(
-      count, requests, status,
-      [&](MPI_Status* to) { return HATMPI_REAL(Testany)(count, requests, index, flag, to); },
-      [&] { return one_of(index); });
+  if (this_thread.polls_to_skip == 0 || count != 1 || requests == nullptr) {
+    return slow_test_any(count, requests, index, flag, status);
+  }
+  return poll_one(requests, status, flag,
+                  [=](MPI_Status* to) { return real_test_any(1, requests, index, flag, to); });
 }
 
 HATMPI_WRAP(Testsome, int count, MPI_Request* requests, int* done, int* indices,
