@@ -1,5 +1,5 @@
 // The preload library of `hatmpi profile`. At MPI_Finalize rank 0 writes every rank's record to one
-// file, which lib/workload/trace.cpp reads.
+// file, which lib/workload/job_record.cpp reads.
 #include <unistd.h>
 
 #include <cerrno>

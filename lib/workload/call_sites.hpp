@@ -1,7 +1,7 @@
 #pragma once
 
 #include "support/process.hpp"
-#include "workload/trace.hpp"
+#include "workload/job_record.hpp"
 
 namespace hatmpi {
 

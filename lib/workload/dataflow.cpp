@@ -7,7 +7,7 @@ namespace {
 
 class DataFollower {
  public:
-  DataFollower(const Trace& trace, const Forwarding& forwarding, bool with_forwarding)
+  DataFollower(const JobRecord& trace, const Forwarding& forwarding, bool with_forwarding)
       : trace_(trace), forwarding_(forwarding), with_forwarding_(with_forwarding) {}
 
   Dataflow follow(const std::vector<int>& sends) {
@@ -132,7 +132,7 @@ class DataFollower {
     }
   }
 
-  const Trace& trace_;
+  const JobRecord& trace_;
   const Forwarding& forwarding_;
   bool with_forwarding_;
   Dataflow flow_;
@@ -149,7 +149,7 @@ class DataFollower {
 
 }  // namespace
 
-Dataflow follow_data(const Trace& trace, const Forwarding& forwarding,
+Dataflow follow_data(const JobRecord& trace, const Forwarding& forwarding,
                      const std::vector<int>& sends, bool with_forwarding) {
   return DataFollower(trace, forwarding, with_forwarding).follow(sends);
 }

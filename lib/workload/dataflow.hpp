@@ -23,7 +23,7 @@ struct Datum {
   // The content is known to be the same wherever it was followed.
   bool proven = true;
   std::map<int, Holding> holders;
-  // The entries of Trace::code that sent it.
+  // The entries of JobRecord::code that sent it.
   std::set<int> code;
 
   bool has_reached(int rank) const {
@@ -41,7 +41,7 @@ struct Dataflow {
 };
 
 // Follows data through some of the sends, which are in causal order.
-Dataflow follow_data(const Trace& trace, const Forwarding& forwarding,
+Dataflow follow_data(const JobRecord& trace, const Forwarding& forwarding,
                      const std::vector<int>& sends, bool with_forwarding);
 
 }  // namespace hatmpi

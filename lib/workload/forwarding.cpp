@@ -15,7 +15,7 @@ bool may_be_equal(const Payload& a, const Payload& b) {
          (a.digest == b.digest || a.digest == 0 || b.digest == 0);
 }
 
-std::optional<int> find_sender(const Trace& trace, const SendIndex& index, int rank,
+std::optional<int> find_sender(const JobRecord& trace, const SendIndex& index, int rank,
                                const Payload& received, std::int64_t arrived) {
   const int reach = received.is_telling() ? farthest_overtaking : 0;
   for (int step = 0; step <= 2 * reach; ++step) {
@@ -35,7 +35,7 @@ struct Matches {
   std::vector<Payload> lost;
 };
 
-Matches match_receipts(const Trace& trace, const SendIndex& index, const TracedSend& send) {
+Matches match_receipts(const JobRecord& trace, const SendIndex& index, const TracedSend& send) {
   Matches matches;
   for (const auto& [received, overlaps, arrived] : send.receipts) {
     if (!index.contains({received.peer, send.rank, received.ordinal})) {
@@ -60,7 +60,7 @@ Matches match_receipts(const Trace& trace, const SendIndex& index, const TracedS
 }
 
 // Depth first, with a stack of our own because a chain can be as long as the record.
-std::vector<int> order_causally(const Trace& trace, std::vector<std::vector<Source>>& sources) {
+std::vector<int> order_causally(const JobRecord& trace, std::vector<std::vector<Source>>& sources) {
   enum class State { waiting, open, placed };
   std::vector<State> states(trace.sends.size(), State::waiting);
   std::vector<int> order;
@@ -94,7 +94,7 @@ std::vector<int> order_causally(const Trace& trace, std::vector<std::vector<Sour
 
 }  // namespace
 
-Forwarding find_forwarding(const Trace& trace) {
+Forwarding find_forwarding(const JobRecord& trace) {
   SendIndex index;
   for (int i = 0; i < std::ssize(trace.sends); ++i) {
     const TracedSend& send = trace.sends[i];

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "workload/trace.hpp"
+#include "workload/job_record.hpp"
 
 namespace hatmpi {
 
 // An earlier message whose data a send passes on unchanged.
 struct Source {
-  // An index into Trace::sends.
+  // An index into JobRecord::sends.
   int send = 0;
   // Where that message starts, counted from the start of this one; may be negative.
   Bytes offset = 0;
@@ -14,7 +14,7 @@ struct Source {
   bool proven = false;
 };
 
-// Indexed like Trace::sends.
+// Indexed like JobRecord::sends.
 struct Forwarding {
   std::vector<std::vector<Source>> sources;
   // Receives that it may pass on, and that their sender's record does not hold.
@@ -23,6 +23,6 @@ struct Forwarding {
   std::vector<int> causal_order;
 };
 
-Forwarding find_forwarding(const Trace& trace);
+Forwarding find_forwarding(const JobRecord& trace);
 
 }  // namespace hatmpi

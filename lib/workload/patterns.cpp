@@ -42,7 +42,7 @@ std::string replacement_for(const Recognised& found) {
 
 class PatternFinder {
  public:
-  PatternFinder(const Trace& trace, const Strings& call_sites)
+  PatternFinder(const JobRecord& trace, const Strings& call_sites)
       : trace_(trace),
         call_sites_(call_sites),
         forwarding_(find_forwarding(trace)),
@@ -216,7 +216,7 @@ class PatternFinder {
     findings_.push_back(finding);
   }
 
-  const Trace& trace_;
+  const JobRecord& trace_;
   const Strings& call_sites_;
   Forwarding forwarding_;
   Placement placement_;
@@ -226,7 +226,7 @@ class PatternFinder {
 
 }  // namespace
 
-std::vector<Finding> find_patterns(const Trace& trace, const Strings& call_sites) {
+std::vector<Finding> find_patterns(const JobRecord& trace, const Strings& call_sites) {
   return PatternFinder(trace, call_sites).find();
 }
 

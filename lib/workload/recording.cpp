@@ -37,11 +37,11 @@ Recording record_application(const Command& command, const fs::path& libexec,
   const TemporaryFolder folder(scratch);
   Recording recording{
       run_attached({command.words, with_tracing(command.environment, libexec, folder.path())})};
-  std::optional<Trace> longest;
+  std::optional<JobRecord> longest;
   int jobs = 0;
   for (const auto& entry : fs::directory_iterator(folder.path())) {
     std::ifstream stream(entry.path());
-    Trace trace = read_trace(stream);
+    JobRecord trace = read_job_record(stream);
     ++jobs;
     if (!longest || trace.ranks[0].wall_seconds > longest->ranks[0].wall_seconds) {
       longest = std::move(trace);

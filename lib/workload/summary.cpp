@@ -13,8 +13,8 @@ void sort_by_time(std::vector<Row>& rows) {
                    [](const Row& a, const Row& b) { return a.usage.seconds > b.usage.seconds; });
 }
 
-std::vector<CollectiveUsage> collectives_by_shape(const Trace& trace, const Placement& placement,
-                                                  bool blocking) {
+std::vector<CollectiveUsage> collectives_by_shape(const JobRecord& trace,
+                                                  const Placement& placement, bool blocking) {
   std::map<GroupId, std::pair<Shape, ShapeKind>> shapes;
   for (const auto& [id, members] : trace.groups) {
     shapes[id] = {placement.shape_of(members), placement.kind_of(members)};
@@ -87,7 +87,7 @@ std::string finding_text(const Finding& finding) {
 
 }  // namespace
 
-Profile summarise(const Trace& trace) {
+Profile summarise(const JobRecord& trace) {
   const Placement placement(trace.node_of_ranks());
   Profile profile{.world = placement.world()};
   for (const auto& rank : trace.ranks) {

@@ -21,7 +21,7 @@ end
 
 Profile profile_of_record(const std::string& record) {
   std::istringstream stream(record);
-  return summarise(read_trace(stream));
+  return summarise(read_job_record(stream));
 }
 
 TEST_CASE("subsets of four nodes with six ranks each get their shapes") {

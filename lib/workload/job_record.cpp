@@ -1,4 +1,4 @@
-#include "workload/trace.hpp"
+#include "workload/job_record.hpp"
 
 #include <sstream>
 
@@ -9,9 +9,9 @@ namespace {
 
 constexpr int trace_version = 1;
 
-class TraceReader {
+class RecordReader {
  public:
-  Trace read(std::istream& stream) {
+  JobRecord read(std::istream& stream) {
     std::string word;
     for (std::string line; std::getline(stream, line);) {
       ++line_number_;
@@ -136,7 +136,7 @@ class TraceReader {
     trace_.sends.push_back({static_cast<int>(trace_.ranks.size()) - 1, site, payload});
   }
 
-  Trace trace_;
+  JobRecord trace_;
   std::istringstream fields_;
   int line_number_ = 0;
   int world_ = 0;
@@ -149,12 +149,12 @@ class TraceReader {
 
 }  // namespace
 
-std::vector<int> Trace::node_of_ranks() const {
+std::vector<int> JobRecord::node_of_ranks() const {
   std::vector<int> nodes;
   for (const auto& rank : ranks) nodes.push_back(rank.node);
   return nodes;
 }
 
-Trace read_trace(std::istream& stream) { return TraceReader().read(stream); }
+JobRecord read_job_record(std::istream& stream) { return RecordReader().read(stream); }
 
 }  // namespace hatmpi

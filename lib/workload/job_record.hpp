@@ -35,7 +35,7 @@ struct CodeAddress {
 
 // One rank's sends from one place in the code on one group of ranks.
 struct TracedSite {
-  // An index into Trace::code.
+  // An index into JobRecord::code.
   int code = 0;
   GroupId group = 0;
   std::int64_t sends = 0;
@@ -70,13 +70,13 @@ struct Receipt {
 
 struct TracedSend {
   int rank = 0;
-  // An index into Trace::sites.
+  // An index into JobRecord::sites.
   int site = 0;
   Payload payload;
   std::vector<Receipt> receipts;
 };
 
-struct Trace {
+struct JobRecord {
   std::vector<TracedRank> ranks;
   std::map<GroupId, std::vector<int>> groups;
   // These two hold sums over ranks, scaled where a rank's threads were in MPI at the same time.
@@ -91,6 +91,6 @@ struct Trace {
 };
 
 // Throws RunError for a record that is damaged, cut short or from another version.
-Trace read_trace(std::istream& stream);
+JobRecord read_job_record(std::istream& stream);
 
 }  // namespace hatmpi
