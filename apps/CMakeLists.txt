@@ -25,3 +25,13 @@ set_target_properties(hatmpi-trace PROPERTIES
   CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON
   LIBRARY_OUTPUT_DIRECTORY ${HATMPI_LIBEXEC})
 configure_file(trace/hatmpi-trace-exec ${HATMPI_LIBEXEC}/hatmpi-trace-exec COPYONLY)
+
+# A program of its own, so that hatmpi runs without SimGrid and links no MPI.
+if(simgrid_FOUND)
+  hatmpi_sources(sources simulator)
+  add_executable(hatmpi-simulator ${sources})
+  target_link_libraries(hatmpi-simulator PRIVATE hatmpi_measure PkgConfig::simgrid)
+  set_target_properties(hatmpi-simulator PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HATMPI_LIBEXEC})
+else()
+  message(STATUS "Building without SimGrid (libsimgrid-dev), so `hatmpi bench --simulate` is unavailable")
+endif()

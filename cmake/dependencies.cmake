@@ -15,3 +15,9 @@ find_package(Boost REQUIRED CONFIG)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
+
+option(HATMPI_SIMGRID "Build the simulator when SimGrid is installed" ON)
+set(simgrid_FOUND FALSE)
+if(HATMPI_SIMGRID)
+  pkg_check_modules(simgrid QUIET IMPORTED_TARGET simgrid>=3.32 simgrid<3.33)
+endif()

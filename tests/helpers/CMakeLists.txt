@@ -10,3 +10,7 @@ target_link_libraries(traffic PRIVATE MPI::MPI_CXX Threads::Threads)
 # The tests look for source lines, which a tail call would hide.
 target_compile_options(traffic PRIVATE -O0 -g1 -fno-sanitize=all)
 target_link_options(traffic PRIVATE -fno-sanitize=all)
+
+add_executable(message_patterns message_patterns.cpp)
+target_link_libraries(message_patterns PRIVATE hatmpi_measure MPI::MPI_CXX)
+set_target_properties(message_patterns PROPERTIES ENABLE_EXPORTS ON)

@@ -1,0 +1,107 @@
+#include <cmath>
+
+#include "measure/calibration.hpp"
+#include "measure/calibration_model.hpp"
+#include "testing.hpp"
+
+namespace hatmpi {
+namespace {
+
+Platform steady_platform() {
+  Platform platform = nominal_platform({});
+  platform.node_variability = platform.time_variability = 0;
+  return platform;
+}
+
+double quick_time(const Platform& platform, const Cell& cell, const Choice& choice,
+                  int rounds = 10'000) {
+  double time = 0;
+  for (const auto& part : sampled_schedules(cell, counterpart_of(cell, choice).value(), rounds)) {
+    time += part.weight * QuickTimer(part.schedule, cell.shape.ranks_per_node())
+                              .time(platform, platform.slowness(cell));
+  }
+  return time;
+}
+
+bool is_within(double share, double value, double expected) {
+  return std::abs(value / expected - 1) < share;
+}
+
+TEST_CASE("a message takes its overheads, its latency and its transfer time") {
+  const Platform platform = steady_platform();
+  const PathCosts& path = platform.costs(Path::inter);
+  const double fixed = platform.call_overhead + 2 * path.overhead + path.latency;
+  const auto time = [&](Bytes bytes) {
+    return quick_time(platform, {Collective::bcast, {2, 2}, bytes}, Choice::tuned(1));
+  };
+  CHECK(is_within(1e-9, time(256), fixed + path.transfer[1]));
+  CHECK(is_within(1e-9, time(MiB), fixed + path.handshake + path.transfer[4]));
+}
+
+TEST_CASE("every send of a counterpart has a receive of its size, also in a sample of rounds") {
+  for (const auto collective : tunable_collectives) {
+    for (const auto& choice : tuned_choices(collective, {5, 0, 7})) {
+      for (const int ranks : {2, 8, 13}) {
+        const Cell cell{collective, {ranks, 1}, 300'004};
+        const auto counterpart = counterpart_of(cell, choice);
+        if (!counterpart) continue;
+        const Schedule schedule = schedule_of(cell, *counterpart, 4);
+        std::map<std::pair<int, int>, std::vector<Bytes>> sent, received;
+        for (int rank = 0; rank < ranks; ++rank) {
+          for (const auto& [kind, peer, bytes] : schedule.ranks[rank]) {
+            if (kind == Instruction::Kind::send) sent[{rank, peer}].push_back(bytes);
+            if (kind == Instruction::Kind::receive) received[{peer, rank}].push_back(bytes);
+          }
+        }
+        INFO(name_of(collective) << ' ' << describe(collective, choice) << ' ' << ranks);
+        CHECK(!sent.empty());
+        CHECK(sent == received);
+      }
+    }
+  }
+}
+
+TEST_CASE("a sample of rounds extrapolates to the whole schedule") {
+  const Platform platform = steady_platform();
+  const auto agrees = [&](Collective collective, Bytes bytes, const Choice& choice) {
+    const Cell cell{collective, {96, 12}, bytes};
+    UNSCOPED_INFO(quick_time(platform, cell, choice, 32) / quick_time(platform, cell, choice));
+    return is_within(0.1, quick_time(platform, cell, choice, 32),
+                     quick_time(platform, cell, choice));
+  };
+  CHECK(agrees(Collective::allreduce, 4 * KiB, Choice::tuned(4)));
+  CHECK(agrees(Collective::allreduce, 8 * MiB, Choice::tuned(5, 16 * KiB)));
+  CHECK(agrees(Collective::alltoall, 64 * KiB, Choice::tuned(1)));
+  CHECK(agrees(Collective::alltoall, KiB, Choice::tuned(2)));
+  CHECK(agrees(Collective::bcast, 2 * MiB, Choice::tuned(3, 16 * KiB)));
+}
+
+TEST_CASE("calibration on small jobs recovers the times of a larger one") {
+  Platform real = steady_platform();
+  real.paths[1].latency *= 3;
+  for (double& time : real.paths[1].transfer) time *= 2;
+  Dataset dataset;
+  for (const Shape shape : {Shape{2, 1}, Shape{4, 2}}) {
+    for (const Bytes bytes : {Bytes{16}, 4 * KiB, 64 * KiB, MiB}) {
+      for (const int algorithm : {3, 6}) {
+        const Cell cell{Collective::allreduce, shape, bytes};
+        dataset.measurements.push_back(
+            {cell, Choice::tuned(algorithm), quick_time(real, cell, Choice::tuned(algorithm))});
+      }
+    }
+  }
+  const Calibration fitted = calibrate(steady_platform(), dataset);
+  for (const Bytes bytes : {Bytes{16}, 64 * KiB}) {
+    const Cell cell{Collective::allreduce, {32, 16}, bytes};
+    const auto time = [&](const Platform& platform) {
+      return quick_time(platform, cell, Choice::tuned(3));
+    };
+    CHECK(is_within(0.15, time(fitted.platform), time(real)));
+    CHECK(!is_within(0.25, time(steady_platform()), time(real)));
+  }
+  for (auto& row : dataset.measurements) row.origin = Origin::simulated;
+  CHECK(has_text(input_error_of([&] { calibrate(real, dataset); }), "no measured rows"));
+}
+
+}  // namespace
+}  // namespace hatmpi
