@@ -29,6 +29,8 @@ std::optional<Choice> counterpart_of(const Cell& cell, const Choice& choice) {
   if (collective == Collective::allgather && (real.algorithm == 1 || real.algorithm == 7)) {
     return std::nullopt;
   }
+  // Without a limit on requests, linear_sync sends what linear does.
+  if (collective == Collective::alltoall && real == Choice::tuned(4)) return Choice::tuned(1);
   return real;
 }
 
