@@ -11,6 +11,7 @@ set(HATMPI_SHARE ${PROJECT_BINARY_DIR}/share/hatmpi)
 file(MAKE_DIRECTORY ${HATMPI_SHARE})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data/model ${HATMPI_SHARE}/model SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/apps/worker ${HATMPI_SHARE}/worker SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/apps/trace ${HATMPI_SHARE}/trace SYMBOLIC)
 
 add_library(hatmpi_headers INTERFACE)
 target_include_directories(hatmpi_headers INTERFACE ${PROJECT_SOURCE_DIR}/lib)

@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "dataset/dataset_file.hpp"
 #include "machine/probe.hpp"
+#include "simulate.hpp"
 #include "site_flags.hpp"
 
 namespace hatmpi {
@@ -12,6 +13,7 @@ struct BenchFlags {
   std::string machine;
   SiteFlags site;
   CampaignFlags campaign;
+  SimulationFlags simulation;
   bool json = false;
 };
 
@@ -61,6 +63,10 @@ Exit run_bench(const BenchFlags& flags) {
   if (!flags.replay.empty()) return bench_replay(flags, model);
   if (flags.campaign.dry_run)
     return plan_only(flags.site, flags.campaign, flags.machine, model, flags.json);
+  if (flags.simulation.enabled) {
+    return report_campaign(flags, flags.simulation.run(flags.machine, flags.campaign,
+                                                       flags.site.budget, model, flags.out));
+  }
   if (!flags.machine.empty())
     throw InputError("--machine is for --dry-run and --simulate; a live run probes its own nodes");
   flags.campaign.check_input();
@@ -87,6 +93,7 @@ Action define_bench(CLI::App& command) {
   command.add_option("--machine", flags->machine, "The machine to plan for or simulate")
       ->type_name("FILE")
       ->excludes("--replay");
+  flags->simulation.add_to(command);
   add_json_flag(command, flags->json);
   return [flags] { return run_bench(*flags); };
 }

@@ -2,6 +2,7 @@
 #include "flags.hpp"
 #include "machine/probe.hpp"
 #include "measure/worker_program.hpp"
+#include "workload/preload_library.hpp"
 
 namespace hatmpi {
 
@@ -12,8 +13,10 @@ Action define_build_worker(CLI::App& command) {
     const Environment environment = current_environment();
     const Machine machine = probe_this_node(environment).machine;
     const std::string worker = build_worker(machine, environment).string();
-    print_result(*json, {{"worker", worker}},
-                 fmt::format("Built {} for Open MPI {}\n", worker, *machine.stack.openmpi));
+    const std::string library = build_preload_library(environment).string();
+    print_result(
+        *json, {{"worker", worker}, {"preload_library", library}},
+        fmt::format("Built {} and {} for Open MPI {}\n", worker, library, *machine.stack.openmpi));
     return Exit::done;
   };
 }

@@ -47,7 +47,7 @@ Recording record_as_asked(const ProfileFlags& flags) {
   }
   std::optional<OutputToErrors> redirect;
   if (flags.json) redirect.emplace();
-  return record_application(command, this_program().parent_path() / "../libexec/hatmpi", folder);
+  return record_application(command, folder);
 }
 
 Exit run_profile(const ProfileFlags& flags) {

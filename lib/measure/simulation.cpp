@@ -1,12 +1,13 @@
 #include "measure/simulation.hpp"
 
 #include "machine/site_defaults.hpp"
+#include "measure/worker_program.hpp"
 #include "support/error.hpp"
 
 namespace hatmpi {
 
 fs::path find_simulator() {
-  fs::path path = this_program().parent_path() / "../libexec/hatmpi/hatmpi-simulator";
+  fs::path path = libexec_folder() / "hatmpi-simulator";
   if (!fs::exists(path)) {
     throw InputError(
         "this hatmpi was built without SimGrid; install libsimgrid-dev and build it again to "

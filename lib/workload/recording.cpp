@@ -2,20 +2,25 @@
 
 #include <fstream>
 
+#include "measure/worker_program.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
 #include "workload/call_sites.hpp"
 #include "workload/patterns.hpp"
+#include "workload/preload_library.hpp"
 #include "workload/summary.hpp"
 
 namespace hatmpi {
+namespace {
 
-Environment with_tracing(Environment environment, const fs::path& libexec, const fs::path& folder) {
-  const std::string library = (libexec / "libhatmpi-trace.so").lexically_normal();
-  if (!fs::exists(library)) throw RunError("{} is missing; build or reinstall hatmpi", library);
-  if (library.find_first_of(" :") != std::string::npos) {
-    throw RunError("LD_PRELOAD cannot name {}; install hatmpi where the path has no space or colon",
-                   library);
+// Loads the preload library into every rank, and tells rank 0 where to write.
+Environment with_tracing(Environment environment, const fs::path& folder) {
+  const std::string library = find_preload_library(environment);
+  const std::string agent = libexec_folder() / "hatmpi-trace-exec";
+  for (const auto& path : {library, agent}) {
+    if (path.find_first_of(" :") == std::string::npos) continue;
+    throw RunError(
+        "cannot hand {} to the ranks; install hatmpi where the path has no space or colon", path);
   }
   const auto add = [&](const std::string& name, char separator, const std::string& value) {
     const auto earlier = variable(environment, name);
@@ -27,16 +32,17 @@ Environment with_tracing(Environment environment, const fs::path& libexec, const
   add("LD_PRELOAD", ':', library);
   // For mpirun, in Open MPI 4 and 5.
   for (const char* name : {"OMPI_MCA_orte_fork_agent", "PRTE_MCA_odls_base_exec_agent"}) {
-    add(name, ' ', (libexec / "hatmpi-trace-exec").lexically_normal());
+    add(name, ' ', agent);
   }
   return environment;
 }
 
-Recording record_application(const Command& command, const fs::path& libexec,
-                             const fs::path& scratch) {
+}  // namespace
+
+Recording record_application(const Command& command, const fs::path& scratch) {
   const TemporaryFolder folder(scratch);
   Recording recording{
-      run_attached({command.words, with_tracing(command.environment, libexec, folder.path())})};
+      run_attached({command.words, with_tracing(command.environment, folder.path())})};
   std::optional<JobRecord> longest;
   int jobs = 0;
   for (const auto& entry : fs::directory_iterator(folder.path())) {
