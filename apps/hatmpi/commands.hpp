@@ -16,6 +16,7 @@ Action define_train(CLI::App& command);
 Action define_emit(CLI::App& command);
 Action define_tune(CLI::App& command);
 Action define_verify(CLI::App& command);
+Action define_profile(CLI::App& command);
 Action define_build_worker(CLI::App& command);
 Action define_evaluate(CLI::App& command);
 Action define_import(CLI::App& command);

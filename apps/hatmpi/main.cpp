@@ -22,6 +22,7 @@ const std::initializer_list<Subcommand> subcommands{
     {"emit", "Write a bundle from measurements, predictions or both", define_emit},
     {"tune", "Probe, measure, verify and write a bundle", define_tune},
     {"verify", "Prove that a bundle is in force and gains", define_verify},
+    {"profile", "Record where an application spends its time in MPI", define_profile},
     {"build-worker", "Compile the MPI parts for the loaded MPI module", define_build_worker},
     {"evaluate", "Score predictions on sites that the model has not seen", define_evaluate},
     {"import", "Turn OSU, IMB and ompi-collectives-tuning logs into a dataset", define_import},

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "support/process.hpp"
+#include "workload/profile.hpp"
+
+namespace hatmpi {
+
+struct Recording {
+  // The command's exit status.
+  int status = 0;
+  // Nothing when no job reached MPI_Finalize.
+  std::optional<Profile> profile;
+};
+
+// Runs the command, which is or starts an MPI launcher, on our own streams. Rank 0 must be able to
+// write below `scratch`.
+Recording record_application(const Command& command, const fs::path& scratch);
+
+}  // namespace hatmpi
