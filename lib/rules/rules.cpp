@@ -26,7 +26,7 @@ RuleSet overlay(const RuleSet& top, const RuleSet& bottom) {
   RuleSet merged = top;
   for (const auto& [collective, bottom_blocks] : bottom) {
     auto& blocks = merged[collective];
-    blocks.try_emplace(1);
+    blocks.try_emplace(1, blocks.empty() ? std::map<Bytes, Rule>{} : blocks.begin()->second);
     for (const auto& block : bottom_blocks) {
       blocks.try_emplace(block.first, entry_covering(blocks, block.first));
     }

@@ -79,8 +79,7 @@ TEST_CASE("any rules read back to the same choice, in every dialect") {
 TEST_CASE("an overlay has the top's rule, or the bottom's where the top has none") {
   for (int seed = 0; seed < 200; ++seed) {
     std::mt19937_64 random(seed);
-    // Ours always begin at one rank; a site's need not.
-    const RuleSet top = random_rule_set(random, true, true);
+    const RuleSet top = random_rule_set(random, true, seed % 4 != 0);
     const RuleSet bottom = random_rule_set(random, true, seed % 2 == 0);
     const RuleSet merged = overlay(top, bottom);
     INFO("seed " << seed);
