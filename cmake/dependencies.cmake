@@ -12,7 +12,8 @@ find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(Boost REQUIRED CONFIG)
+# Headers only, and conda-forge's package of those has no CMake configuration.
+find_path(BOOST_HEADERS boost/tokenizer.hpp REQUIRED)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)

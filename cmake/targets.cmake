@@ -13,11 +13,13 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data/model ${HATMPI_SHARE}/model SYMBOLIC
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/apps/worker ${HATMPI_SHARE}/worker SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/apps/trace ${HATMPI_SHARE}/trace SYMBOLIC)
 
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/contrib ${HATMPI_SHARE}/contrib SYMBOLIC)
+
 add_library(hatmpi_headers INTERFACE)
 target_include_directories(hatmpi_headers INTERFACE ${PROJECT_SOURCE_DIR}/lib)
+target_include_directories(hatmpi_headers SYSTEM INTERFACE ${BOOST_HEADERS})
 target_link_libraries(hatmpi_headers INTERFACE
-  fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json Eigen3::Eigen Boost::headers
-  PkgConfig::hwloc PkgConfig::ibverbs PkgConfig::xgboost PkgConfig::yaml PkgConfig::crypto)
+  fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json Eigen3::Eigen  PkgConfig::hwloc PkgConfig::ibverbs PkgConfig::xgboost PkgConfig::yaml PkgConfig::crypto)
 
 function(hatmpi_sources variable folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)

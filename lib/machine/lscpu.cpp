@@ -93,10 +93,11 @@ Machine describe_lscpu(const LscpuFields& fields) {
   // Only Intel has one L3 to a socket; AMD and POWER have several, and old lscpu does not count.
   const Text vendor = lscpu_text(fields, "Vendor ID");
   const bool intel = vendor == "GenuineIntel";
-  const Count private_caches = intel || vendor == "AuthenticAMD" ? cpu.cores : std::nullopt;
+  const Count unknown;
+  const Count& private_caches = intel || vendor == "AuthenticAMD" ? cpu.cores : unknown;
   cpu.l1d_bytes = lscpu_cache(fields, "L1d", private_caches);
   cpu.l2_bytes = lscpu_cache(fields, "L2", private_caches);
-  cpu.l3_bytes = lscpu_cache(fields, "L3", intel ? cpu.sockets : std::nullopt);
+  cpu.l3_bytes = lscpu_cache(fields, "L3", intel ? cpu.sockets : unknown);
   return machine;
 }
 

@@ -218,7 +218,7 @@ int run_attached(const Command& command) {
 std::string last_words(const std::string& output) {
   Strings words = split(output);
   std::erase_if(words, [](const std::string& word) { return word.starts_with("-----"); });
-  const std::string text = join(words, " ");
+  std::string text = join(words, " ");
   constexpr size_t half = 300;
   if (text.empty()) return "it printed nothing";
   if (text.size() <= 2 * half) return text;

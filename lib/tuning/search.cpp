@@ -168,7 +168,7 @@ SweepCost expected_cost(Knowledge& knowledge, const Sweep& sweep, const Pace& pa
     std::vector<double> times = outlook.belief.means;
     std::sort(times.begin() + 1, times.end());
     // The guided search times about the default and the two most promising choices per size.
-    if (!exhaustive) times.resize(std::min<size_t>(times.size(), 3));
+    while (!exhaustive && times.size() > 3) times.pop_back();
     cost.points += static_cast<int>(times.size());
     for (const double log_time : times) cost.seconds += live_seconds_for(pace, std::exp(log_time));
   }
