@@ -32,6 +32,96 @@ trained_on:
     rows: 10210
     simulated_rows: 0
     sha256: "48433e67653fe700b90078e4af2160df682e616e94dc670069eb42f27a39666c"
+  - name: ucx1.13-posix
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: "5cd13f57496dfbe8082c43042925db642b65e1c83456f619555002a9c82ac4b5"
+  - name: ucx1.13-posix-cma
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: edffd3ff9445827cf0eca0c77908a7d1b64fa70ed51b436de3b5779fed4708d7
+  - name: ucx1.13-sysv-cma
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: fb766667a85c619c91f294998ef76e88cbe9e534ccac7afedc6c64de57dced5d
+  - name: ucx1.13-tcp-1g-mtu1500
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: a9d4a367464b32e6ef000ff6823fac68428a795ae96b075475e7bbca0649c6d5
+  - name: ucx1.13-tcp-1g-mtu9000
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: "53ab7b8cfcd552e7d8eaecc0093027150fe2977b68bf90c3ff28204b6b205393"
+  - name: ucx1.13-tcp-2.5g-mtu1500
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: c56fe9967bbc804c78056734589ccbbe596201f9b3acfc3ec1cd8e1b6106b0b9
+  - name: ucx1.13-tcp-5g-mtu9000
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: "77264dcd1abfb04fc3a50fe8ddeb48c1e04c4e37370d9e4733a81dc4e6f11277"
+  - name: ucx1.13-tcp-veth-mtu1500
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: "13d80682ddc65ab2684b4f3cc9f13410b24af6f0c9250f7e3340722704eb0d8e"
+  - name: ucx1.13-tcp-veth-mtu9000
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: f653b5ce98527d80a9d6242cdc1edc1d50007de97ffa9d7431c10a4d4cd221b2
+  - name: ucx1.22-posix
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: "194d463f8319d1f33f9a3ceac3d092de4df9c2e039b3d9723bc23266b33100da"
+  - name: ucx1.22-posix-cma
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: aeeea8dd93e9560316a1d75ce13162cdc194a15facd0706995fdb8dccbfae4ca
+  - name: ucx1.22-sysv-cma
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: "86a278763378a95f073dbbcfa9198af0ae861531ed8b4b3ceb34856170b16b2e"
+  - name: ucx1.22-tcp-1g-mtu1500
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: d2de7fc92f06350dbe90d7b6a6737070f1badec13651a551c21e95fb280e6d88
+  - name: ucx1.22-tcp-1g-mtu9000
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: "63527c3e184225f5db240d6677e281119f4d7b7818e3c104688b8d3fcac6e404"
+  - name: ucx1.22-tcp-2.5g-mtu1500
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: a99908dc9dbf009cffb1510fd9749e88d9d668b98ccdadcdc4d6d298730bdf46
+  - name: ucx1.22-tcp-5g-mtu9000
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: "9e36f735854971db5d53f127831b98e2151671e642a197217c42ab30caccca68"
+  - name: ucx1.22-tcp-veth-mtu1500
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: "4cd9d7223c14078138a4ea9640daaed83fd63e8ce117486ff500418d0201edec"
+  - name: ucx1.22-tcp-veth-mtu9000
+    site: two-core-vm
+    rows: 171
+    simulated_rows: 0
+    sha256: c27527933aa5049684a53ea334c8f35bc0e31cc6afdeabcaa6af8a6cef1e5899
 fabrics:
   infiniband:
     collectives:
@@ -237,3 +327,16 @@ fabrics:
           trees:
             - file: trees-b991aab2a8fbcd39.ubj
               predictions: [0.0151249, 0.264188, -0.317509]
+  tcp:
+    thresholds:
+      paths: [intra, inter]
+      engines: [v1, v2]
+      eager:
+        - file: trees-bd9583c4b0239fab.ubj
+          predictions: [-1.04441, -0.62088, -0.780148]
+      ratio:
+        - file: trees-c6b484eb23031f73.ubj
+          predictions: [1.23963, 2.1281, 0.230284]
+      default_threshold:
+        - file: trees-27093288f60f8cbc.ubj
+          predictions: [0.259853, -0.109981, -0.109618]
