@@ -81,6 +81,7 @@ FileSet render_bundle(Manifest& manifest) {
       throw RunError("han's rules did not read back as written, so nothing was changed");
   }
   for (const auto& name : settings.to_forward) files[forward_file] += "-x " + name + "\n";
+  files.insert(manifest.evidence.begin(), manifest.evidence.end());
   manifest.checksums.clear();
   for (const auto& [name, content] : files) manifest.checksums[name] = sha256(content);
   files[manifest_file] = to_yaml(manifest_document(manifest));

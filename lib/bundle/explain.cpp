@@ -186,7 +186,7 @@ Strings cautions(const Tuning& tuning) {
   return cautions;
 }
 
-std::string summary_text(const Tuning& tuning) {
+std::vector<Strings> summary_rows(const Tuning& tuning) {
   std::vector<Strings> rows{{"setting", "value", "where", "origin", "expected gain"}};
   const ThresholdDecision& thresholds = tuning.thresholds;
   for (const auto& [name, value] : thresholds.values.variables()) {
@@ -194,6 +194,12 @@ std::string summary_text(const Tuning& tuning) {
                     thresholds.live ? fmt::format("{:.2f}x", thresholds.speedup) : "not set"});
   }
   append(rows, change_rows(tuning));
+  return rows;
+}
+
+std::string summary_text(const Tuning& tuning) {
+  const ThresholdDecision& thresholds = tuning.thresholds;
+  const std::vector<Strings> rows = summary_rows(tuning);
   std::string text = rows.size() > 1 ? format_table(rows) : "Nothing changes: the defaults stay.\n";
   text += "\nLeft at the default:\n";
   if (!thresholds.live) text += fmt::format("  UCX threshold: {}\n", thresholds.reason);

@@ -18,6 +18,8 @@ std::string measuring_command(const Tuning& tuning);
 Document left_alone(const Tuning& tuning);
 // What an administrator should know before rolling the bundle out.
 Strings cautions(const Tuning& tuning);
+// A heading, and one row per kind of change.
+std::vector<Strings> summary_rows(const Tuning& tuning);
 std::string summary_text(const Tuning& tuning);
 
 }  // namespace hatmpi

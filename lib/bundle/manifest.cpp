@@ -187,6 +187,8 @@ Manifest load_manifest(const fs::path& bundle) {
     if (name.empty() || name.is_absolute() || *name.begin() == "..")
       entry.fail(cite(entry.key()) + " is outside the bundle");
     manifest.checksums[entry.key()] = entry.text();
+    if (*name.begin() == "evidence" && fs::exists(bundle / name))
+      manifest.evidence[entry.key()] = read_text(bundle / name, max_yaml_bytes);
   }
   return manifest;
 }

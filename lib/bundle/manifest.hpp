@@ -14,6 +14,8 @@ struct Manifest {
   std::string required_module;
   // Further flags that it was made with, for the command that regenerates it.
   Strings flags;
+  // See evidence_files.hpp. Empty when nothing was measured.
+  FileSet evidence;
   // The SHA-256 of every other file.
   std::map<std::string, std::string> checksums;
 };

@@ -33,7 +33,7 @@ Timing combine(const Rows& rows, const std::vector<double>& times) {
   for (const auto* row : rows) variance += std::pow(row->spread.value_or(0), 2);
   const double within_rows = std::sqrt(variance) / static_cast<double>(rows.size());
   return {median(times), std::max(within_rows, relative_error_of_median(times)), rows[0]->origin,
-          rows.size()};
+          rows.size(), rows[0]->statistic};
 }
 
 CellTimes cell_times(const Cell& cell, Rows rows) {

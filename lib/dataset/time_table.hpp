@@ -13,6 +13,7 @@ struct Timing {
   double error = 0;
   Origin origin = Origin::measured;
   size_t rows = 1;
+  Statistic statistic = Statistic::slowest_rank;
 };
 
 using CellTimes = std::map<Choice, Timing>;
