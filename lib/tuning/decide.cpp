@@ -10,7 +10,7 @@ namespace {
 
 std::vector<Collective> collectives_to_decide(const TimeTable& table,
                                               const TuningOptions& options) {
-  if (!options.collectives.empty()) return options.collectives;
+  if (!options.collectives.empty() || options.for_application) return options.collectives;
   std::set<Collective> measured;
   for (const auto& entry : table) measured.insert(entry.first.collective);
   if (!measured.empty()) return {measured.begin(), measured.end()};
@@ -58,6 +58,7 @@ Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& o
                 options.layout,
                 options.rules,
                 decide_thresholds(model, dataset, options)};
+  tuning.notes = options.notes;
   Knowledge knowledge(model, dataset.machine, dataset.measurements);
   for (const auto collective : collectives_to_decide(knowledge.table(), options)) {
     tuning.collectives[collective] =

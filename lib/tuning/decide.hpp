@@ -23,6 +23,9 @@ struct TuningOptions {
   // Empty means those that were measured, or without measurements those that the model knows.
   std::vector<Collective> collectives;
   Focus focus;
+  // Then an empty focus, or list of collectives, means that the application uses none.
+  bool for_application = false;
+  Strings notes;
 };
 
 ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
