@@ -14,9 +14,34 @@ namespace {
 // The chance of any false alarm in a whole verification, shared between its checks and its looks.
 constexpr double false_alarm_chance = 0.01;
 constexpr int looks = 3;
-// A loss must be certain to exceed this.
-constexpr double tolerated_speedup = 0.97;
+// A loss must be certain, and estimated to exceed this.
+constexpr double tolerated_speedup = 0.95;
 constexpr int most_rounds = 3;
+
+std::vector<Check> checks_of_both(const Manifest& manifest, const VerifyOptions& options) {
+  std::vector<Check> checks = checks_for(manifest.tuning, options.layout, options.plan);
+  if (options.rival == nullptr) return checks;
+  for (Check check : checks_for(options.rival->tuning, options.layout, options.plan)) {
+    check.decision.reset();
+    if (check.changed) checks.push_back(check);
+  }
+  return checks;
+}
+
+// A tuning written where every node can read it, for as long as it is being verified.
+struct TrialBundle {
+  TrialBundle(const Tuning& tuning, const fs::path& beside)
+      : folder(made_parent(beside)), manifest{tuning, folder.path()} {
+    write_bundle(manifest, manifest.home);
+  }
+  static fs::path made_parent(const fs::path& path) {
+    fs::create_directories(path.parent_path());
+    return path.parent_path();
+  }
+
+  TemporaryFolder folder;
+  Manifest manifest;
+};
 
 class Verification {
  public:
@@ -25,7 +50,7 @@ class Verification {
         manifest_(manifest),
         options_(options),
         proof_(manifest.tuning),
-        checks_(checks_for(manifest.tuning, options.layout, options.plan)),
+        checks_(checks_of_both(manifest, options)),
         samples_(checks_.size()) {}
 
   Verdict run() {
@@ -46,14 +71,14 @@ class Verification {
 
  private:
   bool is_loss(size_t i) const {
-    return Comparison(samples_[i])
-               .high(false_alarm_chance / looks / static_cast<double>(checks_.size())) <
-           tolerated_speedup;
+    const Comparison comparison(samples_[i]);
+    return comparison.speedup() < tolerated_speedup &&
+           comparison.high(false_alarm_chance / looks / static_cast<double>(checks_.size())) < 1;
   }
 
   bool is_suspect(size_t i) const {
     const Comparison comparison(samples_[i]);
-    return !is_loss(i) && comparison.speedup() < 0.95 && comparison.high(0.1) < 1;
+    return !is_loss(i) && comparison.speedup() < tolerated_speedup && comparison.high(0.1) < 1;
   }
 
   // False when it has to stop early.
@@ -83,9 +108,10 @@ class Verification {
 
   void launch(bool with_bundle, const std::vector<size_t>& open) {
     const JobSize size = site_.job(options_.layout.nodes, options_.layout.densest());
+    const Manifest* loaded = with_bundle ? &manifest_ : options_.rival;
     Session session(site_, size,
-                    with_bundle ? Environment{} : without_installed_bundle(site_.machine),
-                    with_bundle ? manifest_.home / "env.sh" : fs::path());
+                    loaded != nullptr ? Environment{} : without_installed_bundle(site_.machine),
+                    loaded != nullptr ? loaded->home / "env.sh" : fs::path());
     // Ranks that read different rules would hang or corrupt what follows.
     if (with_bundle && verdict_.launches == 1)
       verdict_.faults = settings_faults(session, manifest_);
@@ -133,18 +159,27 @@ class Verification {
   double launch_seconds_ = 0;
 };
 
-void withdraw_losses(const Verdict& verdict, Tuning& tuning) {
+// Withdrawing a change costs far less than a false alarm, so with `cautious` a likely loss is
+// enough. False when there was nothing to withdraw.
+bool withdraw_losses(const Verdict& verdict, bool cautious, Tuning& tuning) {
   bool blamed_widely = false;
+  bool any = false;
   for (const auto& [check, comparison, significant_loss] : verdict.results) {
     // One cause can show in many untuned calls, and the next round tells whether it was the only
     // one.
-    if (!significant_loss || (!check.decision && std::exchange(blamed_widely, true))) continue;
+    const bool likely_loss = cautious && check.changed &&
+                             comparison.speedup() < tolerated_speedup && comparison.high() < 1;
+    any = any || significant_loss || likely_loss;
+    if (!(significant_loss || likely_loss) ||
+        (!check.decision && std::exchange(blamed_widely, true)))
+      continue;
     const std::string withdrawn = withdraw(tuning, check);
     tuning.notes.push_back(
         fmt::format("verification found a loss ({}: {:.2f}x), so {} went back to the default",
                     check.subject, comparison.speedup(), withdrawn));
     log_warning(tuning.notes.back());
   }
+  return any;
 }
 
 }  // namespace
@@ -153,19 +188,43 @@ Verdict verify_bundle(const Site& site, const Manifest& manifest, const VerifyOp
   return Verification(site, manifest, options).run();
 }
 
+std::optional<Verdict> keep_if_as_good(const Site& site, const Tuning& earlier, Manifest& manifest,
+                                       const VerifyOptions& options) {
+  Tuning kept = manifest.tuning;
+  if (earlier.layout != kept.layout ||
+      earlier.rules.assume_commutative != kept.rules.assume_commutative)
+    return std::nullopt;
+  kept.thresholds = earlier.thresholds;
+  kept.collectives = earlier.collectives;
+  kept.replaces_hcoll = earlier.replaces_hcoll;
+  try {
+    const TrialBundle old_bundle(kept, manifest.home);
+    const TrialBundle new_bundle(manifest.tuning, manifest.home);
+    const Verdict against_default = verify_bundle(site, old_bundle.manifest, options);
+    if (!against_default.passes()) return std::nullopt;
+    VerifyOptions duel = options;
+    duel.rival = &new_bundle.manifest;
+    const Verdict against_new = verify_bundle(site, old_bundle.manifest, duel);
+    if (!against_new.passes() || (against_new.overall && against_new.overall->high() < 1))
+      return std::nullopt;
+    kept.verified = against_default.figures();
+    kept.notes = {"the earlier settings verified as well as freshly tuned ones, and were kept"};
+    manifest.tuning = kept;
+    return against_default;
+  } catch (const OutOfTime&) {
+    return std::nullopt;
+  }
+}
+
 Verdict verify_and_withdraw(const Site& site, Manifest& manifest, const VerifyOptions& options) {
   Tuning& tuning = manifest.tuning;
   std::string obstacle = "losses kept appearing in verification";
   try {
     for (int round = 0; round < most_rounds && changes_anything(tuning); ++round) {
-      fs::create_directories(manifest.home.parent_path());
-      const TemporaryFolder scratch(manifest.home.parent_path());
-      Manifest trial{tuning, scratch.path()};
-      write_bundle(trial, trial.home);
-      Verdict verdict = verify_bundle(site, trial, options);
-      if (verdict.passes()) tuning.verified = verdict.figures();
-      if (!verdict.has_loss()) return verdict;
-      withdraw_losses(verdict, tuning);
+      Verdict verdict = verify_bundle(site, TrialBundle(tuning, manifest.home).manifest, options);
+      if (withdraw_losses(verdict, round + 1 < most_rounds, tuning)) continue;
+      tuning.verified = verdict.figures();
+      return verdict;
     }
   } catch (const OutOfTime&) {
     obstacle = "the budget left no time for verification";

@@ -159,8 +159,13 @@ Probe probe_this_node(const Environment& environment) {
 }
 
 bool looks_like_login_node(const Machine& machine, const Environment& environment) {
-  return find_program("sbatch", environment) && !variable(environment, "SLURM_JOB_ID") &&
-         machine.fabric.kind == FabricKind::tcp;
+  const auto sbatch = find_program("sbatch", environment);
+  // A distribution's client package that was never configured belongs to no cluster.
+  const bool configured = variable(environment, "SLURM_CONF") ||
+                          variable(environment, "SLURM_CONF_SERVER") ||
+                          fs::exists("/etc/slurm/slurm.conf") || fs::exists("/run/slurm/conf");
+  return sbatch && (configured || fs::canonical(*sbatch) != "/usr/bin/sbatch") &&
+         !variable(environment, "SLURM_JOB_ID") && machine.fabric.kind == FabricKind::tcp;
 }
 
 }  // namespace hatmpi

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "bundle/manifest.hpp"
+#include "machine/differences.hpp"
+
+namespace hatmpi {
+
+struct Drift {
+  std::vector<Difference> differences;
+
+  bool is_stale() const;
+  bool has_unchecked() const;
+};
+
+// The jobs to check a bundle's layout against; either part may be left open.
+struct WantedLayout {
+  std::optional<int> nodes;
+  std::vector<int> ranks_per_node;
+};
+
+Drift find_drift(const Manifest& manifest, const fs::path& folder, const Machine& now,
+                 const WantedLayout& wanted);
+// The flags of emit and tune that give a bundle like this one.
+Strings shaping_flags(const Manifest& manifest, const Tuning& tuning);
+std::string regenerating_command(const Manifest& manifest, const fs::path& folder,
+                                 const WantedLayout& wanted);
+// One sentence per difference between two bundles.
+Strings bundle_differences(const Tuning& before, const Tuning& after);
+
+}  // namespace hatmpi
