@@ -1,6 +1,6 @@
 #include "commands.hpp"
 #include "dataset/dataset_file.hpp"
-#include "machine/probe.hpp"
+#include "dataset/osu_table.hpp"
 #include "simulate.hpp"
 #include "site_flags.hpp"
 
@@ -14,12 +14,17 @@ struct BenchFlags {
   SiteFlags site;
   CampaignFlags campaign;
   SimulationFlags simulation;
+  bool osu = false;
   bool json = false;
 };
 
 Exit report_campaign(const BenchFlags& flags, const CampaignResult& result) {
   log_shortfalls(result);
   const Dataset& dataset = result.dataset;
+  if (flags.osu) {
+    print_result(false, {}, format_osu_tables(dataset.measurements));
+    return Exit::done;
+  }
   print_result(flags.json,
                {{"dataset", flags.out},
                 {"measurements", dataset.measurements.size()},
@@ -95,6 +100,8 @@ Action define_bench(CLI::App& command) {
       ->excludes("--replay");
   flags->simulation.add_to(command);
   add_json_flag(command, flags->json);
+  command.add_flag("--osu", flags->osu, "Print the dataset as OSU-format tables")
+      ->excludes("--json");
   return [flags] { return run_bench(*flags); };
 }
 

@@ -22,7 +22,8 @@ std::optional<double> positive_seconds(const std::string& text) {
 }
 
 double deadline_for(const SiteFlags& flags, const Launcher& launcher, double start) {
-  double seconds = flags.budget.value_or(no_deadline);
+  // Stopping a job in mid-request takes mpirun a second or two.
+  double seconds = flags.budget ? *flags.budget - std::min(0.1 * *flags.budget, 3.0) : no_deadline;
   // The margin lets the last job end and the bundle be written before the scheduler steps in.
   if (const auto left = seconds_left(launcher.allocation, launcher.environment)) {
     seconds = std::min(seconds, *left - std::min(0.1 * *left, 60.0));
@@ -129,7 +130,9 @@ void CampaignFlags::add_to(CLI::App& command) {
 Campaign CampaignFlags::resolve(const Layout& otherwise) const {
   Campaign campaign{plan.empty() ? Plan{} : load_plan(plan), tuning.resolve(otherwise), exhaustive};
   Plan& resolved = campaign.plan;
-  if (!campaign.tuning.collectives.empty()) resolved.collectives = campaign.tuning.collectives;
+  if (campaign.tuning.for_application && plan.empty()) resolved.max_bytes = GiB;
+  if (!campaign.tuning.collectives.empty() || campaign.tuning.for_application)
+    resolved.collectives = campaign.tuning.collectives;
   resolved.max_bytes = max_bytes.value_or(resolved.max_bytes);
   if (max_memory) resolved.max_memory = max_memory;
   resolved.threshold = campaign.tuning.thresholds.enabled =

@@ -11,6 +11,7 @@ constexpr double measuring_share_of_time = 0.5;
 
 struct TuneFlags {
   std::string dataset;
+  std::string earlier;
   SiteFlags site;
   CampaignFlags campaign;
   BundleFlags bundle;
@@ -23,6 +24,8 @@ Exit run_tune(const TuneFlags& flags) {
   const Model model = load_named_model(flags.campaign.tuning.model);
   if (flags.campaign.dry_run) return plan_only(flags.site, flags.campaign, {}, model, flags.json);
   flags.campaign.check_input();
+  const auto earlier =
+      flags.earlier.empty() ? std::nullopt : std::optional(load_manifest(flags.earlier).tuning);
   if (flags.site.submit) return flags.site.submit_job(flags.campaign.tuning.layout, flags.json);
   const Site site = flags.site.open(flags.campaign.tuning.layout.nodes);
   Campaign campaign = flags.campaign.resolve(natural_layout(site));
@@ -37,8 +40,10 @@ Exit run_tune(const TuneFlags& flags) {
   log_shortfalls(measured);
 
   Manifest manifest = flags.bundle.manifest_for(model, measured.dataset, campaign.tuning);
-  const Verdict verdict =
-      verify_and_withdraw(site, manifest, {campaign.tuning.layout, campaign.plan, flags.pairs});
+  const VerifyOptions options{campaign.tuning.layout, campaign.plan, flags.pairs};
+  Verdict verdict = verify_and_withdraw(site, manifest, options);
+  if (earlier && verdict.passes())
+    verdict = keep_if_as_good(site, *earlier, manifest, options).value_or(verdict);
   const Document results{{"dataset", dataset}, {"verification", verdict.document()}};
   if (!verdict.passes()) {
     print_result(
@@ -60,6 +65,10 @@ Action define_tune(CLI::App& command) {
       .add_option("--dataset", flags->dataset,
                   "Where the measurements go (default: BUNDLE.dataset)")
       ->type_name("DATASET");
+  command
+      .add_option("--keep-if-as-good", flags->earlier,
+                  "Keep this bundle's settings if they verify as well as the new")
+      ->type_name("BUNDLE");
   flags->campaign.add_to(command);
   flags->site.add_to(command);
   add_count(command, "--pairs", flags->pairs, 2, 1000,

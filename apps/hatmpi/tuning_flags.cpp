@@ -2,11 +2,14 @@
 
 #include <set>
 
+#include "bundle/evidence_files.hpp"
 #include "bundle/explain.hpp"
 #include "bundle/settings.hpp"
 #include "catalog/releases.hpp"
 #include "machine/site_defaults.hpp"
 #include "support/log.hpp"
+#include "tuning/workload_focus.hpp"
+#include "workload/profile_file.hpp"
 
 namespace hatmpi {
 namespace {
@@ -84,6 +87,8 @@ void TuningFlags::add_to(CLI::App& command) {
   layout.add_to(command);
   command.add_option("--model", model, "A model folder (default: the bundled model)")
       ->type_name("MODEL");
+  command.add_option("--workload", workload, "Tune for the application in this profile")
+      ->type_name("FILE");
   add_collectives_flag(
       command, options.collectives,
       "Any of allreduce, alltoall, bcast, reduce, allgather, reduce_scatter, barrier; or all");
@@ -100,10 +105,15 @@ void TuningFlags::add_to(CLI::App& command) {
                    "Set thresholds on GPU nodes too, though measured on host buffers");
 }
 
-TuningOptions TuningFlags::resolve(const Layout& otherwise) const {
+TuningOptions TuningFlags::resolve(Layout otherwise) const {
   if (options.thresholds.cap && options.thresholds.floor > *options.thresholds.cap)
     throw InputError("--min-threshold is above --max-threshold");
   TuningOptions resolved = options;
+  if (!workload.empty()) {
+    const Profile profile = load_profile(workload);
+    focus_on(profile, resolved);
+    otherwise = {std::min(profile.world.nodes, otherwise.nodes), {profile.world.ranks_per_node()}};
+  }
   resolved.layout = layout.resolve(otherwise);
   return resolved;
 }
@@ -130,7 +140,7 @@ Manifest BundleFlags::manifest_for(const Model& model, Dataset dataset,
   retarget(dataset.machine, openmpi, ucx);
   options.rules.trust = trust;
   Manifest manifest{decide(model, dataset, options), absolute_path(out), required_module,
-                    flags_to_remember(options)};
+                    flags_to_remember(options), evidence_files(dataset)};
   Tuning& tuning = manifest.tuning;
   tuning.name = name.empty() ? dataset.machine.name : name;
   if (!dataset.measurements.empty() && measured_on.major != openmpi_of(tuning.machine).major) {

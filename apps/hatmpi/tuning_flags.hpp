@@ -19,10 +19,11 @@ struct LayoutFlags {
 struct TuningFlags {
   LayoutFlags layout;
   std::string model;
+  std::string workload;
   TuningOptions options;
 
   void add_to(CLI::App& command);
-  TuningOptions resolve(const Layout& otherwise) const;
+  TuningOptions resolve(Layout otherwise) const;
 };
 
 // What shapes a bundle; shared by emit and tune.

@@ -1,5 +1,6 @@
 #include "assess/verify.hpp"
 
+#include "assess/application.hpp"
 #include "bundle/bundle.hpp"
 #include "commands.hpp"
 #include "site_flags.hpp"
@@ -10,11 +11,31 @@ namespace {
 
 struct VerifyFlags {
   std::string bundle;
+  Strings application;
   LayoutFlags layout;
   SiteFlags site;
   VerifyOptions options;
   bool json = false;
 };
+
+Exit verify_application(const VerifyFlags& flags, const Site& site, const Manifest& manifest,
+                        const Layout& layout) {
+  const Comparison result =
+      compare_application(application_command(site, layout, flags.application),
+                          manifest.home / "env.sh", flags.options.pairs, site.deadline);
+  const bool loses = result.high(0.01) < 0.99;
+  const char* meaning = loses              ? "a significant loss"
+                        : result.low() > 1 ? "a gain"
+                                           : "no significant difference";
+  print_result(flags.json,
+               {{"passed", !loses},
+                {"speedup", round_to_digits(result.speedup(), 4)},
+                {"low", round_to_digits(result.low(), 4)},
+                {"high", round_to_digits(result.high(), 4)}},
+               fmt::format("Speed-up {:.3f}x, 95% confidence interval {:.3f} to {:.3f}: {}.\n",
+                           result.speedup(), result.low(), result.high(), meaning));
+  return loses ? Exit::finding : Exit::done;
+}
 
 Exit run_verify(const VerifyFlags& flags) {
   const Manifest manifest = load_manifest(flags.bundle);
@@ -38,6 +59,7 @@ Exit run_verify(const VerifyFlags& flags) {
   if (within.ranks_per_node.empty() || within.ranks() < 2)
     within.ranks_per_node = natural_layout(site).ranks_per_node;
   options.layout = flags.layout.resolve(within);
+  if (!flags.application.empty()) return verify_application(flags, site, manifest, options.layout);
   require_runnable(site, options.layout);
   if (options.layout.ranks() < manifest.tuning.layout.ranks()) {
     log_warning(fmt::format("rules for more than {} ranks cannot be verified here",
@@ -53,6 +75,8 @@ Exit run_verify(const VerifyFlags& flags) {
 Action define_verify(CLI::App& command) {
   auto flags = std::make_shared<VerifyFlags>();
   command.add_option("BUNDLE", flags->bundle, "The bundle folder")->required();
+  command.add_option("APPLICATION", flags->application,
+                     "After --, a program or a whole mpirun command to time instead");
   flags->layout.add_to(command);
   flags->site.add_to(command);
   add_size(command, "--max-bytes", flags->options.plan.max_bytes,

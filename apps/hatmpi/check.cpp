@@ -1,0 +1,126 @@
+#include "assess/drift.hpp"
+#include "bundle/bundle.hpp"
+#include "commands.hpp"
+#include "machine/machine_file.hpp"
+#include "machine/probe.hpp"
+#include "rules/lint.hpp"
+#include "rules/reader.hpp"
+#include "tuning_flags.hpp"
+
+namespace hatmpi {
+namespace {
+
+struct CheckFlags {
+  std::string bundle;
+  std::string machine;
+  std::string against;
+  std::string rules;
+  std::optional<Version> openmpi;
+  LayoutFlags layout;
+  bool assume_commutative = false;
+  bool strict = false;
+  bool json = false;
+};
+
+Exit check_rules(const CheckFlags& flags) {
+  Document findings = Document::array();
+  std::string text;
+  bool fails = false;
+  for (const auto& finding : lint_rules(read_bytes(flags.rules, max_rules_bytes), flags.openmpi,
+                                        flags.assume_commutative)) {
+    findings.push_back({{"line", finding.line},
+                        {"severity", name_of(finding.severity)},
+                        {"message", finding.message}});
+    text += fmt::format("{}{}: {}: {}\n", flags.rules,
+                        finding.line > 0 ? fmt::format(":{}", finding.line) : "",
+                        name_of(finding.severity), finding.message);
+    fails = fails || flags.strict || finding.severity == LintSeverity::error;
+  }
+  print_result(flags.json, {{"passed", !fails}, {"findings", findings}},
+               text.empty() ? flags.rules + ": no findings\n" : text);
+  return fails ? Exit::finding : Exit::done;
+}
+
+Exit check_against(const CheckFlags& flags) {
+  const Manifest before = load_manifest(flags.bundle);
+  const Manifest after = load_manifest(flags.against);
+  Strings sentences = bundle_differences(before.tuning, after.tuning);
+  for (const auto& file : edited_files(before, flags.bundle))
+    sentences.push_back(fmt::format("{}/{} was edited by hand", flags.bundle, file));
+  for (const auto& file : edited_files(after, flags.against))
+    sentences.push_back(fmt::format("{}/{} was edited by hand", flags.against, file));
+  print_result(
+      flags.json, {{"differences", sentences}},
+      sentences.empty() ? "The bundles are the same in effect.\n" : join(sentences, "\n") + "\n");
+  return sentences.empty() ? Exit::done : Exit::finding;
+}
+
+Exit check_drift(const CheckFlags& flags) {
+  const Manifest manifest = load_manifest(flags.bundle);
+  const Machine now = flags.machine.empty()
+                          ? probe_this_node(LaunchFlags().launcher().environment).machine
+                          : load_machine(flags.machine);
+  const WantedLayout wanted{flags.layout.nodes, flags.layout.ranks_per_node};
+  const Drift drift = find_drift(manifest, flags.bundle, now, wanted);
+  std::vector<Strings> table{{"what", "bundle", "now", "verdict"}};
+  Document list = Document::array();
+  for (const auto& entry : drift.differences) {
+    const std::string verdict = entry.unchecked    ? "not checked"
+                                : entry.is_stale() ? "stale"
+                                                   : "warning";
+    table.push_back({entry.key, entry.before, entry.after, verdict});
+    list.push_back({{"key", entry.key},
+                    {"before", entry.before},
+                    {"after", entry.after},
+                    {"verdict", verdict}});
+  }
+  const bool fails = drift.is_stale() || (flags.strict && drift.has_unchecked());
+  const std::string command = regenerating_command(manifest, flags.bundle, wanted);
+  const std::string verdict = drift.is_stale() ? "The bundle is stale. To regenerate it: " + command
+                              : fails
+                                  ? "Some facts were not checked, which --strict does not allow."
+                                  : "The bundle is current.";
+  print_result(flags.json,
+               {{"current", !fails},
+                {"differences", list},
+                {"regenerate", command},
+                {"flags", shaping_flags(manifest, manifest.tuning)}},
+               (list.empty() ? "" : format_table(table)) + verdict + "\n");
+  return fails ? Exit::finding : Exit::done;
+}
+
+}  // namespace
+
+Action define_check(CLI::App& command) {
+  auto flags = std::make_shared<CheckFlags>();
+  auto* bundle = command.add_option("BUNDLE", flags->bundle, "The bundle folder");
+  command.add_option("--machine", flags->machine, "Compare with this machine file, not this node")
+      ->type_name("FILE")
+      ->needs(bundle);
+  command.add_option("--against", flags->against, "Describe how this newer bundle differs")
+      ->type_name("BUNDLE")
+      ->needs(bundle)
+      ->excludes("--machine");
+  auto* rules = command.add_option("--rules", flags->rules, "Lint a coll/tuned rules file instead")
+                    ->type_name("FILE")
+                    ->excludes(bundle);
+  add_parsed(command, "--openmpi", flags->openmpi, parse_version, "a version such as 5.0.7",
+             "The Open MPI that reads those rules")
+      ->type_name("VERSION")
+      ->needs(rules);
+  command
+      .add_flag("--assume-commutative", flags->assume_commutative,
+                "Accept rules that need commutative operations")
+      ->needs(rules);
+  flags->layout.add_to(command);
+  command.add_flag("--strict", flags->strict,
+                   "Also fail on facts that could not be checked, and on lint warnings");
+  add_json_flag(command, flags->json);
+  return [flags] {
+    if (!flags->rules.empty()) return check_rules(*flags);
+    if (flags->bundle.empty()) throw InputError("give a BUNDLE, or --rules FILE");
+    return flags->against.empty() ? check_drift(*flags) : check_against(*flags);
+  };
+}
+
+}  // namespace hatmpi

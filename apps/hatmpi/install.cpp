@@ -1,0 +1,84 @@
+#include "bundle/install.hpp"
+
+#include <sys/stat.h>
+
+#include "bundle/bundle.hpp"
+#include "commands.hpp"
+#include "flags.hpp"
+#include "measure/worker_program.hpp"
+
+namespace hatmpi {
+namespace {
+
+struct InstallFlags {
+  std::string bundle;
+  std::string prefix;
+  std::string destdir;
+  std::string activate;
+  std::string required_module;
+  bool list = false;
+  bool no_activate = false;
+  bool json = false;
+};
+
+std::string publish_bundle(const InstallFlags& flags, const Prefix& prefix) {
+  Manifest manifest = load_manifest(flags.bundle);
+  if (const Strings edited = edited_files(manifest, flags.bundle); !edited.empty()) {
+    throw InputError(
+        "{} was edited by hand ({}), and installing writes every file afresh; emit it again",
+        flags.bundle, join(edited, ", "));
+  }
+  if (has_control_character(flags.required_module)) throw InputError("--requires must be one line");
+  if (!flags.required_module.empty()) manifest.required_module = flags.required_module;
+  const bool is_first = prefix.generations().empty();
+  std::string id =
+      prefix.publish(manifest, read_bytes(share_folder() / "contrib/task-prolog.sh", MiB));
+  // Without a marked default, module tools would pick whichever id sorts last.
+  if (!flags.no_activate || is_first) prefix.activate(id);
+  return id;
+}
+
+Exit run_install(const InstallFlags& flags) {
+  if (flags.bundle.empty() && flags.activate.empty() && !flags.list)
+    throw InputError("give a BUNDLE, --activate GENERATION or --list");
+  // Every user must be able to read what is published, whatever the administrator's umask.
+  ::umask(022);
+  const Prefix prefix(flags.prefix, flags.destdir);
+  Document document{{"generations", Document::array()}};
+  if (!flags.activate.empty())
+    prefix.activate(flags.activate);
+  else if (!flags.list)
+    document["installed"] = publish_bundle(flags, prefix);
+  std::vector<Strings> table{{"generation", "state", "path"}};
+  for (const auto& [id, name, active, is_default] : prefix.generations()) {
+    const std::string path = prefix.home_of(id).string();
+    document["generations"].push_back(
+        {{"id", id}, {"name", name}, {"active", active}, {"default", is_default}, {"path", path}});
+    table.push_back({id, is_default ? "default" : active ? "active" : "kept", path});
+  }
+  print_result(flags.json, document, format_table(table));
+  return Exit::done;
+}
+
+}  // namespace
+
+Action define_install(CLI::App& command) {
+  auto flags = std::make_shared<InstallFlags>();
+  command.add_option("BUNDLE", flags->bundle, "The bundle to publish");
+  command.add_option("--prefix", flags->prefix, "Where generations live, as every node sees it")
+      ->required()
+      ->type_name("DIR");
+  command.add_option("--destdir", flags->destdir, "Stage the files below this folder")
+      ->type_name("DIR");
+  command.add_option("--activate", flags->activate, "Make this generation the default")
+      ->type_name("GENERATION");
+  command.add_flag("--list", flags->list, "Only list the generations")->excludes("--activate");
+  command.add_flag("--no-activate", flags->no_activate, "Publish, and keep the present default");
+  command
+      .add_option("--requires", flags->required_module, "An MPI module that must be loaded first")
+      ->type_name("MODULE");
+  add_json_flag(command, flags->json);
+  return [flags] { return run_install(*flags); };
+}
+
+}  // namespace hatmpi
