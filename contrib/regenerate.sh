@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Probes a compute node, checks the bundle, and retunes it when it is stale. The old settings stay if
+# they verify as well as the new ones. Needs jq. Further arguments go to `hatmpi tune`.
+set -euo pipefail
+usage="usage: regenerate.sh BUNDLE PARTITION [TUNE_ARGUMENT...]"
+bundle=${1:?$usage}
+bundle=${bundle%/}
+partition=${2:?$usage}
+shift 2
+hatmpi=${HATMPI:-hatmpi}
+
+# Beside the bundle, where the compute nodes can write too.
+work=$(mktemp -d "$bundle.retune-$(date +%Y%m%d)-XXXX")
+"$hatmpi" probe --partition "$partition" --out "$work/machine.yaml"
+status=0
+"$hatmpi" check "$bundle" --machine "$work/machine.yaml" || status=$?
+if ((status != 3)); then
+  rm -r "$work"
+  exit "$status"
+fi
+
+mapfile -t flags < <("$hatmpi" check "$bundle" --machine "$work/machine.yaml" --json | jq -r '.flags[]')
+cp -r "$bundle" "$work/old"
+"$hatmpi" tune --submit --wait --partition "$partition" --out "$bundle" --dataset "$work/dataset" \
+  --keep-if-as-good "$work/old" "${flags[@]}" "$@"
+"$hatmpi" check "$work/old" --against "$bundle" || (($? == 3))
+"$hatmpi" check "$bundle" --machine "$work/machine.yaml"
