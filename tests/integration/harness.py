@@ -64,8 +64,8 @@ class Site:
     def hatmpi(self, *words, **options):
         return self.run(HATMPI, *words, **options)
 
-    def json(self, *words, **options):
-        return json.loads(self.hatmpi(*words, "--json", **options).stdout)
+    def json(self, command, *words, **options):
+        return json.loads(self.hatmpi(command, "--json", *words, **options).stdout)
 
 
 HERE = Site()
@@ -95,10 +95,10 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=60, explain=lambda: "gave up waiting"):
     deadline = time.monotonic() + seconds
     while not condition():
-        assert time.monotonic() < deadline, "gave up waiting"
+        assert time.monotonic() < deadline, explain()
         time.sleep(0.02)
 
 

@@ -18,6 +18,7 @@ AuthInfo=socket={folder}/munge.socket
 CredType=cred/munge
 StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/spool-%n
+TmpFS={folder}/spool-%n
 SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/slurmd-%n.pid
 SlurmctldLogFile={folder}/slurmctld.log
@@ -47,6 +48,8 @@ def cluster(nodes):
         folder = Path(name)
         folder.chmod(0o755)
         (folder / "slurm.conf").write_text(CONFIGURATION.format(folder=folder, hosts=nodes.hosts))
+        # A namespace has no cgroup mount, which only version 2 of the plugin looks for when idle.
+        (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
         (folder / "munge.key").write_bytes(os.urandom(128))
         (folder / "munge.key").chmod(0o600)
         (folder / "prolog").write_text("#!/bin/sh\n")
@@ -65,7 +68,9 @@ def cluster(nodes):
         harness.wait_until((folder / "munge.socket").exists)
         start(nodes.hosts[0], "slurmctld", "-D")
         for host in nodes.hosts:
+            (folder / f"spool-{host}").mkdir()
             start(host, "slurmd", "-D", "-N", host)
         login = harness.Site(nodes.prefix, env, nodes.hosts)
-        harness.wait_until(lambda: login.run("sinfo", "-h", "-p", "compute", "-o", "%D %t", status=None).stdout.strip() == "2 idle")
+        harness.wait_until(lambda: login.run("sinfo", "-h", "-p", "compute", "-o", "%D %t", status=None).stdout.strip() == "2 idle", seconds=20,
+                           explain=lambda: "".join(log.read_text() for log in folder.glob("*.log")))
         yield login, folder

@@ -171,7 +171,7 @@ def loaders(bundle):
         Path(name).symlink_to(bundle / name)
     Path("link").symlink_to(bundle)
     return {
-        "sh": ("dash", f"set -eu; . {quoted('env.sh')}", f". {quoted('unload.sh')}"),
+        "sh": ("sh", f"set -eu; . {quoted('env.sh')}", f". {quoted('unload.sh')}"),
         "csh": ("tcsh", "source link/env.csh", "source link/unload.csh"),
         "lua": ("bash", f"{harness.lmod_init()}; module use $PWD/modulefiles; module load hatmpi", "module purge"),
         "tcl": ("bash", f"{harness.modules_init()}; module use $PWD/modulefiles-tcl; module load hatmpi", "module purge"),

@@ -80,6 +80,7 @@ def test_equal_input_gives_an_equal_model_in_any_order(shared):
     assert list(made_up.snapshot("a").values()) and harness.run("diff", "-r", "a", "b").stdout == ""
 
 
+@pytest.mark.two_builds
 def test_the_other_xgboost_predicts_the_same(shared):
     other = os.environ.get("HATMPI_OTHER_BUILD") or pytest.skip("needs a build on the other stack; set HATMPI_OTHER_BUILD")
     programs = [harness.HATMPI, Path(other, "bin/hatmpi")]

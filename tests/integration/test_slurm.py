@@ -27,6 +27,6 @@ def test_an_allocation_gives_the_nodes_and_the_budget(login, launcher):
 def test_submit_runs_the_same_command_as_a_job(login):
     folder = "a b $(touch pwned)"
     job = login.json("bench", "--out", folder, "--submit", "--wait", "--nodes", 2, "--partition", "other", "--time", 5, *QUICK)
-    assert rows_of(Path(folder, "measurements.csv")) and "are new" in Path(job["output"]).read_text()
+    assert rows_of(Path(folder, "measurements.csv")) and "new_rows" in Path(job["output"]).read_text()
     assert "Partition=other" in login.run("scontrol", "show", "job", job["job"]).stdout and not Path("pwned").exists()
     assert "sbatch refused" in login.hatmpi("bench", "--out", "d", "--submit", "--partition", "absent", status=1).stderr

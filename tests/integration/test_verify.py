@@ -69,6 +69,17 @@ def test_tune_replaces_a_slow_site_default(planted):
     assert result["verification"]["passed"] and result["verified"][0]["subject"] == "all changes"
 
 
+@pytest.mark.parametrize("earlier, kept", [("linear_sync", True), ("pairwise", False)])
+def test_earlier_settings_stay_only_if_they_are_as_good(earlier, kept):
+    machine = made_up.this_stack({})
+    made_up.bundle("old", machine, [("alltoall", earlier, 2, 1, [64])])
+    made_up.dataset("d", machine, [("alltoall", "linear_sync", 2, 1, [32, 64])])
+    Path("plan").write_text("format: 1\nthreshold: false\nmax_bytes: 64\ncollectives: []\n")
+    harness.hatmpi("tune", "--out", "b", "--dataset", "d", "--plan", "plan", "--trust", "measured", "--ranks-per-node", 2,
+                   "--keep-if-as-good", "old", "--pairs", 2, env=SLOW_PAIRWISE)
+    assert (made_up.changes("b") == made_up.changes("old")) == kept
+
+
 def test_no_bundle_appears_when_it_cannot_be_shown_in_force():
     made_up.dataset("d", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, SIZES[:2])])
     Path("plan").write_text("format: 1\nthreshold: false\ncollectives: []\n")
