@@ -1,0 +1,71 @@
+"""What tune gains and verify claims on this machine. Needs root. Name the parts to run, or none for all."""
+import collections
+import math
+import re
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import harness
+import made_up
+
+# Among the slowest safe choices for two ranks.
+PLANTED = {"OMPI_MCA_coll_tuned_use_dynamic_rules": "1", "OMPI_MCA_coll_tuned_allreduce_algorithm": "1",
+           "OMPI_MCA_coll_tuned_alltoall_algorithm": "3"}
+LONG_PLAN = "format: 1\nthreshold: false\nrepeats: 15\npoint_ms: 15\n"
+
+
+def gain_on(dataset: Path, bundle: Path) -> float:
+    """Mean log speed-up of the bundle's choices, by a sweep that neither bundle was made from."""
+    cells: dict[tuple[str, int], dict[str, float]] = collections.defaultdict(dict)
+    for row in harness.rows_of(dataset / "measurements.csv"):
+        cells[row["collective"], int(row["bytes"])].setdefault(row["algorithm"], float(row["time_us"]))
+    collectives = made_up.manifest(bundle)["collectives"]
+    gains = []
+    for (collective, size), times in cells.items():
+        chosen = [entry for entry in collectives[collective][0]["sizes"] if entry["from_bytes"] <= size][-1]["algorithm"]
+        gains.append(math.log(times["default"] / times.get(chosen, times["default"])))
+    return statistics.mean(gains)
+
+
+def recovery(label: str, site: harness.Site, scratch: Path, *flags: object) -> None:
+    (scratch / "plan").write_text(LONG_PLAN)
+    for name in ("choose", "score"):
+        site.hatmpi("bench", "--exhaustive", "--plan", scratch / "plan", "--out", scratch / f"{label}-{name}", *flags)
+    site.hatmpi("emit", "--data", scratch / f"{label}-choose", "--trust", "measured", "--out", scratch / "long")
+    site.hatmpi("tune", "--no-threshold", "--out", scratch / label, *flags)
+    best, found = (gain_on(scratch / f"{label}-score", scratch / name) for name in ("long", label))
+    print(f"{label}: exhaustive {math.exp(best):.3f}x, tune {math.exp(found):.3f}x: {found / best if best else math.nan:.0%} recovered")
+
+
+def verified_gain(label: str, site: harness.Site, scratch: Path, *flags: object) -> None:
+    done = site.hatmpi("tune", "--max-bytes", "1M", "--out", scratch / label, *flags)
+    manifest = made_up.manifest(scratch / label)
+    print(label, *re.findall("threshold stage took .*", done.stderr), manifest.get("verified", ["no change"])[0],
+          {key: value for key, value in manifest["thresholds"].items() if key != "defaults"}, *manifest.get("notes", []))
+
+
+def false_alarms(scratch: Path, runs: int = 20) -> None:
+    harness.hatmpi("probe", "--out", scratch / "m")
+    harness.hatmpi("emit", "--machine", scratch / "m", "--nodes", 1, "--trust", "measured", "--out", scratch / "empty")
+    alarms = sum(harness.hatmpi("verify", scratch / "empty", status=None).returncode != 0 for _ in range(runs))
+    print(f"default against default: {alarms} false alarms in {runs} verifications")
+
+
+def main(scratch: Path, parts: list[str]) -> None:
+    if "gain" in parts:
+        verified_gain("shm", harness.WITH_UCX, scratch)
+        with harness.namespace_cluster() as cluster:
+            verified_gain("tcp", cluster, scratch, "--hostfile", cluster.hostfile, "--ranks-per-node", 1)
+    if "recovery" in parts:
+        recovery("planted", harness.Site(env=PLANTED), scratch, "--max-bytes", "1M")
+        with harness.namespace_cluster(rate="1gbit") as cluster:
+            recovery("1gbit", cluster, scratch, "--max-bytes", "256K", "--hostfile", cluster.hostfile, "--ranks-per-node", 1)
+    if "alarms" in parts:
+        false_alarms(scratch)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder), sys.argv[1:] or ["gain", "recovery", "alarms"])

@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Installs what is missing, from Debian's packages where apt and root
+# are at hand and from conda-forge otherwise; HATMPI_STACK=debian or conda overrides that choice.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${HATMPI_BUILD:-$root/build}
+cache=${HATMPI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/hatmpi}
+
+debian_build=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libucx-dev ucx-utils
+  libhwloc-dev libibverbs-dev libxgboost-dev libyaml-cpp-dev libspdlog-dev libfmt-dev libcli11-dev
+  nlohmann-json3-dev libboost-dev libeigen3-dev libssl-dev libcurl4-openssl-dev catch2)
+debian_test=(python3-pytest python3-yaml lmod tcsh tcl iproute2 procps slurmctld slurmd
+  slurm-client munge jq rpm file dpkg-dev gfortran libsimgrid-dev)
+conda_packages=(cxx-compiler cmake ninja pkg-config openmpi=5.0 ucx=1.22 libhwloc rdma-core
+  'libxgboost=3.*=cpu*' yaml-cpp 'spdlog>=1.15' fmt cli11 nlohmann_json libboost-headers eigen openssl
+  libcurl catch2=3 libxml2-devel zlib pytest pyyaml lmod tcsh jq)
+
+stack=${HATMPI_STACK:-conda}
+if [[ -z ${HATMPI_STACK-} && $EUID == 0 ]] && command -v apt-get >/dev/null; then stack=debian; fi
+
+apt_install() {
+  local package missing=()
+  for package; do
+    dpkg-query -W -f='${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+find_conda() {
+  conda=$(command -v micromamba || command -v mamba || command -v conda) && return
+  echo "Without apt and root, dependencies come from conda-forge. Install micromamba, mamba or" \
+    "conda (none needs root) and run this again." >&2
+  exit 1
+}
+
+# conda_install PREFIX PACKAGE...
+conda_install() {
+  local prefix=$1
+  shift
+  [[ $(cat "$prefix/.packages" 2>/dev/null) == "$*" ]] && return
+  find_conda
+  rm -rf "$prefix"
+  "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2
+  echo "$*" >"$prefix/.packages"
+}
+
+use_stack() {
+  if [[ $stack == debian ]]; then
+    apt_install "${debian_build[@]}"
+    python=/usr/bin/python3
+  else
+    conda_install "$cache/conda" "${conda_packages[@]}"
+    export PATH=$cache/conda/bin:$PATH CMAKE_PREFIX_PATH=$cache/conda CXX=$cache/conda/bin/g++
+    python=$cache/conda/bin/python
+  fi
+}
+
+install_test_tools() {
+  if [[ $stack == debian ]]; then
+    apt_install "${debian_test[@]}"
+    # Debian's Environment Modules conflicts with its Lmod, so it is unpacked beside it.
+    if [[ ! -d $cache/modules-deb ]]; then
+      mkdir -p "$cache"
+      apt-get update -qq
+      (cd "$cache" && apt-get download -qq environment-modules && dpkg -x environment-modules_*.deb modules-deb)
+    fi
+    HATMPI_MODULECMD=$(find "$cache/modules-deb" -name modulecmd.tcl -type f | head -n 1)
+  else
+    conda_install "$cache/modules" environment-modules
+    HATMPI_MODULECMD=$cache/modules/libexec/modulecmd.tcl
+  fi
+  export HATMPI_MODULECMD
+}
+
+# build_project [TARGET...]; HATMPI_CMAKE_FLAGS adds to the configuration.
+build_project() {
+  # shellcheck disable=SC2086
+  (cd "$root" && cmake --preset release -B "$build" --log-level=WARNING ${HATMPI_CMAKE_FLAGS-} >/dev/null)
+  cmake --build "$build" --parallel "$(nproc)" ${1:+--target "$@"}
+}
