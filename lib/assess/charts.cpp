@@ -97,8 +97,12 @@ std::string latency_chart(const std::vector<Series>& series, const std::vector<M
   }
   x.high = std::max(x.high, 2 * x.low);
   std::string body = size_axis(x, y.to, y.from);
+  const double span = y.high / y.low;
+  const auto steps = span < 6     ? std::vector{1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 7.0}
+                     : span < 300 ? std::vector{1.0, 2.0, 5.0}
+                                  : std::vector{1.0};
   for (int power = -3; power < 13; ++power) {
-    for (const double step : y.high / y.low < 100 ? std::vector{1.0, 2.0, 5.0} : std::vector{1.0}) {
+    for (const double step : steps) {
       const double time = step * std::pow(10, power);
       if (time < y.low || time > y.high) continue;
       body += rule_line(x.from, y(time), x.to, y(time), "grid") +
@@ -117,14 +121,16 @@ std::string latency_chart(const std::vector<Series>& series, const std::vector<M
     body += fmt::format(R"(<polyline points="{}" stroke="{}"{}/>)", path, line.colour,
                         line.dashed ? R"( stroke-dasharray="5 3")" : "");
   }
+  // Labels come after all lines, whose halo then keeps them readable.
+  std::string labels;
   for (const auto& [label, bytes, strong] : markers) {
     const double at = x(static_cast<double>(bytes));
     const bool leftwards = at > (x.from + x.to) / 2;
-    body += rule_line(at, y.to, at, y.from, strong ? "new" : "old") +
-            label_at(at + (leftwards ? -4 : 4), y.to + (strong ? 24 : 10),
-                     leftwards ? "end" : "start", label, strong ? "mark strong" : "mark");
+    body += rule_line(at, y.to, at, y.from, strong ? "new" : "old");
+    labels += label_at(at + (leftwards ? -4 : 4), y.to + (strong ? 24 : 10),
+                       leftwards ? "end" : "start", label, strong ? "mark strong" : "mark");
   }
-  return svg(width, height, body);
+  return svg(width, height, body + labels);
 }
 
 std::string choice_map(Collective collective, const std::vector<RankBlock>& blocks) {

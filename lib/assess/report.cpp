@@ -23,7 +23,7 @@ h3{font-size:14px;margin:10px 0 2px}p{margin:6px 0}.quiet{color:#5b6672}
 .verdict.good{border-color:#009e73;background:#effaf5}.verdict b{font-size:21px}
 .row{display:grid;grid-template-columns:repeat(auto-fit,minmax(320px,1fr));gap:4px 20px}
 table{border-collapse:collapse;font-size:14px;margin:8px 0}
-td,th{text-align:left;padding:3px 22px 3px 0;border-bottom:1px solid #eceff2;overflow-wrap:anywhere}
+td,th{text-align:left;padding:3px 22px 3px 0;border-bottom:1px solid #eceff2}
 svg{width:100%;max-width:520px;display:block}text{font-size:11px;fill:#5b6672}
 polyline{fill:none;stroke-width:1.8}.grid{stroke:#e6e9ed}.old{stroke:#5b6672;stroke-dasharray:3 3}
 .new{stroke:#009e73;stroke-width:2}.mark{paint-order:stroke;stroke:#fff;stroke-width:3px}
@@ -42,6 +42,10 @@ std::string element(const std::string& tag, const std::string& text,
                     const std::string& style = "") {
   return fmt::format("<{0}{1}>{2}</{0}>\n", tag, style.empty() ? "" : " class=\"" + style + "\"",
                      html_text(text));
+}
+
+std::string nodes_text(int nodes) {
+  return nodes == 1 ? "one node" : fmt::format("{} nodes", nodes);
 }
 
 std::string html_table(const std::vector<Strings>& rows) {
@@ -180,12 +184,11 @@ std::string collective_section(const Tuning& tuning, Collective collective, cons
   }
   return element("h2", name_of(collective)) + legend(series) + "<div class=\"row\"><div>" +
          element("h3", "Choice by ranks and size") + choice_map(collective, blocks) +
-         element("p",
-                 "Solid: measured. Hatched: predicted. Dotted: simulated. Grey: the default stays.",
+         element("p", "Solid: measured. Hatched: predicted. Dotted: simulated. Grey: default.",
                  "quiet legend") +
          "</div><div>" +
-         element("h3", fmt::format("Latency on {} ranks, {} node(s): {}", latencies.shape.ranks,
-                                   latencies.shape.nodes, name_of(latencies.origin))) +
+         element("h3", fmt::format("Latency on {} ranks, {}: {}", latencies.shape.ranks,
+                                   nodes_text(latencies.shape.nodes), name_of(latencies.origin))) +
          (collective == Collective::barrier ? html_table(barrier_rows)
                                             : latency_chart(series, {}, 500, 290)) +
          "</div></div>\n";
@@ -214,8 +217,8 @@ std::string html_report(const Tuning& tuning, const Dataset& dataset, const Mode
   const std::string title = "MPI tuning for " + tuning.name;
   std::string body = element("h1", title) +
                      element("p",
-                             fmt::format("Up to {} node(s) of {} ranks · Open MPI {} · UCX {}",
-                                         tuning.layout.nodes, tuning.layout.densest(),
+                             fmt::format("Up to {} ranks on {} · Open MPI {} · UCX {}",
+                                         tuning.layout.ranks(), nodes_text(tuning.layout.nodes),
                                          tuning.machine.stack.openmpi.value_or("unknown"),
                                          tuning.machine.stack.ucx.value_or("unknown")),
                              "quiet") +

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "catalog/releases.hpp"
+#include "dataset/statistics.hpp"
 #include "machine/site_defaults.hpp"
 #include "measure/protocol_sweep.hpp"
 
@@ -48,40 +49,50 @@ void add_threshold_cautions(const Tuning& tuning, Strings& cautions) {
   }
 }
 
-// One row per collective, choice and origin, however many ranges they cover.
+// Everything that one collective's rules of one origin change.
+struct Extent {
+  std::set<std::string> algorithms;
+  std::set<int> ranks;
+  std::set<Bytes> sizes;
+  std::vector<double> log_speedups;
+
+  void add(Collective collective, const RankBlock& block, size_t i) {
+    algorithms.insert(algorithm_name(collective, block.sizes[i].choice));
+    ranks.insert({block.min_ranks, block.max_ranks});
+    if (i + 1 < block.sizes.size())
+      sizes.insert({block.sizes[i].from_bytes, block.sizes[i + 1].from_bytes});
+    log_speedups.push_back(std::log(block.sizes[i].speedup));
+  }
+
+  std::string choices() const {
+    return algorithms.size() > 2 ? fmt::format("{} algorithms", algorithms.size())
+                                 : join({algorithms.begin(), algorithms.end()}, ", ");
+  }
+
+  std::string place() const {
+    std::string text =
+        log_speedups.size() > 1 ? fmt::format("{} ranges in ", log_speedups.size()) : "";
+    text += ranks_text(*ranks.begin(), *ranks.rbegin()) + " ranks";
+    if (sizes.empty()) return text;
+    return fmt::format("{}, {} to {}", text, format_bytes(*sizes.begin()),
+                       format_bytes(*sizes.rbegin()));
+  }
+};
+
 std::vector<Strings> change_rows(const Tuning& tuning) {
-  struct Extent {
-    int min_ranks = max_ranks;
-    int max_ranks_seen = 0;
-    Bytes from = max_message_bytes;
-    Bytes to = 0;
-    double log_speedup = 0;
-    int ranges = 0;
-  };
-  std::map<std::tuple<Collective, Choice, Origin, bool>, Extent> extents;
+  std::map<std::tuple<Collective, Origin, bool>, Extent> extents;
   for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
     const Decision& decision = block.sizes[i];
     if (decision.choice.is_default()) return;
-    Extent& e = extents[{collective, decision.choice, decision.origin,
-                         tuning.blocked_by(collective, decision).has_value()}];
-    e = {std::min(e.min_ranks, block.min_ranks),
-         std::max(e.max_ranks_seen, block.max_ranks),
-         std::min(e.from, decision.from_bytes),
-         std::max(e.to, i + 1 < block.sizes.size() ? block.sizes[i + 1].from_bytes : 0),
-         e.log_speedup + std::log(decision.speedup),
-         e.ranges + 1};
+    extents[{collective, decision.origin, tuning.blocked_by(collective, decision).has_value()}].add(
+        collective, block, i);
   });
   std::vector<Strings> rows;
-  for (const auto& [key, e] : extents) {
-    const auto& [collective, choice, origin, inactive] = key;
-    const std::string sizes =
-        e.to > 0 ? fmt::format(", {} to {}", format_bytes(e.from), format_bytes(e.to)) : "";
+  for (const auto& [key, extent] : extents) {
+    const auto& [collective, origin, inactive] = key;
     rows.push_back(
-        {name_of(collective), describe(collective, choice),
-         fmt::format("{}{} ranks{}", e.ranges > 1 ? fmt::format("{} ranges in ", e.ranges) : "",
-                     ranks_text(e.min_ranks, e.max_ranks_seen), sizes),
-         name_of(origin),
-         inactive ? "inactive" : fmt::format("{:.2f}x", std::exp(e.log_speedup / e.ranges))});
+        {name_of(collective), extent.choices(), extent.place(), name_of(origin),
+         inactive ? "inactive" : fmt::format("{:.2f}x", std::exp(mean(extent.log_speedups)))});
   }
   return rows;
 }

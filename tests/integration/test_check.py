@@ -103,14 +103,14 @@ def test_a_report_stands_alone_and_keeps_text_as_text():
     shutil.rmtree("b.data")
     page = Page("b")
     assert "script" not in page.tags and not page.attributes & {"src", "href"} and hostile in page.text
-    order = ["Not verified", "Eager and rendezvous", "tuned 64 KiB", "Choice by ranks and size", "2 node(s): measured", "Machine"]
+    order = ["Not verified", "Eager and rendezvous", "tuned 64 KiB", "Choice by ranks and size", "2 nodes: measured", "Machine"]
     assert sorted(order, key=page.text.index) == order and page.tags.count("polyline") == 3 * 2 + 2
 
 
 def test_a_report_says_when_its_curves_are_predicted(shared):
     hatmpi("emit", "--machine", harness.SOURCE / "configs/machines/example-hdr.yaml", "--nodes", 4, "--out", "b")
-    assert "node(s): predicted" in Page("b").text
-    assert "Latency on 4096 ranks, 64 node(s): measured" in Page(shared / "datasets/marenostrum5").text
+    assert "nodes: predicted" in Page("b").text
+    assert "Latency on 4096 ranks, 64 nodes: measured" in Page(shared / "datasets/marenostrum5").text
 
 
 FIXTURES = harness.SOURCE / "tests/fixtures/format-1"
