@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=1000, help="HPL's N, which sizes every HPCC test")
     parser.add_argument("--pairs", type=int, default=30)
     options = parser.parse_args()
-    prefixes = {"plain": [], "profiled": [str(options.hatmpi.resolve()), "profile", "--"]}
+    prefixes: dict[str, list[str]] = {"plain": [], "profiled": [str(options.hatmpi.resolve()), "profile", "--"]}
     times: dict[str, list[tuple[float, float]]] = {name: [] for name in prefixes}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "hpccinf.txt").write_text(hpcc_input(options.size, options.ranks))

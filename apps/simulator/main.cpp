@@ -15,8 +15,9 @@ namespace {
 
 namespace s4u = simgrid::s4u;
 
-// Longer regular phases are extrapolated from this many rounds.
-constexpr int simulated_rounds = 32;
+// Longer regular phases are extrapolated from this many rounds. Alltoall's messages all compete,
+// which costs SimGrid the square of their number.
+int simulated_rounds(Collective collective) { return collective == Collective::alltoall ? 8 : 32; }
 
 // SMPI runs all ranks in this one process, so they share this.
 class SimulatedJob {
@@ -58,7 +59,7 @@ class SimulatedJob {
     const Cell cell{request.at("collective"), shape_, request.at("bytes")};
     const Choice choice = Choice::tuned(request.at("algorithm"), request.at("segment_bytes"),
                                         request.at("max_requests"));
-    parts_ = sampled_schedules(cell, choice, simulated_rounds);
+    parts_ = sampled_schedules(cell, choice, simulated_rounds(cell.collective));
     slowness_ = platform_.slowness(cell);
     reserve_buffer();
   }

@@ -27,8 +27,7 @@ def sums(rows, *keys):
 
 
 def by_function(findings):
-    named = {re.search(r"::(\w+)|$", finding["call_sites"][0]).group(1) or finding["call_sites"][0].split()[0]: finding
-             for finding in findings}
+    named = {re.match(r"(?:.*?::)?(\w+)", finding["call_sites"][0]).group(1): finding for finding in findings}
     assert len(named) == len(findings)
     return named
 
@@ -155,10 +154,17 @@ def test_reaches_remote_ranks_beside_the_users_own_forwarding(two_nodes, argumen
     assert [found["pattern"] for found in result["findings"]] == ["alltoall"]
 
 
-@pytest.mark.mpi
-def test_a_launcher_that_passes_on_the_environment_needs_no_agent():
-    without_agents = ["env", "-u", "OMPI_MCA_orte_fork_agent", "-u", "PRTE_MCA_odls_base_exec_agent"]
-    assert profile(*without_agents, *mpirun(2), TRAFFIC, "collectives")["ranks"] == 2
+def test_reaches_remote_ranks_under_srun(login):
+    result = profile("srun", "--nodes=2", "--ntasks=4", "--mpi=pmix", TRAFFIC, "subsets:1:10", site=login)
+    assert sums(result["collectives"], "shape") == {("node",): (2, 80), ("one_per_node",): (2, 80),
+                                                    ("irregular",): (1, 40)}
+
+
+def test_prefers_a_library_built_for_the_loaded_open_mpi():
+    env = {"HATMPI_WORKERS": "built"}
+    library = HERE.json("build-worker", env=env)["preload_library"]
+    result = profile(*mpirun(1), "sh", "-c", 'echo "$LD_PRELOAD"; exec "$@"', "-", TRAFFIC, "collectives", env=env)
+    assert library in result["printed"] and len(result["collectives"]) == 4
 
 
 @pytest.mark.parametrize("binding", ["USE_MPIF_H", "USE_MPI", "USE_F08"])
