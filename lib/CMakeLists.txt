@@ -7,4 +7,5 @@ foreach(folder support catalog rules launch machine dataset model measure worklo
   hatmpi_precompile(hatmpi_${folder})
   set(earlier hatmpi_${folder})
 endforeach()
+target_link_libraries(hatmpi_machine PRIVATE PkgConfig::curl)
 add_library(hatmpi_library ALIAS ${earlier})

@@ -19,5 +19,6 @@ Action define_verify(CLI::App& command);
 Action define_profile(CLI::App& command);
 Action define_build_worker(CLI::App& command);
 Action define_evaluate(CLI::App& command);
+Action define_import(CLI::App& command);
 
 }  // namespace hatmpi

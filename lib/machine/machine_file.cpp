@@ -9,9 +9,9 @@ namespace hatmpi {
 namespace {
 
 std::string one_line(const YamlNode& node) {
-  const std::string text = trim(node.text());
-  if (text.empty() || has_control_character(text) || text.size() > 1024) {
-    node.fail(node.key() + " must be one line of at most 1024 characters");
+  std::string text = trim(node.text());
+  if (!is_plausible({}, text)) {
+    node.fail(node.key() + " must be one line of UTF-8, at most 1024 bytes");
   }
   return text;
 }
@@ -47,18 +47,6 @@ void read_fact(const YamlNode& node, const Fact& /*fact*/, Strings& value) {
       node.fail(node.key() + " holds " + cite(text) + ", which is not a plain name");
     }
   }
-}
-
-template <typename Visit, typename PortType>
-void for_each_port_fact(const Visit& visit, PortType& port) {
-  visit(Fact{"state"}, port.state);
-  visit(Fact{"link_layer"}, port.link_layer);
-  visit(Fact{"kind"}, port.kind);
-  visit(Fact{"rate_gbps", {}, 0.001}, port.rate_gbps);
-  visit(Fact{"mtu"}, port.mtu);
-  visit(Fact{"firmware"}, port.firmware);
-  visit(Fact{"adapter"}, port.adapter);
-  visit(Fact{"pcie_gbps", {}, 0.001}, port.pcie_gbps);
 }
 
 Port read_port(const YamlNode& node) {
