@@ -131,7 +131,7 @@ def test_threads_lose_no_calls():
 
 @pytest.mark.mpi
 def test_memory_does_not_grow_with_the_run():
-    words = ["halo:2000:1", "print_memory", "halo:100000:1", "persistent_ring:50000", "print_memory"]
+    words = ["bcast:2000:1", "print_memory", "bcast:300000:1", "print_memory"]
     before, after = map(int, re.findall(r"peak_kib=(\d+)", profile(*mpirun(2), TRAFFIC, *words)["printed"]))
     assert after - before < 1024
 
