@@ -1,6 +1,6 @@
 """bench against one launch per algorithm and repeat, and the worker's times against OSU's."""
+
 import argparse
-import math
 import statistics
 import subprocess
 import tempfile
@@ -22,10 +22,15 @@ def sweep(collective: str, algorithm: int, osu: Path | None) -> dict[int, float]
     if osu:
         lines = harness.run(*LAUNCH, osu / f"osu_{collective}", "-m", 2**20, env=env).stdout.splitlines()
         return {int(line.split()[0]): float(line.split()[1]) for line in lines if line[:1].isdigit()}
-    requests = "".join(f"measure collective={collective} ranks=2 ranks_per_node=2 bytes={size} variants=default:0:0:0:0 "
-                       f"control=0 repeats=1 iterations={1000 if size <= 8192 else 100} drop=0 timeout=60\n" for size in SIZES)
+    requests = "".join(
+        f"measure collective={collective} ranks=2 ranks_per_node=2 bytes={size} variants=default:0:0:0:0 "
+        f"control=0 repeats=1 iterations={1000 if size <= 8192 else 100} drop=0 timeout=60\n"
+        for size in SIZES
+    )
     command = harness.HERE.command([*LAUNCH, WORKER], env)
-    output = subprocess.run(command["args"], env=command["env"], input=requests, text=True, capture_output=True, check=True)
+    output = subprocess.run(
+        command["args"], env=command["env"], input=requests, text=True, capture_output=True, check=True
+    )
     return dict(zip(SIZES, (float(line.split("times=")[1]) for line in output.stdout.splitlines() if "times=" in line)))
 
 
@@ -51,12 +56,20 @@ def main() -> None:
         ours.append(seconds_of_bench())
     start = time.monotonic()
     harness.run(*LAUNCH, WORKER)
-    print(f"39 launches {pattern:.1f} s, bench {statistics.median(ours):.2f} s: {pattern / statistics.median(ours):.1f}x; "
-          f"an empty launch takes {time.monotonic() - start:.2f} s")
+    print(
+        f"39 launches {pattern:.1f} s, bench {statistics.median(ours):.2f} s: "
+        f"{pattern / statistics.median(ours):.1f}x; "
+        f"an empty launch takes {time.monotonic() - start:.2f} s"
+    )
     for collective in ALGORITHMS if osu else []:
         runs = [(sweep(collective, 0, None), sweep(collective, 0, osu)) for _ in range(5)]
-        ratios = [statistics.median(run[0][size] for run in runs) / statistics.median(run[1][size] for run in runs) for size in SIZES]
-        print(f"{collective}: worker / OSU {math.exp(statistics.mean(map(math.log, ratios))):.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
+        ratios = [
+            statistics.median(run[0][size] for run in runs) / statistics.median(run[1][size] for run in runs)
+            for size in SIZES
+        ]
+        print(
+            f"{collective}: worker / OSU {statistics.geometric_mean(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+        )
 
 
 if __name__ == "__main__":

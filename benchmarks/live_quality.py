@@ -1,4 +1,5 @@
 """What tune gains and verify claims on this machine. Needs root. Name the parts to run, or none for all."""
+
 import collections
 import math
 import re
@@ -11,8 +12,11 @@ import harness
 import made_up
 
 # Among the slowest safe choices for two ranks.
-PLANTED = {"OMPI_MCA_coll_tuned_use_dynamic_rules": "1", "OMPI_MCA_coll_tuned_allreduce_algorithm": "1",
-           "OMPI_MCA_coll_tuned_alltoall_algorithm": "3"}
+PLANTED = {
+    "OMPI_MCA_coll_tuned_use_dynamic_rules": "1",
+    "OMPI_MCA_coll_tuned_allreduce_algorithm": "1",
+    "OMPI_MCA_coll_tuned_alltoall_algorithm": "3",
+}
 LONG_PLAN = "format: 1\nthreshold: false\nrepeats: 15\npoint_ms: 15\n"
 
 
@@ -24,7 +28,9 @@ def gain_on(dataset: Path, bundle: Path) -> float:
     collectives = made_up.manifest(bundle)["collectives"]
     gains = []
     for (collective, size), times in cells.items():
-        chosen = [entry for entry in collectives[collective][0]["sizes"] if entry["from_bytes"] <= size][-1]["algorithm"]
+        chosen = [entry for entry in collectives[collective][0]["sizes"] if entry["from_bytes"] <= size][-1][
+            "algorithm"
+        ]
         gains.append(math.log(times["default"] / times.get(chosen, times["default"])))
     return statistics.mean(gains)
 
@@ -36,14 +42,22 @@ def recovery(label: str, site: harness.Site, scratch: Path, *flags: object) -> N
     site.hatmpi("emit", "--data", scratch / f"{label}-choose", "--trust", "measured", "--out", scratch / "long")
     site.hatmpi("tune", "--no-threshold", "--out", scratch / label, *flags)
     best, found = (gain_on(scratch / f"{label}-score", scratch / name) for name in ("long", label))
-    print(f"{label}: exhaustive {math.exp(best):.3f}x, tune {math.exp(found):.3f}x: {found / best if best else math.nan:.0%} recovered")
+    print(
+        f"{label}: exhaustive {math.exp(best):.3f}x, tune {math.exp(found):.3f}x: "
+        f"{found / best if best else math.nan:.0%} recovered"
+    )
 
 
 def verified_gain(label: str, site: harness.Site, scratch: Path, *flags: object) -> None:
     done = site.hatmpi("tune", "--max-bytes", "1M", "--out", scratch / label, *flags)
     manifest = made_up.manifest(scratch / label)
-    print(label, *re.findall("threshold stage took .*", done.stderr), manifest.get("verified", ["no change"])[0],
-          {key: value for key, value in manifest["thresholds"].items() if key != "defaults"}, *manifest.get("notes", []))
+    print(
+        label,
+        *re.findall("threshold stage took .*", done.stderr),
+        manifest.get("verified", ["no change"])[0],
+        {key: value for key, value in manifest["thresholds"].items() if key != "defaults"},
+        *manifest.get("notes", []),
+    )
 
 
 def false_alarms(scratch: Path, runs: int = 20) -> None:
@@ -61,7 +75,9 @@ def main(scratch: Path, parts: list[str]) -> None:
     if "recovery" in parts:
         recovery("planted", harness.Site(env=PLANTED), scratch, "--max-bytes", "1M")
         with harness.namespace_cluster(rate="1gbit") as cluster:
-            recovery("1gbit", cluster, scratch, "--max-bytes", "256K", "--hostfile", cluster.hostfile, "--ranks-per-node", 1)
+            recovery(
+                "1gbit", cluster, scratch, "--max-bytes", "256K", "--hostfile", cluster.hostfile, "--ranks-per-node", 1
+            )
     if "alarms" in parts:
         false_alarms(scratch)
 

@@ -1,4 +1,5 @@
 """Time and memory of emit and train. Run on an idle machine."""
+
 import os
 import statistics
 import subprocess
@@ -23,7 +24,10 @@ def cost(*words: object) -> tuple[float, float]:
 def main(scratch: Path) -> None:
     example = harness.SOURCE / "configs/machines/example-hdr.yaml"
     for trust in ("confident", "all"):
-        runs = [cost("emit", "--machine", example, "--nodes", 1024, "--trust", trust, "--out", scratch / "b") for _ in range(5)]
+        runs = [
+            cost("emit", "--machine", example, "--nodes", 1024, "--trust", trust, "--out", scratch / "b")
+            for _ in range(5)
+        ]
         print(f"emit, 1024 nodes, {trust}: {statistics.median(run[0] for run in runs):.2f} s, {runs[0][1]:.0f} MB")
     datasets = [path for path in (harness.SHARED / "datasets").iterdir() if path.is_dir()]
     copies = []

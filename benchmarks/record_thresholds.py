@@ -24,8 +24,7 @@ def record(site: harness.Site, name: str, fabric: dict[str, Any], *flags: str) -
     machine.update(name=folder.name, site="two-core-vm", fabric={"kind": "tcp", **fabric})
     del machine["kernel"]
     (folder / "machine.yaml").write_text(yaml.safe_dump(machine, sort_keys=False))
-    for unused in ("measurements.csv", ".lock"):
-        (folder / unused).unlink()
+    (folder / "measurements.csv").unlink()
 
 
 def main() -> None:

@@ -1,4 +1,5 @@
 """Replays the search on the public datasets, with models that have not seen the site."""
+
 import tempfile
 from pathlib import Path
 
@@ -17,19 +18,28 @@ def site_of(name: str) -> str:
 def report(scratch: Path, searched: str, scored: str, *flags: str) -> None:
     model = scratch / site_of(searched)
     if not model.exists():
-        harness.hatmpi("train", *(path for name, path in DATASETS.items() if site_of(name) != site_of(searched)), "--out", model)
+        harness.hatmpi(
+            "train", *(path for name, path in DATASETS.items() if site_of(name) != site_of(searched)), "--out", model
+        )
     found = scratch / (searched + "".join(flags))
-    asked = harness.hatmpi_json("bench", "--replay", DATASETS[searched], "--model", model, "--assume-commutative",
-                                "--out", found, *flags)["measurements"]
+    asked = harness.hatmpi_json(
+        "bench", "--replay", DATASETS[searched], "--model", model, "--assume-commutative", "--out", found, *flags
+    )["measurements"]
     total = sum(row["collective"] in BOTH for row in harness.rows_of(DATASETS[searched] / "measurements.csv"))
-    means = harness.hatmpi_json("evaluate", DATASETS[scored], "--model", model, "--data", found, "--collectives", ",".join(BOTH))["means"]
+    means = harness.hatmpi_json(
+        "evaluate", DATASETS[scored], "--model", model, "--data", found, "--collectives", ",".join(BOTH)
+    )["means"]
     score = next(row for row in means if row["method"] == "confident" and row["assume_commutative"])
-    print(f"{searched} {' '.join(flags)} scored on {scored}: {asked / total:.1%} of points, Top-5% {score['top5']:.1%} "
-          f"({score['top5_where_measured']:.1%} where measured), slowdown {score['slowdown']:.3f}")
+    print(
+        f"{searched} {' '.join(flags)} scored on {scored}: {asked / total:.1%} of points, Top-5% {score['top5']:.1%} "
+        f"({score['top5_where_measured']:.1%} where measured), slowdown {score['slowdown']:.3f}"
+    )
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        for pair in [(name, name) for name in ("summit", "peak", "leonardo", "marenostrum5")] + [("peak-rerun", "peak")]:
+        for pair in [(name, name) for name in ("summit", "peak", "leonardo", "marenostrum5")] + [
+            ("peak-rerun", "peak")
+        ]:
             report(Path(folder), *pair)
             report(Path(folder), *pair, "--exhaustive")

@@ -29,7 +29,8 @@ PathCosts nominal_path(double overhead, double latency, double bytes_per_us, dou
 double PathCosts::transfer_time(Bytes bytes) const {
   const auto size = static_cast<double>(bytes);
   if (bytes <= transfer_sizes.front()) return transfer.front();
-  if (bytes >= transfer_sizes.back()) return transfer.back() * size / transfer_sizes.back();
+  if (bytes >= transfer_sizes.back())
+    return transfer.back() * size / static_cast<double>(transfer_sizes.back());
   size_t i = 0;
   while (bytes > transfer_sizes[i + 1]) ++i;
   const auto from = static_cast<double>(transfer_sizes[i]);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <openssl/sha.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -145,14 +146,21 @@ TemporaryFolder::~TemporaryFolder() {
 FolderLock::FolderLock(const fs::path& folder)
     : descriptor_(::open((folder / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) fail_to_write(folder / ".lock", errno);
-  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
-  const int error = errno;
+  // A file without a name is one that its last holder removed after we opened it.
+  struct stat status {};
+  const bool locked = ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
+  const int error = locked ? EWOULDBLOCK : errno;
+  if (locked && ::fstat(descriptor_, &status) == 0 && status.st_nlink > 0) return;
   ::close(descriptor_);
   if (error == EWOULDBLOCK) throw InputError("{} is in use by another hatmpi run", folder.string());
   throw RunError("cannot lock {}: {}; use a file system with flock", folder.string(),
                  std::strerror(error));
 }
 
-FolderLock::~FolderLock() { ::close(descriptor_); }
+FolderLock::~FolderLock() {
+  std::error_code ignored;
+  fs::remove(fs::read_symlink("/proc/self/fd/" + std::to_string(descriptor_), ignored), ignored);
+  ::close(descriptor_);
+}
 
 }  // namespace hatmpi

@@ -1,4 +1,5 @@
 """A private Slurm: Debian's daemons on this host, or one slurmd in each of two namespaces."""
+
 import contextlib
 import os
 import shutil
@@ -57,20 +58,45 @@ def cluster(nodes):
         env = {**harness.UCX_PML, "SLURM_CONF": str(folder / "slurm.conf"), "PATH": path}
 
         def start(host, *words):
-            enter = ["ip", "netns", "exec", host, "unshare", "--uts", "--ipc", "--mount", "sh", "-c",
-                     'hostname "$0"; mount -t tmpfs none /dev/shm; exec "$@"', host]
-            daemon = subprocess.Popen(**harness.Site(enter, env).command(words), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            enter = [
+                "ip",
+                "netns",
+                "exec",
+                host,
+                "unshare",
+                "--uts",
+                "--ipc",
+                "--mount",
+                "sh",
+                "-c",
+                'hostname "$0"; mount -t tmpfs none /dev/shm; exec "$@"',
+                host,
+            ]
+            daemon = subprocess.Popen(
+                **harness.Site(enter, env).command(words), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
             daemons.callback(daemon.wait)
             daemons.callback(daemon.terminate)
 
-        start(nodes.hosts[0], "munged", "--foreground", "--force", f"--socket={folder}/munge.socket", f"--key-file={folder}/munge.key",
-              f"--pid-file={folder}/munge.pid", f"--seed-file={folder}/munge.seed")
+        start(
+            nodes.hosts[0],
+            "munged",
+            "--foreground",
+            "--force",
+            f"--socket={folder}/munge.socket",
+            f"--key-file={folder}/munge.key",
+            f"--pid-file={folder}/munge.pid",
+            f"--seed-file={folder}/munge.seed",
+        )
         harness.wait_until((folder / "munge.socket").exists)
         start(nodes.hosts[0], "slurmctld", "-D")
         for host in nodes.hosts:
             (folder / f"spool-{host}").mkdir()
             start(host, "slurmd", "-D", "-N", host)
         login = harness.Site(nodes.prefix, env, nodes.hosts)
-        harness.wait_until(lambda: login.run("sinfo", "-h", "-p", "compute", "-o", "%D %t", status=None).stdout.strip() == "2 idle", seconds=20,
-                           explain=lambda: "".join(log.read_text() for log in folder.glob("*.log")))
+        harness.wait_until(
+            lambda: login.run("sinfo", "-h", "-p", "compute", "-o", "%D %t", status=None).stdout.strip() == "2 idle",
+            seconds=20,
+            explain=lambda: "".join(log.read_text() for log in folder.glob("*.log")),
+        )
         yield login, folder

@@ -1,4 +1,5 @@
 """bench on the real stack: what it measures, what it refuses, and what survives a failure."""
+
 import os
 import signal
 import subprocess
@@ -17,23 +18,42 @@ SLOW_PLAN = "format: 1\nthreshold: false\nmax_bytes: 64K\npoint_ms: 20\n"
 
 
 def points(folder):
-    return [(row["collective"], row["algorithm"], int(row["ranks"]), int(row["bytes"]))
-            for row in rows_of(Path(folder, "measurements.csv"))]
+    return [
+        (row["collective"], row["algorithm"], int(row["ranks"]), int(row["bytes"]))
+        for row in rows_of(Path(folder, "measurements.csv"))
+    ]
 
 
 def workers():
     """Our workers that are still running; other checkouts have their own."""
     listing = harness.run("ps", "-eo", "pid=,stat=,args=").stdout.splitlines()
-    return [line for line in listing if f"{harness.BUILD}/libexec/hatmpi/hatmpi-worker" in line and "Z" not in line.split()[1]]
+    return [
+        line
+        for line in listing
+        if f"{harness.BUILD}/libexec/hatmpi/hatmpi-worker" in line and "Z" not in line.split()[1]
+    ]
 
 
 def test_every_algorithm_is_measured_in_one_launch_and_no_fall_back_is_credited():
-    result = harness.hatmpi_json("bench", "--out", "d", "--exhaustive", "--collectives", "all", "--no-threshold",
-                                 "--ranks-per-node", 3, "--max-bytes", 16)
+    result = harness.hatmpi_json(
+        "bench",
+        "--out",
+        "d",
+        "--exhaustive",
+        "--collectives",
+        "all",
+        "--no-threshold",
+        "--ranks-per-node",
+        3,
+        "--max-bytes",
+        16,
+    )
     measured = set(points("d"))
     assert result["launches"] == 1 and {point[0] for point in measured} == set(made_up.IDS)
-    at = {size: {point[1] for point in measured if point[0] == "allreduce" and point[2:] == (3, size)} - {"ucc"}
-          for size in (4, 16)}
+    at = {
+        size: {point[1] for point in measured if point[0] == "allreduce" and point[2:] == (3, size)} - {"ucc"}
+        for size in (4, 16)
+    }
     assert at[4] == {"default", "basic_linear", "nonoverlapping", "recursive_doubling"}
     assert at[16] == at[4] | {"ring", "rabenseifner"}
     assert ("allgather", "recursive_doubling", 2, 8) in measured
@@ -42,8 +62,20 @@ def test_every_algorithm_is_measured_in_one_launch_and_no_fall_back_is_credited(
 
 def test_both_stages_run_across_two_nodes(two_nodes):
     Path("plan").write_text("format: 1\nmax_bytes: 64\nrepeats: 2\npoint_ms: 0.1\nranks: [4, 3]\n")
-    two_nodes.hatmpi("bench", "--out", "d", "--hostfile", two_nodes.hostfile, "--ranks-per-node", 2, "--plan", "plan",
-                     "--collectives", "allreduce", env={"OMPI_MCA_mpi_yield_when_idle": 1})
+    two_nodes.hatmpi(
+        "bench",
+        "--out",
+        "d",
+        "--hostfile",
+        two_nodes.hostfile,
+        "--ranks-per-node",
+        2,
+        "--plan",
+        "plan",
+        "--collectives",
+        "allreduce",
+        env={"OMPI_MCA_mpi_yield_when_idle": 1},
+    )
     thresholds = rows_of("d/thresholds.csv")
     assert len({(row["path"], row["send"], row["protocol"]) for row in thresholds}) == 2 * 3 * 3
     assert {row["default_threshold"] for row in thresholds if row["send"] == "blocking"} == {"262144"}
@@ -59,7 +91,17 @@ def test_it_says_when_ucx_is_not_the_pml():
 
 def test_the_default_is_measured_without_a_loaded_bundle():
     bundle = made_up.bundle("b", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, [2**p for p in range(11)])])
-    harness.run("bash", "-c", f'. {bundle}/env.sh; test -n "$HATMPI_BUNDLE" && "$@"', "-", harness.HATMPI, "bench", "--out", "d", *QUICK)
+    harness.run(
+        "bash",
+        "-c",
+        f'. {bundle}/env.sh; test -n "$HATMPI_BUNDLE" && "$@"',
+        "-",
+        harness.HATMPI,
+        "bench",
+        "--out",
+        "d",
+        *QUICK,
+    )
     assert "site_rules" not in Path("d/machine.yaml").read_text()
 
 
@@ -72,8 +114,19 @@ def test_the_guided_search_measures_less_than_everything_and_resumes_to_it():
 
 
 def test_a_dry_run_launches_and_writes_nothing():
-    plan = harness.hatmpi_json("bench", "--out", "d", "--dry-run", "--nodes", 16, "--max-memory", "8G", "--machine",
-                               harness.SOURCE / "configs/machines/example-hdr.yaml", env={"PATH": "/nonexistent"})
+    plan = harness.hatmpi_json(
+        "bench",
+        "--out",
+        "d",
+        "--dry-run",
+        "--nodes",
+        16,
+        "--max-memory",
+        "8G",
+        "--machine",
+        harness.SOURCE / "configs/machines/example-hdr.yaml",
+        env={"PATH": "/nonexistent"},
+    )
     sweeps = {(sweep["sweep"], sweep["ranks"]): sweep for sweep in plan["sweeps"]}
     assert {("allreduce", 2048), ("allreduce", 1536), ("allreduce", 128), ("threshold inter", 2)} <= set(sweeps)
     assert 4 * sweeps["alltoall", 2048]["max_bytes"] * 2048 * 128 == 8 * 2**30
@@ -99,7 +152,9 @@ def test_a_launcher_that_starts_separate_jobs_is_refused():
 
 
 def test_a_worker_of_another_mpi_is_refused_until_it_is_rebuilt():
-    other = os.environ.get("HATMPI_OTHER_MPI") or pytest.skip("needs a second MPI; set HATMPI_OTHER_MPI to its bin folder")
+    other = os.environ.get("HATMPI_OTHER_MPI") or pytest.skip(
+        "needs a second MPI; set HATMPI_OTHER_MPI to its bin folder"
+    )
     env = {"PATH": f"{other}:{os.environ['PATH']}", "HATMPI_WORKERS": Path("workers").resolve()}
     assert "build-worker" in hatmpi("bench", "--out", "d", *QUICK, env=env, status=1).stderr
     hatmpi("build-worker", env=env)
@@ -129,7 +184,9 @@ def test_a_killed_run_keeps_its_rows_and_leaves_no_process(stop):
     Path("plan").write_text(SLOW_PLAN)
     Path("faster").write_text(SLOW_PLAN.replace("20", "0.1"))
     command = ("bench", "--out", "d", "--exhaustive", "--ranks-per-node", 2, "--plan")
-    with subprocess.Popen(**harness.HERE.command([harness.HATMPI, *command, "plan"]), stderr=subprocess.DEVNULL) as first:
+    with subprocess.Popen(
+        **harness.HERE.command([harness.HATMPI, *command, "plan"]), stderr=subprocess.DEVNULL
+    ) as first:
         harness.wait_until(lambda: Path("d/measurements.csv").exists() and len(points("d")) > 5)
         first.send_signal(signal.SIGSTOP)
         assert "in use by another" in hatmpi(*command, "plan", status=2).stderr
@@ -140,7 +197,10 @@ def test_a_killed_run_keeps_its_rows_and_leaves_no_process(stop):
     saved = Path("d/measurements.csv").read_text()
     hatmpi(*command, "faster")
     assert Path("d/measurements.csv").read_text().startswith(saved)
-    rows = [tuple(row[key] for key in ("collective", "algorithm", "segment_bytes", "bytes")) for row in rows_of("d/measurements.csv")]
+    rows = [
+        tuple(row[key] for key in ("collective", "algorithm", "segment_bytes", "bytes"))
+        for row in rows_of("d/measurements.csv")
+    ]
     assert len(rows) == len(set(rows)) > saved.count("\n")
 
 
@@ -148,9 +208,24 @@ def test_a_full_disk_loses_nothing():
     if os.geteuid() != 0:
         pytest.skip("needs root to mount a small disk")
     Path("disk").mkdir()
-    script = ('mount -t tmpfs -o size=8k none disk; "$@"; echo "first $?"; wc -l < disk/d/measurements.csv; '
-              'tail -c 1 disk/d/measurements.csv | wc -l; mount -o remount,size=1m disk; "$@" --json')
-    done = harness.run("unshare", "--mount", "sh", "-c", script, "-", harness.HATMPI, "bench", "--out", "disk/d", "--exhaustive", *QUICK)
+    script = (
+        'mount -t tmpfs -o size=8k none disk; "$@"; echo "first $?"; wc -l < disk/d/measurements.csv; '
+        'tail -c 1 disk/d/measurements.csv | wc -l; mount -o remount,size=1m disk; "$@" --json'
+    )
+    done = harness.run(
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        script,
+        "-",
+        harness.HATMPI,
+        "bench",
+        "--out",
+        "disk/d",
+        "--exhaustive",
+        *QUICK,
+    )
     status, lines, whole_last_line = done.stdout.splitlines()[:3]
     assert status == "first 1" and "No space left" in done.stderr and whole_last_line == "1"
     assert int(lines) > 10 and f"resuming disk/d with {int(lines) - 1} rows" in done.stderr
@@ -161,7 +236,7 @@ def test_a_changed_machine_is_not_mixed_in():
     data = made_up.dataset("d", {**machine, "stack": {**machine["stack"], "ucx": "1.2.3"}})
     before = made_up.snapshot(data)
     assert "stack.ucx 1.2.3 ->" in hatmpi("bench", "--out", "d", *QUICK, status=2).stderr
-    assert before.items() <= made_up.snapshot(data).items()
+    assert made_up.snapshot(data) == before
 
 
 @pytest.mark.parametrize("variable", ["PBS_NODEFILE", "LSB_MCPU_HOSTS"])

@@ -1,4 +1,5 @@
 """check and report."""
+
 import copy
 import html.parser
 import shutil
@@ -12,9 +13,17 @@ import made_up
 from harness import hatmpi, hatmpi_json
 
 MACHINE = {
-    "format": 1, "name": "a", "kernel": "6.1",
+    "format": 1,
+    "name": "a",
+    "kernel": "6.1",
     "cpu": {"model": "AMD EPYC 7763", "cores": 8, "clock_mhz": 2450},
-    "fabric": {"kind": "infiniband", "adapter": "ConnectX-6", "rate_gbps": 200, "firmware": "20.41.1000", "driver": "5.8"},
+    "fabric": {
+        "kind": "infiniband",
+        "adapter": "ConnectX-6",
+        "rate_gbps": 200,
+        "firmware": "20.41.1000",
+        "driver": "5.8",
+    },
     "stack": {"openmpi": "4.1.6", "ucx": "1.15.0", "ucx_protocols": "v1", "ucx_rndv_send_nbr_thresh": "256K"},
 }
 WINNERS = [("alltoall", "pairwise", 16, 2, [1024, 2048])]
@@ -29,17 +38,28 @@ def check_with(key, value, *flags, status):
     return hatmpi("check", "b", "--machine", "now.yaml", *flags, status=status).stdout
 
 
-@pytest.mark.parametrize("key, value", [
-    ("fabric.firmware", "20.43.1014"), ("fabric.adapter", "ConnectX-7"), ("fabric.rate_gbps", 100), ("fabric.driver", "24.10"),
-    ("cpu.model", "AMD EPYC 9654"), ("stack.ucx", "1.15.1"), ("stack.openmpi", "4.1.7"), ("stack.ucx_protocols", "v2"),
-    ("stack.ucx_rndv_send_nbr_thresh", "128K"),
-])
+@pytest.mark.parametrize(
+    "key, value",
+    [
+        ("fabric.firmware", "20.43.1014"),
+        ("fabric.adapter", "ConnectX-7"),
+        ("fabric.rate_gbps", 100),
+        ("fabric.driver", "24.10"),
+        ("cpu.model", "AMD EPYC 9654"),
+        ("stack.ucx", "1.15.1"),
+        ("stack.openmpi", "4.1.7"),
+        ("stack.ucx_protocols", "v2"),
+        ("stack.ucx_rndv_send_nbr_thresh", "128K"),
+    ],
+)
 def test_a_change_that_matters_is_stale(key, value):
     output = check_with(key, value, status=3)
     assert key in output and str(value) in output and "hatmpi tune --dataset FRESH_DATASET --out b" in output
 
 
-@pytest.mark.parametrize("key, value", [("name", "b"), ("cpu.clock_mhz", 3500), ("cpu.model", "AMD  EPYC 7763 "), ("kernel", "6.2")])
+@pytest.mark.parametrize(
+    "key, value", [("name", "b"), ("cpu.clock_mhz", 3500), ("cpu.model", "AMD  EPYC 7763 "), ("kernel", "6.2")]
+)
 def test_names_clocks_and_kernels_are_not(key, value):
     assert ("warning" in check_with(key, value, "--strict", status=0)) == (key == "kernel")
 
@@ -71,14 +91,17 @@ def test_two_bundles_are_compared_in_words():
     made_up.bundle("new", MACHINE, [("alltoall", "pairwise", 16, 2, [1024])], {"inter": 65536})
     assert hatmpi("check", "old", "--against", "new", status=3).stdout.splitlines() == [
         "the threshold was UCX's default and is UCX_RNDV_THRESH=65536",
-        "alltoall on 16 ranks, from 2 KiB to 4 KiB: pairwise becomes default"]
+        "alltoall on 16 ranks, from 2 KiB to 4 KiB: pairwise becomes default",
+    ]
     hatmpi("check", "old", "--against", "old")
 
 
 def test_a_sites_rules_file_is_linted(shared):
     broken = hatmpi("check", "--rules", shared / "samples/rules/ompi-collectives-tuning-decision.conf", status=3)
     assert "decision.conf:" in broken.stdout and ": error: " in broken.stdout
-    hatmpi("check", "--rules", made_up.bundle("b", MACHINE, WINNERS) / "coll_tuned.rules", "--openmpi", "4.1.6", "--strict")
+    hatmpi(
+        "check", "--rules", made_up.bundle("b", MACHINE, WINNERS) / "coll_tuned.rules", "--openmpi", "4.1.6", "--strict"
+    )
     hatmpi("check", "--rules", "b/coll_tuned.rules", "--openmpi", "6.0", status=3)
 
 
@@ -103,7 +126,14 @@ def test_a_report_stands_alone_and_keeps_text_as_text():
     shutil.rmtree("b.data")
     page = Page("b")
     assert "script" not in page.tags and not page.attributes & {"src", "href"} and hostile in page.text
-    order = ["Not verified", "Eager and rendezvous", "tuned 64 KiB", "Choice by ranks and size", "2 nodes: measured", "Machine"]
+    order = [
+        "Not verified",
+        "Eager and rendezvous",
+        "tuned 64 KiB",
+        "Choice by ranks and size",
+        "2 nodes: measured",
+        "Machine",
+    ]
     assert sorted(order, key=page.text.index) == order and page.tags.count("polyline") == 3 * 2 + 2
 
 
@@ -117,7 +147,9 @@ FIXTURES = harness.SOURCE / "tests/fixtures/format-1"
 
 
 def test_files_of_format_1_open_whole():
-    assert hatmpi_json("check", FIXTURES / "bundle", "--machine", FIXTURES / "dataset/machine.yaml")["differences"] == []
+    assert (
+        hatmpi_json("check", FIXTURES / "bundle", "--machine", FIXTURES / "dataset/machine.yaml")["differences"] == []
+    )
     hatmpi("emit", "--data", FIXTURES / "dataset", "--model", FIXTURES / "model", "--trust", "measured", "--out", "b")
     assert made_up.changes("b") == made_up.changes(FIXTURES / "bundle") != []
     published = Path("p/generations", hatmpi_json("install", FIXTURES / "bundle", "--prefix", "p")["installed"])

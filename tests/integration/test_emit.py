@@ -1,4 +1,5 @@
 """emit's decisions and files, without running MPI."""
+
 import json
 import os
 import shlex
@@ -25,10 +26,28 @@ def ucx_conf(bundle):
 
 
 def test_a_cluster_is_predicted_with_no_mpi_on_the_path(shared):
-    summary = hatmpi("emit", "--machine", shared / "datasets/leonardo/machine.yaml", "--nodes", 64,
-                     "--ranks-per-node", 32, "--out", "b", env={"PATH": "/nonexistent"}).stdout
-    for name in ("env.sh", "env.csh", "coll_tuned.rules", "mca-params.conf", "ucx.conf", "tuning.yaml",
-                 "modulefiles/hatmpi/leonardo.lua", "modulefiles-tcl/hatmpi/leonardo"):
+    summary = hatmpi(
+        "emit",
+        "--machine",
+        shared / "datasets/leonardo/machine.yaml",
+        "--nodes",
+        64,
+        "--ranks-per-node",
+        32,
+        "--out",
+        "b",
+        env={"PATH": "/nonexistent"},
+    ).stdout
+    for name in (
+        "env.sh",
+        "env.csh",
+        "coll_tuned.rules",
+        "mca-params.conf",
+        "ucx.conf",
+        "tuning.yaml",
+        "modulefiles/hatmpi/leonardo.lua",
+        "modulefiles-tcl/hatmpi/leonardo",
+    ):
         assert Path("b", name).is_file()
     assert "predicted" in summary and "hatmpi bench" in summary
     for blocks in classic_rules("b").values():
@@ -64,8 +83,11 @@ def test_an_in_place_allgather_keeps_the_default():
 
 def write_rows(times):
     data = made_up.dataset("d", stack())
-    rows = [f"alltoall,{name},0,16,2,{2**(8 + i)},{time},slowest_rank,9"
-            for name, series in times.items() for i, time in enumerate(series)]
+    rows = [
+        f"alltoall,{name},0,16,2,{2**(8 + i)},{time},slowest_rank,9"
+        for name, series in times.items()
+        for i, time in enumerate(series)
+    ]
     (data / "measurements.csv").write_text("\n".join([made_up.HEADER, *rows]))
     hatmpi("emit", "--data", data, "--trust", "measured", "--out", "b")
     return [decision["algorithm"] for _, _, decision in made_up.changes("b")]
@@ -76,8 +98,9 @@ def test_a_difference_inside_the_noise_keeps_the_default():
 
 
 def test_rules_do_not_flap_between_near_equals():
-    assert write_rows({"default": [100] * 6, "pairwise": [50, 51, 50, 51, 50, 50], "linear": [51, 50, 51, 50, 51, 51]}) == [
-        "pairwise"]
+    assert write_rows(
+        {"default": [100] * 6, "pairwise": [50, 51, 50, 51, 50, 50], "linear": [51, 50, 51, 50, 51, 51]}
+    ) == ["pairwise"]
 
 
 def test_open_mpi_6_gets_json_and_han_hands_over_alltoall():
@@ -93,7 +116,8 @@ def test_a_request_limit_is_written_only_where_rules_can_hold_it(openmpi, holds)
     data = made_up.dataset("d", stack(openmpi))
     (data / "measurements.csv").write_text(
         f"{made_up.HEADER},max_requests\nalltoall,default,0,16,2,4096,10,slowest_rank,9,0\n"
-        "alltoall,linear_sync,0,16,2,4096,5,slowest_rank,9,8\n")
+        "alltoall,linear_sync,0,16,2,4096,5,slowest_rank,9,8\n"
+    )
     hatmpi("emit", "--data", data, "--trust", "measured", "--out", "b")
     assert (classic_rules("b").get(3, {}).get(16, {}).get(65536) == (4, 0, 0, 8)) == holds
 
@@ -124,25 +148,35 @@ def test_a_measured_win_takes_just_its_range_from_ucc():
 
 
 def test_hcoll_goes_only_when_every_collective_is_measured_to_gain():
-    safe = {"allreduce": "basic_linear", "alltoall": "pairwise", "bcast": "chain", "reduce": "linear",
-            "allgather": "ring", "reduce_scatter": "butterfly", "barrier": "tree"}
+    safe = {
+        "allreduce": "basic_linear",
+        "alltoall": "pairwise",
+        "bcast": "chain",
+        "reduce": "linear",
+        "allgather": "ring",
+        "reduce_scatter": "butterfly",
+        "barrier": "tree",
+    }
     winners = [(name, algorithm, 16, 2, SIZES) for name, algorithm in safe.items()]
     machine = stack(coll=["hcoll", "tuned"])
     assert "hcoll_enable" not in (made_up.bundle("some", machine, winners[:2]) / "env.sh").read_text()
     assert "coll_hcoll_enable=0" in (made_up.bundle("all", machine, winners) / "env.sh").read_text()
 
 
-@pytest.mark.parametrize("machine, crossovers, flags, expected", [
-    (stack(), {"inter": 65536, "intra": 65536}, [], {"UCX_RNDV_THRESH": "65536"}),
-    (stack(ucx="1.17.0"), {"inter": 32768, "intra": 131072}, [], {"UCX_RNDV_THRESH": "intra:131072,inter:32768"}),
-    (stack(), {"inter": 1024}, [], {"UCX_RNDV_SEND_NBR_THRESH": "8192"}),
-    (stack(), {"inter": 1024}, ["--min-threshold", "256K"], {}),
-    (stack(), {"inter": 2**30}, [], {"UCX_RNDV_THRESH": "262144"}),
-    ({**stack(), "memory_bytes": 2**40}, {"inter": 2**30}, [], {"UCX_RNDV_THRESH": "1048576"}),
-    (stack(pml="ob1"), {"inter": 65536}, [], {}),
-    ({**stack(), "gpu": {"count": 4}}, {"inter": 65536}, [], {}),
-    ({**stack(), "gpu": {"count": 4}}, {"inter": 65536}, ["--gpu-thresholds"], {"UCX_RNDV_THRESH": "65536"}),
-])
+@pytest.mark.parametrize(
+    "machine, crossovers, flags, expected",
+    [
+        (stack(), {"inter": 65536, "intra": 65536}, [], {"UCX_RNDV_THRESH": "65536"}),
+        (stack(ucx="1.17.0"), {"inter": 32768, "intra": 131072}, [], {"UCX_RNDV_THRESH": "intra:131072,inter:32768"}),
+        (stack(), {"inter": 1024}, [], {"UCX_RNDV_SEND_NBR_THRESH": "8192"}),
+        (stack(), {"inter": 1024}, ["--min-threshold", "256K"], {}),
+        (stack(), {"inter": 2**30}, [], {"UCX_RNDV_THRESH": "262144"}),
+        ({**stack(), "memory_bytes": 2**40}, {"inter": 2**30}, [], {"UCX_RNDV_THRESH": "1048576"}),
+        (stack(pml="ob1"), {"inter": 65536}, [], {}),
+        ({**stack(), "gpu": {"count": 4}}, {"inter": 65536}, [], {}),
+        ({**stack(), "gpu": {"count": 4}}, {"inter": 65536}, ["--gpu-thresholds"], {"UCX_RNDV_THRESH": "65536"}),
+    ],
+)
 def test_thresholds_respect_version_floor_cap_pml_and_gpus(machine, crossovers, flags, expected):
     assert ucx_conf(made_up.bundle("b", machine, crossovers=crossovers, flags=flags)) == expected
 
@@ -163,6 +197,7 @@ RULES_VARIABLE = "OMPI_MCA_coll_tuned_dynamic_rules_filename"
 
 def loaders(bundle):
     """Per language: the shell, and the commands that load and unload."""
+
     def quoted(name):
         return shlex.quote(str(bundle / name))
 
@@ -174,7 +209,11 @@ def loaders(bundle):
         "sh": ("sh", f"set -eu; . {quoted('env.sh')}", f". {quoted('unload.sh')}"),
         "csh": ("tcsh", "source link/env.csh", "source link/unload.csh"),
         "lua": ("bash", f"{harness.lmod_init()}; module use $PWD/modulefiles; module load hatmpi", "module purge"),
-        "tcl": ("bash", f"{harness.modules_init()}; module use $PWD/modulefiles-tcl; module load hatmpi", "module purge"),
+        "tcl": (
+            "bash",
+            f"{harness.modules_init()}; module use $PWD/modulefiles-tcl; module load hatmpi",
+            "module purge",
+        ),
     }
 
 
@@ -187,13 +226,18 @@ def test_awkward_text_stays_text_and_the_users_values_come_back(language):
     assert loaded[RULES_VARIABLE] == str(bundle / "coll_tuned.rules") and "65536" in loaded["UCX_RNDV_THRESH"]
     assert loaded["OMPI_MCA_mca_base_env_list"] == "HOME;UCX_RNDV_THRESH"
     after = made_up.environment_after(f"{load}\n{load}\n{unload}", shell, mine)
-    assert {name: value for name, value in after.items()
-            if name.startswith(("UCX_RNDV", "OMPI_MCA", "PMIX_MCA", "HATMPI_")) and name not in os.environ} == mine
+    assert {
+        name: value
+        for name, value in after.items()
+        if name.startswith(("UCX_RNDV", "OMPI_MCA", "PMIX_MCA", "HATMPI_")) and name not in os.environ
+    } == mine
     assert not Path("pwned").exists()
 
 
 @pytest.mark.parametrize("language", ["sh", "csh", "lua", "tcl"])
-@pytest.mark.parametrize("flags, env", [(["--openmpi", "9.9"], {}), (["--ucx", "1.99"], {}), ([], {"HATMPI_DISABLE": 1})])
+@pytest.mark.parametrize(
+    "flags, env", [(["--openmpi", "9.9"], {}), (["--ucx", "1.99"], {}), ([], {"HATMPI_DISABLE": 1})]
+)
 def test_another_stack_or_the_off_switch_sets_nothing(language, flags, env):
     bundle = made_up.bundle("b", made_up.this_stack(), crossovers={"intra": 65536}, flags=flags)
     shell, load, unload = loaders(bundle)[language]
@@ -212,30 +256,36 @@ def test_equal_input_changes_no_byte_and_other_files_stay():
     assert made_up.snapshot("b") == first and first["b/NOTES"] == b"mine" and not list(Path("b").rglob("old*"))
 
 
-@pytest.mark.parametrize("name, line, text, message", [
-    ("measurements.csv", 2, "alltoall,pairwse,0,16,2,8,5,slowest_rank,9", "did you mean 'pairwise'"),
-    ("measurements.csv", 2, "alltoall,pairwise,0,16,2,8,nan,slowest_rank,9", "time_us is 'nan'"),
-    ("measurements.csv", 2, "alltoall,pairwise,0,16,2,8,-1,slowest_rank,9", "time_us is '-1'"),
-    ("machine.yaml", 1, "fabirc: {}", "did you mean 'fabric'"),
-])
+@pytest.mark.parametrize(
+    "name, line, text, message",
+    [
+        ("measurements.csv", 2, "alltoall,pairwse,0,16,2,8,5,slowest_rank,9", "did you mean 'pairwise'"),
+        ("measurements.csv", 2, "alltoall,pairwise,0,16,2,8,nan,slowest_rank,9", "time_us is 'nan'"),
+        ("measurements.csv", 2, "alltoall,pairwise,0,16,2,8,-1,slowest_rank,9", "time_us is '-1'"),
+        ("machine.yaml", 1, "fabirc: {}", "did you mean 'fabric'"),
+    ],
+)
 def test_bad_input_gets_one_line_and_leaves_the_bundle_alone(name, line, text, message):
     bundle = made_up.bundle("b", stack(), [("alltoall", "pairwise", 16, 2, SIZES)])
     before = made_up.snapshot(bundle)
     lines = Path("b.data", name).read_text().splitlines()
-    Path("b.data", name).write_text("\n".join([*lines[:line - 1], text, *lines[line - 1:]]))
+    Path("b.data", name).write_text("\n".join([*lines[: line - 1], text, *lines[line - 1 :]]))
     error = hatmpi("emit", "--data", "b.data", "--out", "b", status=2).stderr
     assert len(error.splitlines()) == 1 and f"{name}:{line}:" in error and message in error
     assert made_up.snapshot(bundle) == before
 
 
-@pytest.mark.parametrize("words, message", [
-    (["--machine", EXAMPLE], "needs --nodes"),
-    (["--machine", EXAMPLE, "--nodes", "0"], "--nodes is '0'"),
-    (["--machine", EXAMPLE, "--nodes", "2", "--openmpi", "3.1"], "older than"),
-    (["--machine", EXAMPLE, "--nodes", "2", "--collectives", "alreduce"], "did you mean 'allreduce'"),
-    (["--machine", EXAMPLE, "--nodes", "999999"], "limit"),
-    (["--machine", "absent.yaml", "--nodes", "2"], "absent.yaml"),
-])
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        (["--machine", EXAMPLE], "needs --nodes"),
+        (["--machine", EXAMPLE, "--nodes", "0"], "--nodes is '0'"),
+        (["--machine", EXAMPLE, "--nodes", "2", "--openmpi", "3.1"], "older than"),
+        (["--machine", EXAMPLE, "--nodes", "2", "--collectives", "alreduce"], "did you mean 'allreduce'"),
+        (["--machine", EXAMPLE, "--nodes", "999999"], "limit"),
+        (["--machine", "absent.yaml", "--nodes", "2"], "absent.yaml"),
+    ],
+)
 def test_bad_usage_exits_2(words, message):
     assert message in hatmpi("emit", "--out", "b", *words, status=2).stderr and not Path("b").exists()
 

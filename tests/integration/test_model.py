@@ -1,4 +1,5 @@
 """train, evaluate and the replayed search."""
+
 import csv
 import os
 import shutil
@@ -16,9 +17,12 @@ BOTH = ("--collectives", "allreduce,alltoall")
 
 
 def pooled(evaluation, method, site="mean"):
-    return next(row for row in evaluation["results"] + evaluation["means"]
-                if (row["site"], row["collective"], row["method"]) == (site, "allreduce+alltoall", method)
-                and row["assume_commutative"])
+    return next(
+        row
+        for row in evaluation["results"] + evaluation["means"]
+        if (row["site"], row["collective"], row["method"]) == (site, "allreduce+alltoall", method)
+        and row["assume_commutative"]
+    )
 
 
 def filtered(source, target, change):
@@ -35,7 +39,9 @@ def filtered(source, target, change):
 
 @pytest.fixture
 def without_olcf(shared):
-    hatmpi("train", *(shared / "datasets" / name for name in ("leonardo", "marenostrum5", "orfeo-epyc")), "--out", "model")
+    hatmpi(
+        "train", *(shared / "datasets" / name for name in ("leonardo", "marenostrum5", "orfeo-epyc")), "--out", "model"
+    )
     return "model"
 
 
@@ -53,12 +59,25 @@ def test_holding_out_a_site_equals_training_without_it(shared, without_olcf):
     others = [shared / "datasets" / name for name in ("leonardo", "marenostrum5", "orfeo-epyc")]
     held_out = hatmpi_json("evaluate", summit, peak, *others, *BOTH)
     assert [row for row in held_out["results"] if row["site"] == "olcf"] == hatmpi_json(
-        "evaluate", summit, peak, "--model", without_olcf, *BOTH)["results"]
+        "evaluate", summit, peak, "--model", without_olcf, *BOTH
+    )["results"]
 
 
 def test_evaluate_scores_what_emit_writes(shared):
     summit = shared / "datasets/summit"
-    hatmpi("emit", "--machine", summit / "machine.yaml", "--nodes", 49, "--ranks-per-node", 42, "--trust", "all", "--out", "b")
+    hatmpi(
+        "emit",
+        "--machine",
+        summit / "machine.yaml",
+        "--nodes",
+        49,
+        "--ranks-per-node",
+        42,
+        "--trust",
+        "all",
+        "--out",
+        "b",
+    )
     rules = made_up.classic_rules("b")
     names = {1: "linear", 2: "pairwise", 3: "modified_bruck", 4: "linear_sync"}
 
@@ -82,25 +101,35 @@ def test_equal_input_gives_an_equal_model_in_any_order(shared):
 
 @pytest.mark.two_builds
 def test_the_other_xgboost_predicts_the_same(shared):
-    other = os.environ.get("HATMPI_OTHER_BUILD") or pytest.skip("needs a build on the other stack; set HATMPI_OTHER_BUILD")
+    other = os.environ.get("HATMPI_OTHER_BUILD") or pytest.skip(
+        "needs a build on the other stack; set HATMPI_OTHER_BUILD"
+    )
     programs = [harness.HATMPI, Path(other, "bin/hatmpi")]
     for trainer in programs:
         harness.run(trainer, "train", shared / "datasets/leonardo", shared / "datasets/marenostrum5", "--out", "m")
         rules = []
         for program in programs:
-            harness.run(program, "emit", "--machine", EXAMPLE, "--nodes", 8, "--model", "m", "--trust", "all", "--out", "b")
+            harness.run(
+                program, "emit", "--machine", EXAMPLE, "--nodes", 8, "--model", "m", "--trust", "all", "--out", "b"
+            )
             rules.append(Path("b/coll_tuned.rules").read_text())
         assert rules[0] == rules[1] and made_up.changes("b")
 
 
-@pytest.mark.parametrize("damage, message", [("trees", "is damaged"), ("predictions", "predicts differently"), ("format", "newer")])
+@pytest.mark.parametrize(
+    "damage, message", [("trees", "is damaged"), ("predictions", "predicts differently"), ("format", "newer")]
+)
 def test_a_damaged_model_is_refused(damage, message):
     shutil.copytree(harness.SOURCE / "data/model", "m")
     text = Path("m/model.yaml").read_text()
     if damage == "trees":
         next(Path("m").glob("*.ubj")).write_bytes(b"{}")
-    Path("m/model.yaml").write_text({"predictions": text.replace("predictions: [", "predictions: [7, "),
-                                     "format": text.replace("format: 1", "format: 2")}.get(damage, text))
+    Path("m/model.yaml").write_text(
+        {
+            "predictions": text.replace("predictions: [", "predictions: [7, "),
+            "format": text.replace("format: 1", "format: 2"),
+        }.get(damage, text)
+    )
     assert message in hatmpi("emit", "--machine", EXAMPLE, "--nodes", 2, "--model", "m", "--out", "b", status=2).stderr
 
 
@@ -109,7 +138,9 @@ def test_a_sites_small_jobs_improve_predictions_for_its_large_ones(shared, witho
     filtered(summit, "small", lambda row: row if int(row["ranks"]) <= 256 else None)
     filtered(summit, "large", lambda row: row if int(row["ranks"]) > 256 else None)
     trained_on = hatmpi_json("train", "small", "--base", without_olcf, "--out", "mine")["trained_on"]
-    before, after = (pooled(hatmpi_json("evaluate", "large", "--model", model, *BOTH), "all") for model in (without_olcf, "mine"))
+    before, after = (
+        pooled(hatmpi_json("evaluate", "large", "--model", model, *BOTH), "all") for model in (without_olcf, "mine")
+    )
     assert after["slowdown"] < before["slowdown"] and len(trained_on) == 4
 
 
@@ -129,11 +160,14 @@ def test_thresholds_are_evaluated_one_configuration_out():
     assert len(scores["results"]) == len(configurations) and scores["mean"]["loss"] < scores["mean"]["default_loss"]
 
 
-@pytest.mark.parametrize("change, flags, reason", [
-    ({"fabric": {"kind": "omnipath"}}, [], "unfamiliar_fabric"),
-    ({}, ["--nodes", 1024], "unfamiliar_shape"),
-    ({}, ["--openmpi", "5.0.7"], "unknown_default"),
-])
+@pytest.mark.parametrize(
+    "change, flags, reason",
+    [
+        ({"fabric": {"kind": "omnipath"}}, [], "unfamiliar_fabric"),
+        ({}, ["--nodes", 1024], "unfamiliar_shape"),
+        ({}, ["--openmpi", "5.0.7"], "unknown_default"),
+    ],
+)
 def test_confident_leaves_alone_what_the_model_has_not_seen(change, flags, reason):
     Path("m.yaml").write_text(yaml.safe_dump({**yaml.safe_load(EXAMPLE.read_text()), **change}))
     flags = flags if "--nodes" in flags else [*flags, "--nodes", 16]
@@ -150,7 +184,9 @@ def test_a_replay_asks_for_a_share_of_the_recorded_rows_and_does_well(shared, wi
     def key(row):
         return (*(row[name] for name in ("collective", "algorithm", "ranks", "bytes")), float(row["time_us"]))
 
-    recorded = {key(row) for row in rows_of(summit / "measurements.csv") if row["collective"] in ("allreduce", "alltoall")}
+    recorded = {
+        key(row) for row in rows_of(summit / "measurements.csv") if row["collective"] in ("allreduce", "alltoall")
+    }
     asked = [key(row) for row in rows_of("d/measurements.csv")]
     assert set(asked) <= recorded and len(asked) == len(set(asked)) <= 0.3 * len(recorded)
     score = pooled(hatmpi_json("evaluate", summit, "--model", without_olcf, "--data", "d", *BOTH), "confident")

@@ -1,4 +1,5 @@
 """Installed copies, with the checkout and the build tree out of sight."""
+
 import os
 import shutil
 import tarfile
@@ -42,13 +43,20 @@ def test_the_rpm_holds_every_part():
         pytest.skip("needs rpmbuild")
     harness.run("cpack", "--config", harness.BUILD / "CPackConfig.cmake", "-G", "RPM", "-B", "out")
     files = harness.run("rpm", "-qlp", next(Path("out").glob("*.rpm"))).stdout.split()
-    assert {"/usr/bin/hatmpi", "/usr/libexec/hatmpi/hatmpi-worker", "/usr/libexec/hatmpi/libhatmpi-trace.so",
-            "/usr/share/hatmpi/model/model.yaml", "/usr/share/bash-completion/completions/hatmpi"} <= set(files)
+    assert {
+        "/usr/bin/hatmpi",
+        "/usr/libexec/hatmpi/hatmpi-worker",
+        "/usr/libexec/hatmpi/libhatmpi-trace.so",
+        "/usr/share/hatmpi/model/model.yaml",
+        "/usr/share/bash-completion/completions/hatmpi",
+    } <= set(files)
 
 
 def complete(*words):
     script = f'. "$0"; COMP_WORDS=("$@"); COMP_CWORD={len(words)}; _hatmpi "$1"; echo "${{COMPREPLY[@]}}"'
-    return harness.run("bash", "-c", script, harness.SOURCE / "contrib/completion.bash", harness.HATMPI, *words).stdout.split()
+    return harness.run(
+        "bash", "-c", script, harness.SOURCE / "contrib/completion.bash", harness.HATMPI, *words
+    ).stdout.split()
 
 
 @pytest.mark.mpi

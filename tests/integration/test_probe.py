@@ -1,4 +1,5 @@
 """probe on this node, with stand-ins for the adapter and for ompi_info."""
+
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,9 @@ HDR = "mlx5_0 713 4123 20.41.1000 4 1 2 64"
 
 
 def probe_with(devices, env=None):
-    done = hatmpi("probe", env={"LD_PRELOAD": harness.HELPERS / "libfake_verbs.so", "FAKE_VERBS": devices, **(env or {})})
+    done = hatmpi(
+        "probe", env={"LD_PRELOAD": harness.HELPERS / "libfake_verbs.so", "FAKE_VERBS": devices, **(env or {})}
+    )
     return yaml.safe_load(done.stdout), done.stderr
 
 
@@ -28,17 +31,23 @@ def test_this_node_has_its_stack_and_no_rdma():
 
 def test_only_active_infiniband_ports_make_the_fabric():
     machine, warnings = probe_with(
-        f"{HDR};mlx5_1 713 4123 20.41.1000 1 1 2 1;mlx5_2 713 4125 22.1.1 4 2 2 32;mlx5_3 713 4123 20.41.1000 4 1 16 128")
+        f"{HDR};mlx5_1 713 4123 20.41.1000 1 1 2 1;mlx5_2 713 4125 22.1.1 4 2 2 32;"
+        "mlx5_3 713 4123 20.41.1000 4 1 16 128"
+    )
     fabric = machine["fabric"]
     assert (fabric["kind"], fabric["adapter"], fabric["ports"]) == ("infiniband", "ConnectX-6", 2)
     assert (fabric["rate_gbps"], fabric["mtu"], fabric["firmware"]) == (200, 4096, "20.41.1000")
     assert "mlx5_1:1 is down" in warnings and "mlx5_2:1 is RoCE beside InfiniBand" in warnings
 
 
-@pytest.mark.parametrize("device, kind", [
-    ("hfi1_0 4469 9456 1.27.0 4 1 2 32", "omnipath"), ("efa_0 7439 61344 0.0.0.0 4 1 2 32", "efa"),
-    ("mlx5_0 713 4125 22.1.1 4 2 2 32", "roce"),
-])
+@pytest.mark.parametrize(
+    "device, kind",
+    [
+        ("hfi1_0 4469 9456 1.27.0 4 1 2 32", "omnipath"),
+        ("efa_0 7439 61344 0.0.0.0 4 1 2 32", "efa"),
+        ("mlx5_0 713 4125 22.1.1 4 2 2 32", "roce"),
+    ],
+)
 def test_other_fabrics_are_not_taken_for_infiniband(device, kind):
     assert probe_with(device)[0]["fabric"]["kind"] == kind
 
@@ -51,15 +60,20 @@ def test_sysfs_gives_a_rate_that_verbs_cannot():
 
 
 def test_gpus_and_the_pcie_link_come_from_hwloc(shared):
-    machine, _ = probe_with("mlx5_4 713 4129 28.1.1 4 1 2 128",
-                            {"HWLOC_XMLFILE": shared / "samples/hwloc/v2-amd-turin-6mlx5.xml"})
+    machine, _ = probe_with(
+        "mlx5_4 713 4129 28.1.1 4 1 2 128", {"HWLOC_XMLFILE": shared / "samples/hwloc/v2-amd-turin-6mlx5.xml"}
+    )
     assert machine["gpu"]["count"] == 4 and machine["cpu"]["cores"] == 128
     assert machine["fabric"]["pcie_gbps"] > 100
 
 
 def test_what_spoils_tuning_is_warned_of():
-    env = {"LD_PRELOAD": harness.HELPERS / "libfake_verbs.so", "FAKE_VERBS": HDR, "UCX_RNDV_THRESH": "1k",
-           "OMPI_MCA_pml": "^ucx"}
+    env = {
+        "LD_PRELOAD": harness.HELPERS / "libfake_verbs.so",
+        "FAKE_VERBS": HDR,
+        "UCX_RNDV_THRESH": "1k",
+        "OMPI_MCA_pml": "^ucx",
+    }
     warnings = harness.run("sh", "-c", 'ulimit -l 64; exec "$0" probe', harness.HATMPI, env=env).stderr
     for expected in ("memlock limit is 64 KiB", "excludes the UCX pml", "OMPI_MCA_pml, UCX_RNDV_THRESH"):
         assert expected in warnings

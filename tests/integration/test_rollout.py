@@ -1,4 +1,5 @@
 """install, and what users see of an upgrade or a rollback."""
+
 import os
 import time
 from pathlib import Path
@@ -45,8 +46,10 @@ def test_a_generation_is_named_by_content_and_never_changes():
 def test_a_running_job_keeps_its_rules_through_an_upgrade_and_a_rollback(tool):
     old = install(version("pairwise"))
     new = install(version("modified_bruck"), "--no-activate")
-    ran = (f"mpirun -n 2 --oversubscribe env LD_PRELOAD={harness.HELPERS}/libalgorithm_trace.so "
-           f"{harness.HELPERS}/which_algorithm alltoall:2:4096")
+    ran = (
+        f"mpirun -n 2 --oversubscribe env LD_PRELOAD={harness.HELPERS}/libalgorithm_trace.so "
+        f"{harness.HELPERS}/which_algorithm alltoall:2:4096"
+    )
     activate = f"{harness.HATMPI} install --prefix prefix >/dev/null --activate"
     script = f"""set -e; {tool_setup(tool)}
         module load hatmpi
@@ -104,9 +107,21 @@ def test_the_regeneration_script_retunes_only_a_stale_bundle(login):
     machine = login.json("probe", "--partition", "compute")
     flags = ["--no-threshold", "--collectives", "alltoall", "--nodes", 2, "--ranks-per-node", 1]
     made_up.bundle("bundle", {**machine, "stack": {**machine["stack"], "ucx": "1.2.3"}}, flags=flags)
-    script = (harness.SOURCE / "contrib/regenerate.sh", "bundle", "compute", "--max-bytes", 4, "--pairs", 2, "--time", 5)
+    script = (
+        harness.SOURCE / "contrib/regenerate.sh",
+        "bundle",
+        "compute",
+        "--max-bytes",
+        4,
+        "--pairs",
+        2,
+        "--time",
+        5,
+    )
     output = login.run(*script, env={"HATMPI": harness.HATMPI}).stdout
     assert "is stale" in output and "stack.ucx was 1.2.3" in output and output.endswith("The bundle is current.\n")
     assert len(list(Path().glob("bundle.retune-*/dataset/measurements.csv"))) == 1
     before = made_up.snapshot(".")
-    assert "is stale" not in login.run(*script, env={"HATMPI": harness.HATMPI}).stdout and made_up.snapshot(".") == before
+    assert (
+        "is stale" not in login.run(*script, env={"HATMPI": harness.HATMPI}).stdout and made_up.snapshot(".") == before
+    )

@@ -1,4 +1,5 @@
 """Against real slurmctld and slurmd."""
+
 from pathlib import Path
 
 import pytest
@@ -18,15 +19,28 @@ def test_probe_reaches_a_partition_from_the_login_node(login):
 
 @pytest.mark.parametrize("launcher", ["mpirun", "srun"])
 def test_an_allocation_gives_the_nodes_and_the_budget(login, launcher):
-    done = login.run("salloc", "--nodes=2", "--ntasks-per-node=1", "--time=10", harness.HATMPI, "bench", "--out", "d",
-                     "--launcher", launcher, *QUICK[:-2])
+    done = login.run(
+        "salloc",
+        "--nodes=2",
+        "--ntasks-per-node=1",
+        "--time=10",
+        harness.HATMPI,
+        "bench",
+        "--out",
+        "d",
+        "--launcher",
+        launcher,
+        *QUICK[:-2]
+    )
     assert "the allocation has 10 min left" in done.stderr
     assert {(row["ranks"], row["nodes"]) for row in rows_of("d/measurements.csv")} == {("2", "2")}
 
 
 def test_submit_runs_the_same_command_as_a_job(login):
     folder = "a b $(touch pwned)"
-    job = login.json("bench", "--out", folder, "--submit", "--wait", "--nodes", 2, "--partition", "other", "--time", 5, *QUICK)
+    job = login.json(
+        "bench", "--out", folder, "--submit", "--wait", "--nodes", 2, "--partition", "other", "--time", 5, *QUICK
+    )
     assert rows_of(Path(folder, "measurements.csv")) and "new_rows" in Path(job["output"]).read_text()
     assert "Partition=other" in login.run("scontrol", "show", "job", job["job"]).stdout and not Path("pwned").exists()
     assert "sbatch refused" in login.hatmpi("bench", "--out", "d", "--submit", "--partition", "absent", status=1).stderr

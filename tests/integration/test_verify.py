@@ -1,4 +1,5 @@
 """verify and tune: gains, losses and bundles that are not in force."""
+
 import os
 from pathlib import Path
 
@@ -50,8 +51,20 @@ def test_a_loss_exits_3():
 def test_tune_withdraws_a_rule_that_loses():
     made_up.dataset("d", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, SIZES[:2])] * 2)
     Path("plan").write_text("format: 1\nthreshold: false\nmax_bytes: 2K\ncollectives: []\n")
-    done = harness.hatmpi("tune", "--out", "b", "--dataset", "d", "--plan", "plan", "--trust", "measured",
-                          "--ranks-per-node", 2, env=SLOW_PAIRWISE)
+    done = harness.hatmpi(
+        "tune",
+        "--out",
+        "b",
+        "--dataset",
+        "d",
+        "--plan",
+        "plan",
+        "--trust",
+        "measured",
+        "--ranks-per-node",
+        2,
+        env=SLOW_PAIRWISE,
+    )
     assert "went back to the default" in done.stdout and made_up.changes("b") == []
     assert "failed_verification" in Path("b/tuning.yaml").read_text()
     assert sorted(os.listdir()) == ["b", "d", "plan"]
@@ -60,10 +73,23 @@ def test_tune_withdraws_a_rule_that_loses():
 @pytest.mark.parametrize("planted", ["parameter", "rules file"])
 def test_tune_replaces_a_slow_site_default(planted):
     Path("site.rules").write_text("1 3 1 1 1 0 2 0 0\n")
-    setting = ({"OMPI_MCA_coll_tuned_alltoall_algorithm": 2} if planted == "parameter" else
-               {"OMPI_MCA_coll_tuned_dynamic_rules_filename": Path("site.rules").resolve()})
-    result = harness.hatmpi_json("tune", "--out", "b", "--no-threshold", "--collectives", "alltoall", "--ranks-per-node", 2,
-                                 *QUICK, env={**SLOW_PAIRWISE, **setting, "OMPI_MCA_coll_tuned_use_dynamic_rules": 1})
+    setting = (
+        {"OMPI_MCA_coll_tuned_alltoall_algorithm": 2}
+        if planted == "parameter"
+        else {"OMPI_MCA_coll_tuned_dynamic_rules_filename": Path("site.rules").resolve()}
+    )
+    result = harness.hatmpi_json(
+        "tune",
+        "--out",
+        "b",
+        "--no-threshold",
+        "--collectives",
+        "alltoall",
+        "--ranks-per-node",
+        2,
+        *QUICK,
+        env={**SLOW_PAIRWISE, **setting, "OMPI_MCA_coll_tuned_use_dynamic_rules": 1}
+    )
     rules = made_up.classic_rules("b")
     assert all(made_up.algorithm_at(rules, "alltoall", 2, 2 * 2**power) not in (0, 2) for power in range(13))
     assert result["verification"]["passed"] and result["verified"][0]["subject"] == "all changes"
@@ -75,14 +101,41 @@ def test_earlier_settings_stay_only_if_they_are_as_good(earlier, kept):
     made_up.bundle("old", machine, [("alltoall", earlier, 2, 1, [64])])
     made_up.dataset("d", machine, [("alltoall", "linear_sync", 2, 1, [32, 64])])
     Path("plan").write_text("format: 1\nthreshold: false\nmax_bytes: 64\ncollectives: []\n")
-    harness.hatmpi("tune", "--out", "b", "--dataset", "d", "--plan", "plan", "--trust", "measured", "--ranks-per-node", 2,
-                   "--keep-if-as-good", "old", "--pairs", 2, env=SLOW_PAIRWISE)
+    harness.hatmpi(
+        "tune",
+        "--out",
+        "b",
+        "--dataset",
+        "d",
+        "--plan",
+        "plan",
+        "--trust",
+        "measured",
+        "--ranks-per-node",
+        2,
+        "--keep-if-as-good",
+        "old",
+        "--pairs",
+        2,
+        env=SLOW_PAIRWISE,
+    )
     assert (made_up.changes("b") == made_up.changes("old")) == kept
 
 
 def test_no_bundle_appears_when_it_cannot_be_shown_in_force():
     made_up.dataset("d", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, SIZES[:2])])
     Path("plan").write_text("format: 1\nthreshold: false\ncollectives: []\n")
-    harness.hatmpi("tune", "--out", "b", "--dataset", "d", "--plan", "plan", "--ranks-per-node", 2,
-                   env={"HATMPI_DISABLE": 1}, status=3)
+    harness.hatmpi(
+        "tune",
+        "--out",
+        "b",
+        "--dataset",
+        "d",
+        "--plan",
+        "plan",
+        "--ranks-per-node",
+        2,
+        env={"HATMPI_DISABLE": 1},
+        status=3,
+    )
     assert not Path("b").exists()

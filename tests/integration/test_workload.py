@@ -1,4 +1,5 @@
 """Tuning for one application, and timing it."""
+
 from pathlib import Path
 
 import pytest
@@ -11,11 +12,35 @@ from harness import hatmpi, rows_of
 
 def write_profile(world, rows, **more):
     """`rows` holds (collective, ranks, nodes, shape, bytes, seconds)."""
-    collectives = [{"collective": name, "ranks": ranks, "nodes": nodes, "shape": shape, "min_bytes": size, "max_bytes": 2 * size - 1,
-                    "calls": 10, "bytes": 10 * size, "seconds": seconds} for name, ranks, nodes, shape, size, seconds in rows]
-    Path("p.yaml").write_text(yaml.safe_dump({
-        "format": 1, "command": ["app"], "ranks": world[0], "nodes": world[1], "wall_seconds": 10, "mpi_seconds": 2,
-        "non_commutative": False, "collectives": collectives, **more}))
+    collectives = [
+        {
+            "collective": name,
+            "ranks": ranks,
+            "nodes": nodes,
+            "shape": shape,
+            "min_bytes": size,
+            "max_bytes": 2 * size - 1,
+            "calls": 10,
+            "bytes": 10 * size,
+            "seconds": seconds,
+        }
+        for name, ranks, nodes, shape, size, seconds in rows
+    ]
+    Path("p.yaml").write_text(
+        yaml.safe_dump(
+            {
+                "format": 1,
+                "command": ["app"],
+                "ranks": world[0],
+                "nodes": world[1],
+                "wall_seconds": 10,
+                "mpi_seconds": 2,
+                "non_commutative": False,
+                "collectives": collectives,
+                **more,
+            }
+        )
+    )
 
 
 @pytest.mark.mpi
@@ -28,11 +53,22 @@ def test_the_budget_goes_where_the_application_spends_its_time():
 
 @pytest.mark.parametrize("within_a_node, across_nodes, expected", [(1.5, 0.1, 2), (0.1, 1.5, 3)])
 def test_shapes_that_disagree_are_weighed_by_time(within_a_node, across_nodes, expected):
-    data = made_up.dataset("d", {"stack": {"openmpi": "4.1.6"}}, [("alltoall", "pairwise", 4, 1, [1024]), ("alltoall", "modified_bruck", 4, 4, [1024])])
+    data = made_up.dataset(
+        "d",
+        {"stack": {"openmpi": "4.1.6"}},
+        [("alltoall", "pairwise", 4, 1, [1024]), ("alltoall", "modified_bruck", 4, 4, [1024])],
+    )
     with open(data / "measurements.csv", "a") as rows:
-        rows.write("alltoall,modified_bruck,0,4,1,1024,15,slowest_rank,9\nalltoall,pairwise,0,4,4,1024,15,slowest_rank,9\n")
-    write_profile((16, 4), [("alltoall", 4, 1, "node", 1024, within_a_node), ("alltoall", 4, 4, "one_per_node", 1024, across_nodes)])
-    summary = hatmpi("emit", "--data", data, "--workload", "p.yaml", "--nodes", 4, "--trust", "measured", "--out", "b").stdout
+        rows.write(
+            "alltoall,modified_bruck,0,4,1,1024,15,slowest_rank,9\nalltoall,pairwise,0,4,4,1024,15,slowest_rank,9\n"
+        )
+    write_profile(
+        (16, 4),
+        [("alltoall", 4, 1, "node", 1024, within_a_node), ("alltoall", 4, 4, "one_per_node", 1024, across_nodes)],
+    )
+    summary = hatmpi(
+        "emit", "--data", data, "--workload", "p.yaml", "--nodes", 4, "--trust", "measured", "--out", "b"
+    ).stdout
     assert made_up.algorithm_at(made_up.classic_rules("b"), "alltoall", 4, 4096) == expected
     assert "weighed by the application's time" in summary
 
@@ -40,15 +76,31 @@ def test_shapes_that_disagree_are_weighed_by_time(within_a_node, across_nodes, e
 @pytest.mark.parametrize("size, is_set", [(32768, True), (64, False)])
 def test_the_threshold_follows_the_applications_messages(size, is_set):
     data = made_up.dataset("d", {"stack": {"openmpi": "4.1.6"}}, crossovers={"intra": 65536})
-    write_profile((2, 1), [], point_to_point=[{"path": "intra", "send": "nonblocking", "min_bytes": size, "max_bytes": 2 * size - 1,
-                                               "calls": 1, "bytes": size, "seconds": 1}])
+    write_profile(
+        (2, 1),
+        [],
+        point_to_point=[
+            {
+                "path": "intra",
+                "send": "nonblocking",
+                "min_bytes": size,
+                "max_bytes": 2 * size - 1,
+                "calls": 1,
+                "bytes": size,
+                "seconds": 1,
+            }
+        ],
+    )
     hatmpi("emit", "--data", data, "--workload", "p.yaml", "--out", "b")
     assert ("\nUCX_RNDV_THRESH=65536" in Path("b/ucx.conf").read_text()) == is_set
 
 
 def test_a_non_commutative_application_refuses_the_assumption():
     write_profile((2, 1), [], non_commutative=True)
-    assert "non-commutative" in hatmpi("tune", "--workload", "p.yaml", "--assume-commutative", "--out", "b", status=2).stderr
+    assert (
+        "non-commutative"
+        in hatmpi("tune", "--workload", "p.yaml", "--assume-commutative", "--out", "b", status=2).stderr
+    )
 
 
 def test_an_application_is_run_in_turns_with_and_without_the_bundle():
