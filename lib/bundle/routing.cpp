@@ -100,8 +100,9 @@ std::string ucc_exclusions(const Tuning& tuning) {
     for (auto block = table.begin(); block != table.end(); ++block) {
       for (auto rule = block->second.begin(); rule != block->second.end(); ++rule) {
         if (rule->second) continue;
-        // UCC's size ranges leave their end out, and its team sizes include it.
-        ranges.push_back(fmt::format("{}:{}-{}:[{}-{}]:0", name_of(entry.first), rule->first,
+        // UCC keeps both ends of a size range that is cut out, and drops both ends of a team range.
+        ranges.push_back(fmt::format("{}:{}-{}:[{}-{}]:0", name_of(entry.first),
+                                     std::max<Bytes>(rule->first - 1, 0),
                                      upper_bound_text(block->second, rule, 0), block->first,
                                      upper_bound_text(table, block, 1)));
       }

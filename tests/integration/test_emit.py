@@ -144,7 +144,7 @@ def test_a_prediction_never_outranks_an_offload_component(component):
 def test_a_measured_win_takes_just_its_range_from_ucc():
     machine = stack("5.0.8", coll=["ucc", "tuned"], ucc_collectives=["allreduce"])
     bundle = made_up.bundle("b", machine, [("allreduce", "nonoverlapping", 16, 2, SIZES)])
-    assert "UCC_CL_BASIC_TUNE='allreduce:1024-8192:[16-16]:0'" in (bundle / "env.sh").read_text()
+    assert "UCC_CL_BASIC_TUNE='allreduce:1023-8192:[16-16]:0'" in (bundle / "env.sh").read_text()
 
 
 def test_hcoll_goes_only_when_every_collective_is_measured_to_gain():
