@@ -24,6 +24,12 @@ Model load_named_model(const std::string& name) {
   return load_model(name.empty() || name == "bundled" ? share_folder() / "model" : fs::path(name));
 }
 
+Strings trailing_command() {
+  const Strings words = command_line();
+  const auto separator = std::find(words.begin(), words.end(), "--");
+  return {separator == words.end() ? separator : separator + 1, words.end()};
+}
+
 void add_json_flag(CLI::App& command, bool& json) {
   command.add_flag("--json", json, "Print the result as JSON");
 }

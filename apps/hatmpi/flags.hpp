@@ -58,6 +58,9 @@ void add_collectives_flag(CLI::App& command, std::vector<Collective>& collective
 // A model folder; the bundled model when the name is empty or "bundled".
 Model load_named_model(const std::string& name);
 
+// The words after "--", untouched. CLI11 never sees them: it would split one such as [a,b].
+Strings trailing_command();
+
 void add_json_flag(CLI::App& command, bool& json);
 // The document as JSON, or the text.
 void print_result(bool json, const Document& document, const std::string& text);

@@ -52,8 +52,10 @@ Exit dispatch(int argc, char** argv) {
         "-v,--verbose", [] { set_verbosity(Verbosity::debug); }, "Print every command that is run");
   }
   if (argc > 1) reject_unknown_subcommand(argv[1]);
+  const bool runs_a_command = argc > 1 && contains(Strings{"profile", "verify"}, argv[1]);
+  char** end = runs_a_command ? std::find(argv, argv + argc, std::string_view("--")) : argv + argc;
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(end - argv), argv);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return Exit::done;

@@ -14,7 +14,6 @@ namespace {
 
 struct ProfileFlags {
   std::string out = "profile.yaml";
-  std::string launcher;
   Strings words;
   bool json = false;
 };
@@ -79,17 +78,12 @@ Action define_profile(CLI::App& command) {
   command.add_option("--out", flags->out, "Where to write the profile (default: profile.yaml)")
       ->type_name("FILE");
   add_json_flag(command, flags->json);
-  command
-      .add_option("command", flags->launcher, "After --: mpirun, srun or a script, with arguments")
-      ->required();
-  // The arguments are taken as they are, where a list option would split one such as [a,b].
-  command.prefix_command();
-  return [flags, &command] {
-    flags->words = command.remaining();
-    if (flags->words.empty() || flags->words[0] != "--") {
+  command.footer("After --, give the mpirun or srun command, or a script, to profile.");
+  return [flags] {
+    flags->words = trailing_command();
+    if (flags->words.empty()) {
       throw InputError("expected: hatmpi profile [--out FILE] [--json] -- mpirun ...");
     }
-    flags->words[0] = flags->launcher;
     return run_profile(*flags);
   };
 }

@@ -151,7 +151,7 @@ Manifest BundleFlags::manifest_for(const Model& model, Dataset dataset,
   return manifest;
 }
 
-void print_bundle(const Manifest& manifest, bool json, Document more,
+void print_bundle(const Manifest& manifest, bool json, const Document& more,
                   const std::string& more_text) {
   const Tuning& tuning = manifest.tuning;
   if (openmpi_of(tuning.machine) < openmpi_5 && tuning.thresholds.live &&

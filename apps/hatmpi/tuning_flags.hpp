@@ -40,7 +40,7 @@ struct BundleFlags {
   Manifest manifest_for(const Model& model, Dataset dataset, TuningOptions options) const;
 };
 
-void print_bundle(const Manifest& manifest, bool json, Document more = Document::object(),
+void print_bundle(const Manifest& manifest, bool json, const Document& more = Document::object(),
                   const std::string& more_text = {});
 
 }  // namespace hatmpi

@@ -11,7 +11,7 @@ namespace {
 
 struct VerifyFlags {
   std::string bundle;
-  Strings application;
+  Strings application = trailing_command();
   LayoutFlags layout;
   SiteFlags site;
   VerifyOptions options;
@@ -75,8 +75,7 @@ Exit run_verify(const VerifyFlags& flags) {
 Action define_verify(CLI::App& command) {
   auto flags = std::make_shared<VerifyFlags>();
   command.add_option("BUNDLE", flags->bundle, "The bundle folder")->required();
-  command.add_option("APPLICATION", flags->application,
-                     "After --, a program or a whole mpirun command to time instead");
+  command.footer("After --, give a program or a whole mpirun command to time that instead.");
   flags->layout.add_to(command);
   flags->site.add_to(command);
   add_size(command, "--max-bytes", flags->options.plan.max_bytes,

@@ -38,7 +38,7 @@ fs::path build_worker(const Machine& machine, const Environment& environment) {
   if (!machine.stack.openmpi || !ucx_info)
     throw InputError(
         "load the Open MPI and UCX modules first: ompi_info and ucx_info must be on the PATH");
-  const fs::path worker = worker_for_stack(machine, environment);
+  fs::path worker = worker_for_stack(machine, environment);
   std::error_code error;
   fs::create_directories(worker.parent_path(), error);
   if (error)
