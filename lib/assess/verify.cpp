@@ -78,7 +78,9 @@ class Verification {
 
   bool is_suspect(size_t i) const {
     const Comparison comparison(samples_[i]);
-    return !is_loss(i) && comparison.speedup() < tolerated_speedup && comparison.high(0.1) < 1;
+    // A change that seems to lose is looked into however noisy it is.
+    return !is_loss(i) && comparison.speedup() < tolerated_speedup &&
+           (checks_[i].changed || comparison.high(0.1) < 1);
   }
 
   // False when it has to stop early.

@@ -41,6 +41,12 @@ class Judge {
     return evidence;
   }
 
+  // The model has seen neither components nor segments nor request limits at work.
+  bool may_rest_on_model(const Cell& cell, const Choice& choice) const {
+    if (choice != Choice::tuned(choice.algorithm) || rules_.trust == Trust::measured) return false;
+    return rules_.trust == Trust::all || doubt_about(cell) == Doubt::none;
+  }
+
  private:
   // Measurements from an unknown release, without its default in this cell, are compared with the
   // algorithm that 4.1 would pick. That may not be what runs, so the winner is named outright.
@@ -105,12 +111,11 @@ class Judge {
       if (gain - caution < tie) return std::nullopt;
       return Estimate{gain, Origin::predicted, gain - caution > least_gain / 2};
     }
-    // The model has seen neither components nor segments nor request limits at work.
-    if (choice != Choice::tuned(choice.algorithm) || choice.algorithm == 0) return std::nullopt;
+    if (!may_rest_on_model(outlook.cell, choice)) return std::nullopt;
     if (choice == default_choice(knowledge_.machine(), outlook.cell)) return Estimate{};
     if (rules_.trust == Trust::all) return Estimate{gain, Origin::predicted, gain > least_gain / 2};
     const double agreed = std::min(gain, agreed_gain(*outlook.forecasts[i], *outlook.forecasts[0]));
-    if (doubt_about(outlook.cell) != Doubt::none || agreed < required_gain()) return std::nullopt;
+    if (agreed < required_gain()) return std::nullopt;
     return Estimate{gain, Origin::predicted, true};
   }
 
@@ -153,12 +158,20 @@ std::vector<Choice> choices_to_weigh(const Knowledge& knowledge, const Cell& cel
 std::vector<Evidence> gather_evidence(Knowledge& knowledge, Collective collective,
                                       const Shape& shape, const std::vector<Bytes>& sizes,
                                       const EvidenceRules& rules) {
+  const auto first_row = knowledge.table().lower_bound({collective});
+  const bool measured =
+      first_row != knowledge.table().end() && first_row->first.collective == collective;
+  const Judge judge(knowledge, rules);
   std::vector<Query> queries;
   for (const Bytes bytes : sizes) {
     const Cell cell{collective, shape, bytes};
     queries.push_back({cell, choices_to_weigh(knowledge, cell, rules.assume_commutative)});
+    // Forecasts take most of the time, so none is made for what could not be written anyway.
+    if (measured) continue;
+    std::erase_if(queries.back().choices, [&](const Choice& choice) {
+      return !choice.is_default() && !judge.may_rest_on_model(cell, choice);
+    });
   }
-  const Judge judge(knowledge, rules);
   std::vector<Evidence> evidence;
   for (const auto& outlook : knowledge.outlook(queries)) evidence.push_back(judge.weigh(outlook));
   return evidence;
