@@ -68,7 +68,7 @@ def main() -> None:
             for size in SIZES
         ]
         print(
-            f"{collective}: worker / OSU {statistics.geometric_mean(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+            f"{collective} / OSU: {statistics.geometric_mean(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
         )
 
 

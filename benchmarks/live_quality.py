@@ -1,6 +1,7 @@
 """What tune gains and verify claims on this machine. Needs root. Name the parts to run, or none for all."""
 
 import collections
+import dataclasses
 import math
 import re
 import statistics
@@ -75,9 +76,9 @@ def main(scratch: Path, parts: list[str]) -> None:
     if "recovery" in parts:
         recovery("planted", harness.Site(env=PLANTED), scratch, "--max-bytes", "1M")
         with harness.namespace_cluster(rate="1gbit") as cluster:
-            recovery(
-                "1gbit", cluster, scratch, "--max-bytes", "256K", "--hostfile", cluster.hostfile, "--ranks-per-node", 1
-            )
+            flags = ("--max-bytes", "256K", "--hostfile", cluster.hostfile, "--ranks-per-node", 1)
+            recovery("1gbit", cluster, scratch, *flags)
+            recovery("1gbit-planted", dataclasses.replace(cluster, env={**cluster.env, **PLANTED}), scratch, *flags)
     if "alarms" in parts:
         false_alarms(scratch)
 

@@ -10,7 +10,7 @@ debian_build=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libucx
   libhwloc-dev libibverbs-dev libxgboost-dev libyaml-cpp-dev libspdlog-dev libfmt-dev libcli11-dev
   nlohmann-json3-dev libboost-dev libeigen3-dev libssl-dev libcurl4-openssl-dev catch2)
 debian_test=(python3-pytest python3-yaml lmod tcsh tcl iproute2 procps slurmctld slurmd
-  slurm-client munge jq rpm file dpkg-dev gfortran libsimgrid-dev)
+  slurm-client munge jq rpm file dpkg-dev gfortran binutils libsimgrid-dev)
 conda_packages=(cxx-compiler cmake ninja pkg-config openmpi=5.0 ucx=1.22 libhwloc rdma-core
   'libxgboost=3.*=cpu*' yaml-cpp 'spdlog>=1.15' fmt cli11 nlohmann_json libboost-headers eigen openssl
   libcurl catch2=3 libxml2-devel zlib pytest pyyaml lmod tcsh jq)
@@ -46,6 +46,7 @@ conda_install() {
   echo "$*" >"$prefix/.packages"
 }
 
+# shellcheck disable=SC2034  # python is for the scripts that source this.
 use_stack() {
   if [[ $stack == debian ]]; then
     apt_install "${debian_build[@]}"
@@ -74,9 +75,9 @@ install_test_tools() {
   export HATMPI_MODULECMD
 }
 
-# build_project [TARGET...]; HATMPI_CMAKE_FLAGS adds to the configuration.
+# build_project TARGET...; HATMPI_CMAKE_FLAGS adds to the configuration.
 build_project() {
   # shellcheck disable=SC2086
   (cd "$root" && cmake --preset release -B "$build" --log-level=WARNING ${HATMPI_CMAKE_FLAGS-} >/dev/null)
-  cmake --build "$build" --parallel "$(nproc)" ${1:+--target "$@"}
+  cmake --build "$build" --parallel "$(nproc)" --target "$@"
 }

@@ -1,4 +1,7 @@
-"""verify and tune: gains, losses and bundles that are not in force."""
+"""verify and tune: gains, losses and bundles that are not in force.
+
+The statistics do not depend on the stack, so only the tests of what is in force are marked for both.
+"""
 
 import os
 from pathlib import Path
@@ -8,14 +11,13 @@ import pytest
 import harness
 import made_up
 
-pytestmark = pytest.mark.mpi
-
 SIZES = [1024, 2048, 4096]
 QUICK = ("--max-bytes", "4K", "--pairs", 2)
 # The sabotaged algorithm sleeps, so that it loses on any machine under any load.
 SLOW_PAIRWISE = {"LD_PRELOAD": harness.HELPERS / "libsabotage.so", "SABOTAGE": "slow"}
 
 
+@pytest.mark.mpi
 def test_rules_and_thresholds_are_proved_on_both_nodes(two_nodes):
     made_up.bundle("b", made_up.this_stack(), [("alltoall", "linear", 2, 2, SIZES)], {"inter": 65536})
     verdict = two_nodes.json("verify", "b", "--hostfile", two_nodes.hostfile, *QUICK, status=None)
@@ -24,6 +26,7 @@ def test_rules_and_thresholds_are_proved_on_both_nodes(two_nodes):
     assert "alltoall linear" in subjects and "blocking send, inter-node" in subjects and "bcast, where" in subjects
 
 
+@pytest.mark.mpi
 def test_a_threshold_that_does_not_reach_the_other_node_is_caught(two_nodes):
     bundle = made_up.bundle("b", made_up.this_stack(), [("alltoall", "linear", 2, 2, SIZES)], {"inter": 65536})
     (bundle / "preflight.sh").write_text("echo ok\n")
@@ -31,12 +34,14 @@ def test_a_threshold_that_does_not_reach_the_other_node_is_caught(two_nodes):
     assert two_nodes.hosts[1] in verdict["faults"][0]
 
 
+@pytest.mark.mpi
 def test_a_rules_file_that_open_mpi_drops_is_caught():
     bundle = made_up.bundle("b", made_up.this_stack({}), [("alltoall", "modified_bruck", 2, 1, SIZES)])
     (bundle / "coll_tuned.rules").write_text("1 3 1 2 1 1024 3 0 0\n")
     assert "not modified_bruck" in harness.hatmpi("verify", "b", *QUICK, status=3).stdout
 
 
+@pytest.mark.mpi
 def test_a_threshold_under_another_pml_is_caught():
     made_up.bundle("b", made_up.this_stack(), crossovers={"intra": 65536}, flags=["--ranks-per-node", 2])
     assert "ob1 pml" in harness.hatmpi("verify", "b", *QUICK, status=3).stdout
@@ -71,6 +76,7 @@ def test_tune_withdraws_a_rule_that_loses():
 
 
 @pytest.mark.parametrize("planted", ["parameter", "rules file"])
+@pytest.mark.mpi
 def test_tune_replaces_a_slow_site_default(planted):
     Path("site.rules").write_text("1 3 1 1 1 0 2 0 0\n")
     setting = (

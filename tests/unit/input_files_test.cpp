@@ -35,8 +35,9 @@ TEST_CASE("measurements are read as spreadsheets save them") {
            plain, "\xEF\xBB\xBF" + replace_all(plain, "\n", "\r\n"), replace_all(plain, "\n", "\r"),
            replace_all(plain, ",", "\t"), replace_all(replace_all(plain, ",", ";"), ".", ","),
            "Runs of March, rack 4\n\n" + plain + ",,,,,,,,\n\n# done\n" + plain_header,
-           "Time us,Samples,Statistic,BYTES,Nodes,Ranks,Segment-Bytes,Algorithm,Collective\n"
-           "\"12,25\", 2 ,Rank_Mean,4096.0,2,64,0,RING,Allreduce"}) {
+           std::string(
+               "Time us,Samples,Statistic,BYTES,Nodes,Ranks,Segment-Bytes,Algorithm,Collective\n") +
+               "\"12,25\", 2 ,Rank_Mean,4096.0,2,64,0,RING,Allreduce"}) {
     INFO(text);
     replace_files(folder.path(),
                   {{machine_file, "format: 1\nname: a\n"}, {measurements_file, text}});
