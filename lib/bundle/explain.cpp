@@ -121,7 +121,7 @@ std::string explanation_of(Doubt doubt) {
       "predictions here did not hold up on sites that the model had not seen",
       "han serves these calls, and the model has never seen han",
       "a gain is possible but not certain",
-      "it was not measured",
+      "those sizes or rank counts were not measured",
       "what gains in one layout is not known to be safe in another",
       "nothing beats the default by more than the noise",
       "the change did not pass verification"};

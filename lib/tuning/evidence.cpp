@@ -14,8 +14,17 @@ constexpr double tie = -0.015;
 
 class Judge {
  public:
-  Judge(const Knowledge& knowledge, const EvidenceRules& rules)
-      : knowledge_(knowledge), rules_(rules) {}
+  Judge(const Knowledge& knowledge, Collective collective, const EvidenceRules& rules)
+      : knowledge_(knowledge), rules_(rules) {
+    const TimeTable& table = knowledge.table();
+    for (auto entry = table.lower_bound({collective});
+         entry != table.end() && entry->first.collective == collective; ++entry) {
+      ++measured_cells_;
+      cells_with_default_ += entry->second.contains({}) ? 1 : 0;
+    }
+  }
+
+  bool has_measurements() const { return measured_cells_ > 0; }
 
   Evidence weigh(const Outlook& outlook) const {
     const Cell& cell = outlook.cell;
@@ -32,8 +41,7 @@ class Judge {
         estimate = Estimate{0, estimate->origin, false};
       }
       if (estimate && default_is_unknown(cell))
-        estimate->pins =
-            choice == usual ? is_backed(outlook, i) : estimate->wins || estimate->gain > 0;
+        estimate->pins = choice == usual ? is_backed(outlook, i) : estimate->wins;
       if (estimate)
         (estimate->gain >= tie ? evidence.admissible : evidence.losing)[choice] = *estimate;
     }
@@ -48,11 +56,11 @@ class Judge {
   }
 
  private:
-  // Measurements from an unknown release, without its default in this cell, are compared with the
+  // Measurements from an unknown release that mostly lack its default are compared with the
   // algorithm that 4.1 would pick. That may not be what runs, so the winner is named outright.
   bool default_is_unknown(const Cell& cell) const {
     const auto times = knowledge_.table().find(cell);
-    return !knowledge_.machine().stack.openmpi && !knowledge_.table().empty() &&
+    return !knowledge_.machine().stack.openmpi && 2 * cells_with_default_ < measured_cells_ &&
            (times == knowledge_.table().end() || !times->second.contains({}));
   }
 
@@ -127,13 +135,16 @@ class Judge {
     if (rules_.trust == Trust::measured) return Doubt::not_measured;
     const bool informed = rules_.trust == Trust::all ||
                           is_near_measurements(outlook, best != 0 ? best : means.size() - 1);
-    if (const Doubt doubt = doubt_about(outlook.cell); !informed && doubt != Doubt::none)
-      return doubt;
+    if (const Doubt doubt = doubt_about(outlook.cell); !informed && doubt != Doubt::none) {
+      return has_measurements() ? Doubt::not_measured : doubt;
+    }
     return means[0] - means[best] > least_gain ? Doubt::gain_uncertain : Doubt::default_is_best;
   }
 
   const Knowledge& knowledge_;
   const EvidenceRules& rules_;
+  int measured_cells_ = 0;
+  int cells_with_default_ = 0;
 };
 
 // A dataset can hold segment sizes and limits beyond those that we sweep.
@@ -158,16 +169,13 @@ std::vector<Choice> choices_to_weigh(const Knowledge& knowledge, const Cell& cel
 std::vector<Evidence> gather_evidence(Knowledge& knowledge, Collective collective,
                                       const Shape& shape, const std::vector<Bytes>& sizes,
                                       const EvidenceRules& rules) {
-  const auto first_row = knowledge.table().lower_bound({collective});
-  const bool measured =
-      first_row != knowledge.table().end() && first_row->first.collective == collective;
-  const Judge judge(knowledge, rules);
+  const Judge judge(knowledge, collective, rules);
   std::vector<Query> queries;
   for (const Bytes bytes : sizes) {
     const Cell cell{collective, shape, bytes};
     queries.push_back({cell, choices_to_weigh(knowledge, cell, rules.assume_commutative)});
     // Forecasts take most of the time, so none is made for what could not be written anyway.
-    if (measured) continue;
+    if (judge.has_measurements()) continue;
     std::erase_if(queries.back().choices, [&](const Choice& choice) {
       return !choice.is_default() && !judge.may_rest_on_model(cell, choice);
     });

@@ -97,6 +97,16 @@ def test_a_difference_inside_the_noise_keeps_the_default():
     assert write_rows({"default": [100] * 6, "pairwise": [98, 97, 99, 98, 97, 98]}) == []
 
 
+@pytest.mark.parametrize("with_default, expected", [(True, set()), (False, {"modified_bruck"})])
+def test_the_built_in_choice_is_named_only_when_the_real_default_is_unknown(with_default, expected):
+    times = {"modified_bruck": 10, "pairwise": 30, **({"default": 10} if with_default else {})}
+    rows = [f"alltoall,{name},0,64,8,{size},{time},slowest_rank,9" for name, time in times.items() for size in (8, 16)]
+    (made_up.dataset("d", {}) / "measurements.csv").write_text("\n".join([made_up.HEADER, *rows]))
+    hatmpi("emit", "--data", "d", "--out", "b")
+    named = {decision["algorithm"] for _, block, decision in made_up.changes("b") if block["min_ranks"] == 64}
+    assert named & {"modified_bruck", "pairwise"} == expected
+
+
 def test_rules_do_not_flap_between_near_equals():
     assert write_rows(
         {"default": [100] * 6, "pairwise": [50, 51, 50, 51, 50, 50], "linear": [51, 50, 51, 50, 51, 51]}
