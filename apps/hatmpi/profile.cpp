@@ -79,9 +79,10 @@ Action define_profile(CLI::App& command) {
       ->type_name("FILE");
   add_json_flag(command, flags->json);
   command.footer("After --, give the mpirun or srun command, or a script, to profile.");
-  return [flags] {
+  command.allow_extras();
+  return [flags, &command] {
     flags->words = trailing_command();
-    if (flags->words.empty()) {
+    if (flags->words.empty() || !command.remaining().empty()) {
       throw InputError("expected: hatmpi profile [--out FILE] [--json] -- mpirun ...");
     }
     return run_profile(*flags);
