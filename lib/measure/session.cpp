@@ -60,7 +60,9 @@ std::vector<Answer> Session::listen() {
   std::vector<Answer> answers;
   std::optional<size_t> trying;
   std::string other_output;
-  const double limit = std::min(now_seconds() + site_.timeout_seconds, site_.deadline);
+  // A short time-out is meant for calls; starting a large job can take longer than any of them.
+  const double patience = std::max(site_.timeout_seconds, hello_.empty() ? 60.0 : 0.0);
+  const double limit = std::min(now_seconds() + patience, site_.deadline);
   while (const auto line = child_.read_line(limit)) {
     const size_t tag = line->find(answer_tag);
     if (tag == std::string::npos) {
@@ -85,11 +87,10 @@ std::vector<Answer> Session::listen() {
   const bool hung = !child_.output_ended();
   if (hung && now_seconds() >= site_.deadline) throw OutOfTime();
   const int status = child_.finish(now_seconds() + (hung ? 0 : 5));
-  throw JobFailure(
-      hung ? fmt::format("the job gave no answer within {}", format_seconds(site_.timeout_seconds))
-           : fmt::format("the job ended with status {}: {}", status,
-                         last_words(child_.errors() + other_output)),
-      hung, trying);
+  throw JobFailure(hung ? fmt::format("the job gave no answer within {}", format_seconds(patience))
+                        : fmt::format("the job ended with status {}: {}", status,
+                                      last_words(child_.errors() + other_output)),
+                   hung, trying);
 }
 
 void Session::check_hello() const {

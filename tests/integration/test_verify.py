@@ -101,30 +101,15 @@ def test_tune_replaces_a_slow_site_default(planted):
     assert result["verification"]["passed"] and result["verified"][0]["subject"] == "all changes"
 
 
-@pytest.mark.parametrize("earlier, kept", [("linear_sync", True), ("pairwise", False)])
-def test_earlier_settings_stay_only_if_they_are_as_good(earlier, kept):
-    machine = made_up.this_stack({})
-    made_up.bundle("old", machine, [("alltoall", earlier, 2, 1, [64])])
-    made_up.dataset("d", machine, [("alltoall", "linear_sync", 2, 1, [32, 64])])
+@pytest.mark.parametrize("old_sizes, new_sizes, kept", [([32, 64], [64], True), ([64], [32, 64], False)])
+def test_earlier_settings_stay_only_if_they_are_as_good(old_sizes, new_sizes, kept):
+    planted = {"OMPI_MCA_coll_tuned_use_dynamic_rules": "1", "OMPI_MCA_coll_tuned_alltoall_algorithm": "2"}
+    machine = made_up.this_stack(planted)
+    made_up.bundle("old", machine, [("alltoall", "linear", 2, 1, old_sizes)])
+    made_up.dataset("d", machine, [("alltoall", "linear", 2, 1, new_sizes)])
     Path("plan").write_text("format: 1\nthreshold: false\nmax_bytes: 64\ncollectives: []\n")
-    harness.hatmpi(
-        "tune",
-        "--out",
-        "b",
-        "--dataset",
-        "d",
-        "--plan",
-        "plan",
-        "--trust",
-        "measured",
-        "--ranks-per-node",
-        2,
-        "--keep-if-as-good",
-        "old",
-        "--pairs",
-        2,
-        env=SLOW_PAIRWISE,
-    )
+    flags = "--out b --dataset d --plan plan --trust measured --ranks-per-node 2 --keep-if-as-good old --pairs 2"
+    harness.hatmpi("tune", *flags.split(), env={**SLOW_PAIRWISE, **planted})
     assert (made_up.changes("b") == made_up.changes("old")) == kept
 
 
