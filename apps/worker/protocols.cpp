@@ -71,6 +71,7 @@ bool ProtocolBench::connect(const std::string& path, size_t link_count) {
     links_.push_back(std::make_unique<UcxLink>(pair_, thresholds.at(links_.size())));
     Messages small = messages_of(2048);
     for (int i = 0; i < 300; ++i) ping_pong(*links_.back(), small, rank_in(pair_) == 0, true);
+    links_.back()->settle();
   }
   return true;
 }
@@ -90,6 +91,7 @@ void ProtocolBench::measure(const Request& request) {
   for (const auto& link : links_) {
     std::fill(messages.incoming.begin(), messages.incoming.end(), 0);
     ping_pong(*link, messages, first, blocking);
+    link->settle();
     right = right && messages.incoming == messages.outgoing;
     trials.emplace_back([&, &used = *link](int iterations) {
       std::vector<double> seconds(iterations);
@@ -99,6 +101,7 @@ void ProtocolBench::measure(const Request& request) {
         // Only the rank that starts a round sees all of it.
         if (!first) taken = 0;
       }
+      used.settle();
       return seconds;
     });
   }

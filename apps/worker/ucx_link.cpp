@@ -71,12 +71,16 @@ UcxLink::~UcxLink() {
     while (ucp_request_check_status(closing) == UCS_INPROGRESS) ucp_worker_progress(worker_);
     ucp_request_free(closing);
   }
+  settle();
+  ucp_worker_destroy(worker_);
+  ucp_cleanup(context_);
+}
+
+void UcxLink::settle() {
   MPI_Request barrier = MPI_REQUEST_NULL;
   MPI_Ibarrier(pair_, &barrier);
   for (int done = 0; done == 0; MPI_Test(&barrier, &done, MPI_STATUS_IGNORE))
     ucp_worker_progress(worker_);
-  ucp_worker_destroy(worker_);
-  ucp_cleanup(context_);
 }
 
 void UcxLink::track(ucs_status_ptr_t request) {

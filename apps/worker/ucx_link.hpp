@@ -22,6 +22,9 @@ class UcxLink {
   void send(const char* data, size_t bytes, bool blocking);
   void receive(char* data, size_t bytes);
   void wait();
+  // Both ranks call this before they turn to anything else. A transfer that is complete here may
+  // still hold bytes or an acknowledgement that the peer waits for, and only progress sends them.
+  void settle();
   // Such as "rc_mlx5/mlx5_0:1,tcp/eth0".
   std::string lanes() const;
 

@@ -28,8 +28,18 @@ void measure_threshold(const Site& site, const Campaign& campaign, Journal& jour
     limited.deadline = now_seconds() + threshold_share_of_time * (site.deadline - now_seconds());
   const double start = now_seconds();
   try {
-    const Text pml = sweep_protocols(limited, campaign.tuning.layout, campaign.plan.threshold_pace,
-                                     campaign.allow_tcp_fallback, journal);
+    const auto sweep = [&] {
+      return sweep_protocols(limited, campaign.tuning.layout, campaign.plan.threshold_pace,
+                             campaign.allow_tcp_fallback, journal);
+    };
+    Text pml;
+    try {
+      pml = sweep();
+    } catch (const JobFailure& failure) {
+      log_warning(fmt::format("{}; launching once more", failure.what()));
+      ++result.launches;
+      pml = sweep();
+    }
     if (!pml) return;
     log_info("the threshold stage took " + format_seconds(now_seconds() - start));
     if (pml != "ucx")
