@@ -1,5 +1,7 @@
 #include "collectives.hpp"
 
+#include <unistd.h>
+
 #include <stdexcept>
 
 #include "algorithm_trace.hpp"
@@ -51,8 +53,7 @@ std::string check_once(Operation& operation, MPI_Comm comm, MPI_Comm base) {
 MPI_Comm CollectiveBench::communicator_for(int ranks, int ranks_per_node) {
   const auto [entry, added] = shapes_.try_emplace({ranks, ranks_per_node}, MPI_COMM_NULL);
   if (!added) return entry->second;
-  const bool member = placement_.local_rank < ranks_per_node &&
-                      placement_.node * ranks_per_node + placement_.local_rank < ranks;
+  const bool member = placement_.takes_part(world_rank(), ranks, ranks_per_node);
   MPI_Comm_split(MPI_COMM_WORLD, member ? 0 : MPI_UNDEFINED, world_rank(), &entry->second);
   if (member) warm_up(entry->second);
   return entry->second;
@@ -98,6 +99,7 @@ void CollectiveBench::measure(const Request& request) {
   std::vector<Trial> trials;
   std::vector<std::string> checks;
   for (const auto& variant : split(request.text("variants"), ',')) {
+    alarm(static_cast<unsigned>(request.count("timeout")));
     // If the job hangs or dies now, hatmpi knows whom to blame.
     reply("trying index=" + std::to_string(trials.size()));
     MPI_Comm comm = variant_of(base, collective, variant);
@@ -109,6 +111,7 @@ void CollectiveBench::measure(const Request& request) {
     trials.push_back(between_barriers(base, [base] { reduce_max(0.0, base); }));
     checks.emplace_back(" right=1 agreed=1 ran=");
   }
+  alarm(static_cast<unsigned>(request.count("timeout")));
   reply("timing");
   const auto results = time_in_turns(trials, request, base);
   for (size_t i = 0; i < results.size(); ++i) {

@@ -15,6 +15,12 @@ struct Placement {
   int local_rank = 0;
   // Zero when the nodes differ, or ranks are not numbered node by node.
   int ranks_per_node = 0;
+
+  // Whether a rank is in the communicator that takes `per_node` ranks of each node, up to `ranks`.
+  bool takes_part(int rank, int ranks, int per_node) const {
+    const int local = rank % ranks_per_node;
+    return local < per_node && rank / ranks_per_node * per_node + local < ranks;
+  }
 };
 
 int rank_in(MPI_Comm comm);

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "collectives.hpp"
+#include "conformance.hpp"
 #include "inspection.hpp"
 #include "protocols.hpp"
 #include "variables.hpp"
@@ -31,6 +32,7 @@ void serve() {
         running_version() + " ucx=" + ucp_get_version_string() + " pml=" + selected_pml());
   reply("done");
   CollectiveBench collectives(placement);
+  Conformance conformance(placement);
   ProtocolBench protocols(placement);
   while (true) {
     const Request request = next_request();
@@ -39,6 +41,8 @@ void serve() {
     alarm(static_cast<unsigned>(request.count("timeout")));
     if (request.verb == "measure")
       collectives.measure(request);
+    else if (request.verb == "conform")
+      conformance.run(request);
     else if (request.verb == "protocols")
       protocols.measure(request);
     else if (request.verb == "lanes")
