@@ -11,6 +11,7 @@
 #include "machine/sysfs.hpp"
 #include "machine/topology.hpp"
 #include "machine/ucx_info.hpp"
+#include "machine/ucx_of_openmpi.hpp"
 #include "machine/verbs.hpp"
 
 namespace hatmpi {
@@ -115,6 +116,21 @@ void warn_of_excluded_ucx(const OpenMpiInfo& info, Strings& warnings) {
   }
 }
 
+void warn_of_other_ucx(const UcxInstallation& ucx, const Environment& environment,
+                       Strings& warnings) {
+  if (!ucx.library) return;
+  const auto on_path = find_program("ucx_info", environment);
+  if (!ucx.ucx_info) {
+    warnings.push_back(fmt::format(
+        "no ucx_info goes with Open MPI's UCX ({}), so its version and settings are unknown",
+        ucx.library->string()));
+  } else if (on_path && !fs::equivalent(*on_path, *ucx.ucx_info)) {
+    warnings.push_back(
+        fmt::format("{} is not of the UCX that Open MPI uses, so {} was asked instead",
+                    on_path->string(), ucx.ucx_info->string()));
+  }
+}
+
 }  // namespace
 
 Strings override_warnings(const Environment& environment) {
@@ -133,8 +149,12 @@ std::string host_name() { return system_names().nodename; }
 
 Probe probe_this_node(const Environment& environment) {
   StackTool ompi_info({"ompi_info", "--parsable", "--all"}, environment);
-  StackTool ucx_info({"ucx_info", "-v", "-d", "-c"}, environment);
+  const UcxInstallation ucx = find_ucx_of_openmpi(environment);
+  std::optional<StackTool> ucx_info;
+  if (ucx.ucx_info || !ucx.library)
+    ucx_info.emplace(Strings{ucx.ucx_info.value_or("ucx_info"), "-v", "-d", "-c"}, environment);
   Probe probe{probe_topology()};
+  warn_of_other_ucx(ucx, environment, probe.warnings);
   Machine& machine = probe.machine;
   machine.name = machine.site = cluster_name(environment);
   machine.kernel = system_names().release;
@@ -145,7 +165,8 @@ Probe probe_this_node(const Environment& environment) {
   machine.cpu.clock_mhz = nominal_clock_mhz(sysfs);
   probe_fabric(sysfs, probe);
 
-  const Strings ucx_devices = read_ucx_info(ucx_info.lines(probe.warnings), machine);
+  const Strings ucx_devices =
+      read_ucx_info(ucx_info ? ucx_info->lines(probe.warnings) : Strings{}, machine);
   const OpenMpiInfo info = parse_ompi_info(ompi_info.lines(probe.warnings));
   describe_openmpi(info, ucx_devices, machine);
   read_site_rules(info, machine, probe.warnings);

@@ -11,7 +11,7 @@ struct Probe {
   Strings warnings;
 };
 
-// This node, with the Open MPI and UCX that the environment's PATH offers.
+// This node, with the Open MPI on the environment's PATH and the UCX that it loads.
 Probe probe_this_node(const Environment& environment);
 // UCX and Open MPI variables that are set, and so become part of the default.
 Strings override_warnings(const Environment& environment);

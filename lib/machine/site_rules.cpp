@@ -28,7 +28,11 @@ RuleSet forced_algorithms(const OpenMpiInfo& info) {
 
 RuleSet rules_in_file(const fs::path& path, const Version& openmpi, Strings& warnings) {
   // One of ours, installed through mca-params.conf, is no part of the default.
-  if (path.empty() || fs::exists(path.parent_path() / "tuning.yaml")) return {};
+  const fs::path folder = path.parent_path();
+  const bool is_revision = folder.parent_path().filename() == "revisions";
+  if (path.empty() ||
+      fs::exists((is_revision ? folder.parent_path().parent_path() : folder) / "tuning.yaml"))
+    return {};
   std::string problem;
   try {
     const ParsedRules parsed = read_rules(read_bytes(path, max_rules_bytes));

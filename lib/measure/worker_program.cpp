@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "machine/ucx_of_openmpi.hpp"
 #include "support/error.hpp"
 
 namespace hatmpi {
@@ -34,10 +35,11 @@ fs::path find_worker(const Machine& machine, const Environment& environment) {
 }
 
 fs::path build_worker(const Machine& machine, const Environment& environment) {
-  const auto ucx_info = find_program("ucx_info", environment);
+  const auto ucx_info = find_ucx_of_openmpi(environment).ucx_info;
   if (!machine.stack.openmpi || !ucx_info)
     throw InputError(
-        "load the Open MPI and UCX modules first: ompi_info and ucx_info must be on the PATH");
+        "load the Open MPI module first: ompi_info must be on the PATH, and its UCX must have a "
+        "ucx_info");
   fs::path worker = worker_for_stack(machine, environment);
   std::error_code error;
   fs::create_directories(worker.parent_path(), error);
