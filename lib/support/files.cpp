@@ -143,7 +143,7 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
-FolderLock::FolderLock(const fs::path& folder)
+FolderLock::FolderLock(const fs::path& folder, Need need)
     : descriptor_(::open((folder / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) fail_to_write(folder / ".lock", errno);
   // A file without a name is one that its last holder removed after we opened it.
@@ -151,6 +151,7 @@ FolderLock::FolderLock(const fs::path& folder)
   const bool locked = ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
   const int error = locked ? EWOULDBLOCK : errno;
   if (locked && ::fstat(descriptor_, &status) == 0 && status.st_nlink > 0) return;
+  if (error != EWOULDBLOCK && need == Need::where_possible) return;
   ::close(descriptor_);
   if (error == EWOULDBLOCK) throw InputError("{} is in use by another hatmpi run", folder.string());
   throw RunError("cannot lock {}: {}; use a file system with flock", folder.string(),

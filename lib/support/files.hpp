@@ -48,7 +48,9 @@ class TemporaryFolder {
 // Exclusive use of a folder. The kernel releases the lock however the process ends.
 class FolderLock {
  public:
-  explicit FolderLock(const fs::path& folder);
+  // Some parallel file systems are mounted without flock.
+  enum class Need { always, where_possible };
+  explicit FolderLock(const fs::path& folder, Need need = Need::always);
   ~FolderLock();
   FolderLock(const FolderLock&) = delete;
   FolderLock& operator=(const FolderLock&) = delete;

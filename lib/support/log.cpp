@@ -24,6 +24,11 @@ void log_info(std::string_view message) { logger().info("{}", message); }
 void log_warning(std::string_view message) { logger().warn("warning: {}", message); }
 void log_error(std::string_view message) { logger().error("error: {}", message); }
 
+bool is_progress_line(std::string_view line) {
+  return line.starts_with("hatmpi: ") && !line.starts_with("hatmpi: warning: ") &&
+         !line.starts_with("hatmpi: error: ");
+}
+
 void set_verbosity(Verbosity verbosity) {
   constexpr std::array levels{spdlog::level::err, spdlog::level::warn, spdlog::level::info,
                               spdlog::level::debug};

@@ -9,6 +9,8 @@ void log_debug(std::string_view message);
 void log_info(std::string_view message);
 void log_warning(std::string_view message);
 void log_error(std::string_view message);
+// Whether log_info or log_debug wrote it.
+bool is_progress_line(std::string_view line);
 
 enum class Verbosity { errors, warnings, progress, debug };
 void set_verbosity(Verbosity verbosity);
