@@ -9,16 +9,42 @@ prefix=$(dirname "$0")
 name=$(awk -v wanted="${SLURM_JOB_PARTITION-}" '{sub(/\r$/, "")} $1 == wanted {print $2; exit}' "$prefix/partitions")
 [[ -n $name ]] || exit 0
 
-# Every task of a job must get the same generation, even if the default moves meanwhile.
-generation_at_job_start() {
-  local link started=${SLURM_JOB_START_TIME:-$(SLURM_TIME_FORMAT=%s squeue -h -j "$SLURM_JOB_ID" -o %S)}
-  for link in "$prefix/history/$name"/*; do
-    [[ -L $link ]] && (($(stat -c %Y "$link") < started)) && chosen=$link
+# A task without the rules would hang those that have them, or corrupt their data. So when this task
+# cannot be sure to get the same as the others, it ends the step.
+give_up() {
+  local message="hatmpi: error: the task prolog on $HOSTNAME $1, so this task could get other rules than the rest of its job"
+  echo "print $message"
+  echo "$message" >&2
+  [[ -z ${SLURM_STEP_ID-} ]] || timeout 5 scancel --signal=TERM "$SLURM_JOB_ID.$SLURM_STEP_ID" >&2
+  exit 1
+}
+
+# Slurm sets the variable from release 23.02 on.
+job_start() {
+  local attempt answer=${SLURM_JOB_START_TIME-}
+  for attempt in 0 1 2; do
+    [[ $answer =~ ^[0-9]+$ ]] && break
+    sleep "0.$((attempt * 4))"
+    answer=$(SLURM_TIME_FORMAT=%s timeout 10 squeue -h -j "$SLURM_JOB_ID" -o %S | head -n 1)
   done
+  [[ $answer =~ ^[0-9]+$ ]] && echo "$answer"
+}
+
+# Every task of a job must get the same generation, even if the default moves meanwhile.
+choose_generation() {
+  local link activated started
+  [[ -e $prefix/history/$name ]] || return 0
+  started=$(job_start) || give_up "cannot learn from squeue when the job started"
+  for link in "$prefix/history/$name"/*; do
+    activated=$(stat -c %Y "$link") || give_up "cannot read $prefix/history/$name"
+    ((activated < started)) && chosen=$link
+  done
+  [[ -z $chosen || -r $chosen/env.sh && -r $chosen/preflight.sh && -r $chosen/coll_tuned.rules ]] ||
+    give_up "cannot read the bundle $chosen"
 }
 
 chosen=
-[[ $name == - ]] || generation_at_job_start
+[[ $name == - ]] || choose_generation
 # A step inherits what the batch script got, and the user may have changed a value since.
 if [[ -n $chosen && ${HATMPI_BUNDLE-} -ef $chosen && -n $(HATMPI_VARIABLES='' sh "$chosen/preflight.sh" 2>/dev/null) ]]; then
   exit 0
