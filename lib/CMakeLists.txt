@@ -1,6 +1,6 @@
 # In the order of docs/architecture.md: each folder links only those before it.
 set(earlier hatmpi_headers)
-foreach(folder support catalog rules launch machine dataset model measure workload tuning bundle assess)
+foreach(folder support catalog rules launch machine dataset model measure workload tuning bundle verify assess workflow)
   hatmpi_sources(sources ${folder})
   add_library(hatmpi_${folder} STATIC ${sources})
   target_link_libraries(hatmpi_${folder} PUBLIC ${earlier})

@@ -5,6 +5,7 @@
 #include "machine/probe.hpp"
 #include "rules/lint.hpp"
 #include "rules/reader.hpp"
+#include "tuning/changes.hpp"
 #include "tuning_flags.hpp"
 
 namespace hatmpi {
@@ -74,15 +75,21 @@ Exit check_drift(const CheckFlags& flags) {
                     {"after", entry.after},
                     {"verdict", verdict}});
   }
-  const bool fails = drift.is_stale() || (flags.strict && drift.has_unchecked());
+  const Strings unsafe = unsafe_rules(manifest.tuning);
+  const bool fails = drift.is_stale() || !unsafe.empty() || (flags.strict && drift.has_unchecked());
   const std::string command = regenerating_command(manifest, flags.bundle, wanted);
-  const std::string verdict = drift.is_stale() ? "The bundle is stale. To regenerate it: " + command
-                              : fails
-                                  ? "Some facts were not checked, which --strict does not allow."
-                                  : "The bundle is current.";
+  std::string verdict = fails ? "Some facts were not checked, which --strict does not allow."
+                              : "The bundle is current.";
+  if (drift.is_stale()) verdict = "The bundle is stale. To regenerate it: " + command;
+  if (!unsafe.empty()) {
+    verdict = fmt::format("The bundle breaks correct programs:\n  {}\nTo regenerate it: {}",
+                          join(unsafe, "\n  "), command);
+  }
   print_result(flags.json,
                {{"current", !fails},
                 {"differences", list},
+                {"unsafe_rules", unsafe},
+                {"status", name_of(manifest.tuning.status)},
                 {"regenerate", command},
                 {"flags", shaping_flags(manifest, manifest.tuning)}},
                (list.empty() ? "" : format_table(table)) + verdict + "\n");

@@ -47,6 +47,9 @@ Exit run_emit(const EmitFlags& flags) {
   const TuningOptions options = flags.tuning.resolve(layout_of(dataset).value_or(otherwise));
   Manifest manifest =
       flags.bundle.manifest_for(load_named_model(flags.tuning.model), std::move(dataset), options);
+  for (const auto& folder : flags.datasets) {
+    if (fs::is_directory(folder)) manifest.datasets.push_back(absolute_path(folder).string());
+  }
   write_bundle(manifest, manifest.home);
   print_bundle(manifest, flags.json);
   return Exit::done;

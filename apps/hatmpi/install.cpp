@@ -6,6 +6,8 @@
 #include "commands.hpp"
 #include "flags.hpp"
 #include "measure/worker_program.hpp"
+#include "support/log.hpp"
+#include "tuning/changes.hpp"
 
 namespace hatmpi {
 namespace {
@@ -18,8 +20,19 @@ struct InstallFlags {
   std::string required_module;
   bool list = false;
   bool no_activate = false;
+  bool require_verified = false;
   bool json = false;
 };
+
+// Whether it may become what jobs load.
+bool is_acceptable(const InstallFlags& flags, const std::string& name, const Tuning& tuning) {
+  if (tuning.status == Status::verified) return true;
+  const std::string text = fmt::format(
+      "the status of {} is {}, not verified; run 'hatmpi verify' on the cluster{}{}", name,
+      name_of(tuning.status), tuning.unsettled.empty() ? "" : ". ", join(tuning.unsettled, " "));
+  (flags.require_verified ? log_error : log_warning)(text);
+  return !flags.require_verified;
+}
 
 std::string publish_bundle(const InstallFlags& flags, const Prefix& prefix) {
   Manifest manifest = load_manifest(flags.bundle);
@@ -38,23 +51,53 @@ std::string publish_bundle(const InstallFlags& flags, const Prefix& prefix) {
   return id;
 }
 
+// One damaged generation must not keep the others from being listed or activated.
+Tuning tuning_or_nothing(const Prefix& prefix, const std::string& id) {
+  try {
+    return prefix.manifest_of(id).tuning;
+  } catch (const InputError& error) {
+    log_warning(error.what());
+    return {};
+  }
+}
+
 Exit run_install(const InstallFlags& flags) {
   if (flags.bundle.empty() && flags.activate.empty() && !flags.list)
     throw InputError("give a BUNDLE, --activate GENERATION or --list");
   // Every user must be able to read what is published, whatever the administrator's umask.
   ::umask(022);
   const Prefix prefix(flags.prefix, flags.destdir);
+  if (!flags.list) {
+    const bool publishes = flags.activate.empty();
+    if (!is_acceptable(flags, publishes ? flags.bundle : flags.activate,
+                       publishes ? load_manifest(flags.bundle).tuning
+                                 : prefix.manifest_of(flags.activate).tuning))
+      return Exit::finding;
+  }
   Document document{{"generations", Document::array()}};
   if (!flags.activate.empty())
     prefix.activate(flags.activate);
   else if (!flags.list)
     document["installed"] = publish_bundle(flags, prefix);
-  std::vector<Strings> table{{"generation", "state", "path"}};
+  std::vector<Strings> table{{"generation", "state", "path", "status"}};
   for (const auto& [id, name, active, is_default] : prefix.generations()) {
     const std::string path = prefix.home_of(id).string();
-    document["generations"].push_back(
-        {{"id", id}, {"name", name}, {"active", active}, {"default", is_default}, {"path", path}});
-    table.push_back({id, is_default ? "default" : active ? "active" : "kept", path});
+    const Tuning tuning = tuning_or_nothing(prefix, id);
+    const Strings unsafe = unsafe_rules(tuning);
+    for (const auto& rule : active ? unsafe : Strings{})
+      log_warning(fmt::format("{} is unsafe, because {}; emit or tune it again", id, rule));
+    document["generations"].push_back({{"id", id},
+                                       {"name", name},
+                                       {"active", active},
+                                       {"default", is_default},
+                                       {"path", path},
+                                       {"status", name_of(tuning.status)},
+                                       {"unsafe_rules", unsafe}});
+    table.push_back({id,
+                     is_default ? "default"
+                     : active   ? "active"
+                                : "kept",
+                     path, name_of(tuning.status) + (unsafe.empty() ? "" : ", unsafe")});
   }
   print_result(flags.json, document, format_table(table));
   return Exit::done;
@@ -77,6 +120,8 @@ Action define_install(CLI::App& command) {
   command
       .add_option("--requires", flags->required_module, "An MPI module that must be loaded first")
       ->type_name("MODULE");
+  command.add_flag("--require-verified", flags->require_verified,
+                   "Change nothing, and exit with 3, unless the status is verified");
   add_json_flag(command, flags->json);
   return [flags] { return run_install(*flags); };
 }

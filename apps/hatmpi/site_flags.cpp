@@ -1,5 +1,6 @@
 #include "site_flags.hpp"
 
+#include <iostream>
 #include <set>
 
 #include "machine/machine_file.hpp"
@@ -7,6 +8,7 @@
 #include "machine/topology.hpp"
 #include "measure/live.hpp"
 #include "measure/protocol_sweep.hpp"
+#include "measure/real_cluster.hpp"
 #include "measure/worker_program.hpp"
 #include "support/log.hpp"
 
@@ -15,6 +17,17 @@ namespace {
 
 // Only for --dry-run's estimate.
 constexpr double seconds_per_launch = 1;
+
+constexpr const char* submitted_as = "HATMPI_SUBMITTED_AS";
+
+// What the job printed, without its progress.
+std::string outcome_in(const fs::path& log) {
+  std::string text;
+  for (const auto& line : fs::exists(log) ? lines_of(read_bytes(log, 64 * MiB)) : Strings{}) {
+    if (!is_progress_line(line)) text += line + "\n";
+  }
+  return text;
+}
 
 std::optional<double> positive_seconds(const std::string& text) {
   const auto seconds = parse_seconds(text);
@@ -76,7 +89,8 @@ Site SiteFlags::open(std::optional<int> nodes) const {
       worker.empty() ? find_worker(survey.machine, launcher.environment) : absolute_path(worker),
       here ? usable_cores() : static_cast<int>(survey.machine.cpu.cores.value_or(1)),
       timeout,
-      deadline_for(*this, launcher, start)};
+      deadline_for(*this, launcher, start),
+      std::make_shared<RealCluster>()};
 }
 
 Exit SiteFlags::submit_job(const LayoutFlags& layout, bool json) const {
@@ -91,13 +105,20 @@ Exit SiteFlags::submit_job(const LayoutFlags& layout, bool json) const {
       std::remove_if(words.begin(), end_of_flags,
                      [](const auto& word) { return word == "--submit" || word == "--wait"; }),
       end_of_flags);
-  const Submission job = hatmpi::submit(request, words, wait, launch.launcher().environment);
+  Environment environment = launch.launcher().environment;
+  environment[submitted_as] = shell_line(command_line());
+  const Submission job = hatmpi::submit(request, words, wait, environment);
   const std::string log = fmt::format("hatmpi-{}.out", job.job);
+  if (wait) (json ? std::cerr : std::cout) << outcome_in(log);
   print_result(json, {{"job", job.job}, {"output", log}},
                fmt::format("{} job {}; its output is in {}\n", wait ? "Finished" : "Submitted",
                            job.job, log));
   return job.status <= static_cast<int>(Exit::finding) ? static_cast<Exit>(job.status)
                                                        : Exit::failed;
+}
+
+std::string command_to_repeat() {
+  return variable(current_environment(), submitted_as).value_or(shell_line(command_line()));
 }
 
 Layout natural_layout(const Site& site) {

@@ -25,6 +25,9 @@ struct SiteFlags {
   Exit submit_job(const LayoutFlags& layout, bool json) const;
 };
 
+// This command as the user typed it, also inside the batch job that it submitted.
+std::string command_to_repeat();
+
 // The whole allocation, with one rank per core or slot.
 Layout natural_layout(const Site& site);
 void require_runnable(const Site& site, const Layout& layout);

@@ -1,13 +1,11 @@
-#include "assess/verify.hpp"
+#include "workflow/tune.hpp"
+
 #include "bundle/bundle.hpp"
 #include "commands.hpp"
 #include "site_flags.hpp"
 
 namespace hatmpi {
 namespace {
-
-// The rest of the budget is for verification.
-constexpr double measuring_share_of_time = 0.5;
 
 struct TuneFlags {
   std::string dataset;
@@ -18,6 +16,30 @@ struct TuneFlags {
   int pairs = VerifyOptions().pairs;
   bool json = false;
 };
+
+Exit report_tune(const TuneResult& result, const std::string& dataset, bool json) {
+  log_shortfalls(result.measured);
+  Document results{{"dataset", dataset},
+                   {"verification", result.verdict.document()},
+                   {"complete", result.complete}};
+  std::string going_on;
+  if (!result.complete) {
+    results["continue_with"] = command_to_repeat();
+    going_on = fmt::format(
+        "The time ran out. This command continues, and gets further with a larger --budget or "
+        "--time:\n  {}\n",
+        command_to_repeat());
+  }
+  if (result.outcome == TuneOutcome::written) {
+    print_bundle(result.manifest, json, results, "\n" + result.verdict.text() + going_on);
+    return Exit::done;
+  }
+  const bool failed = result.outcome == TuneOutcome::failed;
+  print_result(json, results,
+               fmt::format("{}No bundle was written or changed; the measurements are in {}\n{}",
+                           failed ? result.verdict.text() : "", dataset, failed ? "" : going_on));
+  return failed ? Exit::finding : Exit::failed;
+}
 
 Exit run_tune(const TuneFlags& flags) {
   require_room_for_bundle(flags.bundle.out);
@@ -32,28 +54,13 @@ Exit run_tune(const TuneFlags& flags) {
   campaign.allow_tcp_fallback = flags.site.force;
   require_runnable(site, campaign.tuning.layout);
 
-  Site measuring = site;
-  measuring.deadline = now_seconds() + measuring_share_of_time * (site.deadline - now_seconds());
   const std::string dataset =
       flags.dataset.empty() ? absolute_path(flags.bundle.out).string() + ".dataset" : flags.dataset;
-  const CampaignResult measured = run_live(measuring, model, campaign, dataset);
-  log_shortfalls(measured);
-
-  Manifest manifest = flags.bundle.manifest_for(model, measured.dataset, campaign.tuning);
-  const VerifyOptions options{campaign.tuning.layout, campaign.plan, flags.pairs};
-  Verdict verdict = verify_and_withdraw(site, manifest, options);
-  if (earlier && verdict.passes())
-    verdict = keep_if_as_good(site, *earlier, manifest, options).value_or(verdict);
-  const Document results{{"dataset", dataset}, {"verification", verdict.document()}};
-  if (!verdict.passes()) {
-    print_result(
-        flags.json, results,
-        verdict.text() + "No bundle was written; the measurements are in " + dataset + "\n");
-    return Exit::finding;
-  }
-  write_bundle(manifest, manifest.home);
-  print_bundle(manifest, flags.json, results, "\n" + verdict.text());
-  return Exit::done;
+  const auto decide_on = [&](const Dataset& measured) {
+    return flags.bundle.manifest_for(model, measured, campaign.tuning);
+  };
+  return report_tune(tune(site, model, {campaign, dataset, decide_on, flags.pairs, earlier}),
+                     dataset, flags.json);
 }
 
 }  // namespace

@@ -93,7 +93,8 @@ void TuningFlags::add_to(CLI::App& command) {
       command, options.collectives,
       "Any of allreduce, alltoall, bcast, reduce, allgather, reduce_scatter, barrier; or all");
   command.add_flag("--assume-commutative", options.rules.assume_commutative,
-                   "Admit algorithms that are wrong only for non-commutative operations");
+                   "Admit algorithms that need user-defined reductions to commute, on datatypes "
+                   "with lower bound 0");
   command.add_flag_callback(
       "--no-threshold", [this] { options.thresholds.enabled = false; },
       "Leave UCX's thresholds alone");
@@ -160,11 +161,17 @@ void print_bundle(const Manifest& manifest, bool json, const Document& more,
         "Open MPI 4.1 cannot pass this path over ssh, so a threshold that a user exports reaches "
         "other nodes only with -x");
   }
+  if (!survives_ssh_launch(manifest.home)) {
+    log_warning(
+        "this path has spaces or shell characters, so a job cannot check that each of its nodes "
+        "sees the bundle; install it under a plain path");
+  }
   Document document = manifest_document(manifest);
   document["cautions"] = cautions(tuning);
   document.update(more);
   print_result(json, document,
-               fmt::format("{}{}\nTo use it: source {}\n", summary_text(tuning), more_text,
+               fmt::format("{}{}\n{}To use it: source {}\n", summary_text(tuning), more_text,
+                           status_text(tuning.status, tuning.unsettled),
                            shell_quote((manifest.home / "env.sh").string())));
 }
 

@@ -1,10 +1,10 @@
-#include "assess/verify.hpp"
-
-#include "assess/application.hpp"
 #include "bundle/bundle.hpp"
+#include "bundle/explain.hpp"
 #include "commands.hpp"
 #include "site_flags.hpp"
 #include "support/log.hpp"
+#include "verify/application.hpp"
+#include "workflow/keep_verdict.hpp"
 
 namespace hatmpi {
 namespace {
@@ -15,6 +15,7 @@ struct VerifyFlags {
   LayoutFlags layout;
   SiteFlags site;
   VerifyOptions options;
+  bool strict = false;
   bool json = false;
 };
 
@@ -34,7 +35,22 @@ Exit verify_application(const VerifyFlags& flags, const Site& site, const Manife
                 {"high", round_to_digits(result.high(), 4)}},
                fmt::format("Speed-up {:.3f}x, 95% confidence interval {:.3f} to {:.3f}: {}.\n",
                            result.speedup(), result.low(), result.high(), meaning));
-  return loses ? Exit::finding : Exit::done;
+  return loses || (flags.strict && result.low() <= 1) ? Exit::finding : Exit::done;
+}
+
+Exit report_verdict(const VerifyFlags& flags, const KeptVerdict& kept) {
+  const Verdict& verdict = kept.verdict;
+  std::string text = verdict.text();
+  if (verdict.passes()) text += status_text(verdict.status(), verdict.unsettled());
+  if (!verdict.broken.empty()) {
+    text += kept.withdrawn ? "That was withdrawn from the bundle. Verify it again.\n"
+                           : "The bundle was not changed. Do not use it; emit or tune it again.\n";
+  }
+  Document document = verdict.document();
+  document["withdrawn"] = kept.withdrawn;
+  print_result(flags.json, document, text);
+  const bool good_enough = flags.strict ? verdict.status() == Status::verified : verdict.passes();
+  return good_enough ? Exit::done : Exit::finding;
 }
 
 Exit run_verify(const VerifyFlags& flags) {
@@ -65,9 +81,8 @@ Exit run_verify(const VerifyFlags& flags) {
     log_warning(fmt::format("rules for more than {} ranks cannot be verified here",
                             options.layout.ranks()));
   }
-  const Verdict verdict = verify_bundle(site, manifest, options);
-  print_result(flags.json, verdict.document(), verdict.text());
-  return verdict.passes() ? Exit::done : Exit::finding;
+  options.allow_tcp_fallback = flags.site.force;
+  return report_verdict(flags, verify_and_keep_verdict(site, manifest, options));
 }
 
 }  // namespace
@@ -84,6 +99,7 @@ Action define_verify(CLI::App& command) {
            "Buffers per node (default: a quarter of its memory)");
   add_count(command, "--pairs", flags->options.pairs, 2, 1000,
             "Launches with the bundle, and as many without (default: 4)");
+  command.add_flag("--strict", flags->strict, "Also exit with 3 when the result is inconclusive");
   add_json_flag(command, flags->json);
   return [flags] { return run_verify(*flags); };
 }

@@ -9,7 +9,7 @@
 // the same form after the tag "@hatmpi", and ends each answer with "done".
 namespace worker {
 
-inline constexpr int protocol_version = 1;
+inline constexpr int protocol_version = 2;
 
 std::vector<std::string> split(const std::string& text, char separator);
 

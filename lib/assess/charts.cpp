@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "bundle/explain.hpp"
+#include "tuning/changes.hpp"
 
 namespace hatmpi {
 namespace {
@@ -158,7 +158,8 @@ std::string choice_map(Collective collective, const std::vector<RankBlock>& bloc
       const bool stays = decision.choice.is_default();
       const std::string tip = fmt::format(
           "{} ranks, {}: {}, {}", ranks_text(block.min_ranks, block.max_ranks),
-          sizes_text(collective, block, i), describe(collective, decision.choice),
+          sizes_text({.from_bytes = decision.from_bytes, .to_bytes = block.end_of(i)}),
+          describe(collective, decision.choice),
           stays ? explanation_of(decision.reason)
                 : fmt::format("{}, {:.2f}x", name_of(decision.origin), decision.speedup));
       const auto box = [&](const std::string& fill) {

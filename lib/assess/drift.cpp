@@ -104,7 +104,7 @@ std::string regenerating_command(const Manifest& manifest, const fs::path& folde
   Tuning tuning = manifest.tuning;
   tuning.layout.nodes = std::max(tuning.layout.nodes, wanted.nodes.value_or(1));
   if (!wanted.ranks_per_node.empty()) tuning.layout.ranks_per_node = wanted.ranks_per_node;
-  const std::string out = fs::exists(folder / ".published") ? "BUNDLE" : folder.string();
+  const std::string out = is_published(folder) ? "BUNDLE" : folder.string();
   Strings words = manifest.evidence.empty()
                       ? Strings{"hatmpi", "emit", "--machine", "MACHINE"}
                       : Strings{"hatmpi", "tune", "--dataset", "FRESH_DATASET"};

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "assess/charts.hpp"
-#include "assess/checks.hpp"
 #include "bundle/explain.hpp"
 #include "machine/facts.hpp"
 #include "measure/protocol_sweep.hpp"
@@ -61,23 +60,24 @@ std::string html_table(const std::vector<Strings>& rows) {
 std::string verdict_section(const Tuning& tuning) {
   const auto& verified = tuning.verified;
   const bool has_overall = !verified.empty() && verified[0].subject == overall_subject;
-  const bool gains = has_overall && verified[0].low > 1;
+  const bool gains = tuning.status == Status::verified && has_overall;
   std::string headline = "Not verified";
-  std::string detail =
-      "The gains below are expected, not proved. Run hatmpi verify on the cluster before rolling "
-      "this out.";
-  if (has_overall) {
-    headline =
-        gains ? fmt::format("Verified: {:.2f}× faster where settings change", verified[0].speedup)
-              : "Verified: no significant loss, and no certain gain";
-    detail = fmt::format(
-        "{:.2f}×, with a 95% interval of {:.2f} to {:.2f}, in fresh launches with and without the "
-        "bundle. "
-        "The settings were in force on every node, and results were right.",
-        verified[0].speedup, verified[0].low, verified[0].high);
-  } else if (!changes_anything(tuning)) {
+  std::string detail = status_text(tuning.status, {});
+  if (gains) {
+    headline = fmt::format("Verified: {:.2f}× faster where settings change", verified[0].speedup);
+  } else if (!tuning.changes_anything()) {
     headline = "The defaults stay";
-    detail = "Nothing is known to beat them on this machine.";
+    detail = fmt::format("Status: {}. Nothing is known to beat them on this machine.",
+                         name_of(tuning.status));
+  } else if (tuning.status == Status::inconclusive) {
+    headline = "Inconclusive";
+    detail += join(tuning.unsettled, " ") + " ";
+  }
+  if (has_overall) {
+    detail += fmt::format(
+        "The speed-up was {:.2f}×, with a 95% interval of {:.2f} to {:.2f}, in fresh launches with "
+        "and without the bundle.",
+        verified[0].speedup, verified[0].low, verified[0].high);
   }
   std::string text = fmt::format("<div class=\"verdict{}\">{}{}</div>\n", gains ? " good" : "",
                                  element("b", headline), element("p", detail));

@@ -1,18 +1,23 @@
 #include "bundle/bundle.hpp"
 
+#include "bundle/guard.hpp"
 #include "bundle/loaders.hpp"
 #include "bundle/preflight.hpp"
 #include "bundle/routing.hpp"
 #include "machine/site_defaults.hpp"
 #include "rules/reader.hpp"
 #include "support/error.hpp"
-#include "support/log.hpp"
+#include "support/folder_update.hpp"
+#include "support/regex.hpp"
 #include "support/yaml.hpp"
 
 namespace hatmpi {
 namespace {
 
 constexpr const char* checksum_file = "tuning.sha256";
+constexpr const char* revisions_folder = "revisions/";
+
+using Checksums = std::map<std::string, std::string>;
 
 std::string checked_rules(const RuleSet& rules, Dialect dialect) {
   std::string text = write_rules(rules, dialect);
@@ -22,6 +27,117 @@ std::string checked_rules(const RuleSet& rules, Dialect dialect) {
                    parsed.problems.empty() ? "" : ": " + parsed.problems[0].message);
   }
   return text;
+}
+
+RuleSet rules_to_write(const Tuning& tuning) {
+  RuleSet rules = tuned_rules(tuning);
+  // Open MPI takes a file without collectives for a broken one.
+  if (rules.empty()) rules[Collective::allreduce][1][0] = {};
+  return rules;
+}
+
+// What a starting job reads. None of it depends on the folder that it is in.
+FileSet job_files(const Manifest& manifest, const RuleSet& rules, Dialect dialect) {
+  const Tuning& tuning = manifest.tuning;
+  const Settings settings = settings_for(tuning, manifest.home, manifest.home);
+  FileSet files{{rules_file, checked_rules(rules, dialect)},
+                {guard_file, guard_script(tuning, settings)}};
+  if (const HanRules han = han_rules(tuning); !han.empty()) {
+    files[han_rules_file] = write_han_rules(han);
+    if (read_han_rules(files[han_rules_file]) != han)
+      throw RunError("han's rules did not read back as written, so nothing was changed");
+  }
+  for (const auto& name : settings.to_forward) files[forward_file] += "-x " + name + "\n";
+  return files;
+}
+
+FileSet loading_files(const Tuning& tuning, const Settings& settings, Dialect dialect) {
+  const std::string module = module_name(tuning.name);
+  return {{preflight_file, preflight_script(tuning, settings, dialect)},
+          {"env.sh", sh_loader(settings)},
+          {"env.csh", csh_loader(settings)},
+          {"unload.sh", sh_unloader()},
+          {"unload.csh", csh_unloader()},
+          {"mca-params.conf", mca_params(settings)},
+          {"ucx.conf", ucx_conf(settings)},
+          {"modulefiles/hatmpi/" + module + ".lua", lua_modulefile(settings)},
+          {"modulefiles-tcl/hatmpi/" + module, tcl_modulefile(settings)}};
+}
+
+FileSet manifest_files(const Manifest& manifest) {
+  const std::string text = to_yaml(manifest_document(manifest));
+  return {{manifest_file, text},
+          {checksum_file, fmt::format("{}  {}\n", sha256(text), manifest_file)}};
+}
+
+// A working copy is written again and again, so its job files lie in a folder that is named by
+// their content and never changes. The usual names link to them.
+FolderUpdate render_bundle(Manifest& manifest, bool is_working_copy) {
+  const Tuning& tuning = manifest.tuning;
+  const RuleSet rules = rules_to_write(tuning);
+  const Dialect dialect = dialect_for(openmpi_of(tuning.machine), rules);
+  const FileSet for_jobs = job_files(manifest, rules, dialect);
+  std::string digests;
+  for (const auto& [name, content] : for_jobs) digests += name + sha256(content);
+  const std::string revision =
+      is_working_copy ? revisions_folder + sha256(digests).substr(0, 12) : "";
+  Settings settings = settings_for(tuning, manifest.home, absolute_path(manifest.home / revision));
+  settings.required_module = manifest.required_module;
+
+  FolderUpdate update{loading_files(tuning, settings, dialect), {}, {}, revisions_folder};
+  update.files.insert(manifest.evidence.begin(), manifest.evidence.end());
+  manifest.checksums.clear();
+  for (const auto& [name, content] : for_jobs) {
+    const std::string place = fs::path(revision) / name;
+    update.files[place] = content;
+    if (!is_working_copy || name == guard_file) continue;
+    update.links[name] = place;
+    manifest.checksums[name] = sha256(content);
+  }
+  for (const auto& [name, content] : update.files) manifest.checksums[name] = sha256(content);
+  update.files.merge(manifest_files(manifest));
+  return update;
+}
+
+// The first release wrote each file beside its place, as .NAME.PID.new, and then renamed them.
+std::vector<fs::path> leftovers_of_first_release(const fs::path& folder) {
+  static const Regex staged(R"(^\..+\.[0-9]+\.new$)");
+  std::vector<fs::path> found;
+  for (const char* within : {"", "evidence", "modulefiles/hatmpi", "modulefiles-tcl/hatmpi"}) {
+    std::error_code absent;
+    for (const auto& entry : fs::directory_iterator(folder / within, absent)) {
+      if (staged.is_in(entry.path().filename().string())) found.push_back(entry.path());
+    }
+  }
+  const bool is_ours = std::any_of(found.begin(), found.end(), [](const fs::path& path) {
+    return path.filename().string().starts_with(".unload.sh.") ||
+           path.filename().string().starts_with(fmt::format(".{}.", rules_file));
+  });
+  return is_ours ? found : std::vector<fs::path>{};
+}
+
+// The files of the bundle that is in the folder, if any.
+Checksums present_files(const fs::path& folder) {
+  if (!fs::exists(folder / manifest_file)) return {};
+  try {
+    Checksums files = load_manifest(folder).checksums;
+    files.insert({{manifest_file, ""}, {checksum_file, ""}});
+    return files;
+  } catch (const InputError& error) {
+    throw InputError("{}; remove that bundle or choose another folder", error.what());
+  }
+}
+
+void require_free(const fs::path& folder, const Strings& names, const Checksums& ours) {
+  if (!leftovers_of_first_release(folder).empty()) return;
+  for (const auto& name : names) {
+    if (ours.contains(name) || name.starts_with(revisions_folder) ||
+        !fs::exists(fs::symlink_status(folder / name)))
+      continue;
+    throw InputError("{} {}, and its {} would be overwritten", folder.string(),
+                     ours.empty() ? "is not a bundle" : "has files that are no part of its bundle",
+                     name);
+  }
 }
 
 }  // namespace
@@ -39,69 +155,46 @@ std::string module_name(const std::string& name) {
                                                                                   : safe;
 }
 
+bool is_published(const fs::path& folder) { return fs::exists(folder / ".published"); }
+
 void require_room_for_bundle(const fs::path& folder) {
   if (has_control_character(folder.string()))
     throw InputError("a bundle's path cannot hold line breaks or other control characters");
   if (fs::exists(folder) && !fs::is_directory(folder))
     throw InputError("{}: is not a folder", folder.string());
-  if (fs::exists(folder / manifest_file)) {
-    if (fs::exists(folder / ".published"))
-      throw InputError("{} is an installed generation, which never changes", folder.string());
-    return;
-  }
-  for (const char* name : {"env.sh", "env.csh", rules_file, "mca-params.conf", "ucx.conf"}) {
-    if (fs::exists(folder / name))
-      throw InputError("{} is not a bundle, and its {} would be overwritten", folder.string(),
-                       name);
-  }
+  if (is_published(folder))
+    throw InputError("{} is an installed generation, which never changes", folder.string());
+  finish_interrupted_update(folder);
+  require_free(folder,
+               {"env.sh", "env.csh", "unload.sh", "unload.csh", preflight_file, rules_file,
+                "mca-params.conf", "ucx.conf", checksum_file},
+               present_files(folder));
 }
 
-FileSet render_bundle(Manifest& manifest) {
-  const Tuning& tuning = manifest.tuning;
-  Settings settings = settings_for(tuning, manifest.home);
-  settings.required_module = manifest.required_module;
-  RuleSet rules = tuned_rules(tuning);
-  // Open MPI takes a file without collectives for a broken one.
-  if (rules.empty()) rules[Collective::allreduce][1][0] = {};
-  const Dialect dialect = dialect_for(openmpi_of(tuning.machine), rules);
-  const std::string module = module_name(tuning.name);
-  FileSet files{{rules_file, checked_rules(rules, dialect)},
-                {preflight_file, preflight_script(tuning, settings, dialect)},
-                {"env.sh", sh_loader(settings)},
-                {"env.csh", csh_loader(settings)},
-                {"unload.sh", sh_unloader()},
-                {"unload.csh", csh_unloader()},
-                {"mca-params.conf", mca_params(settings)},
-                {"ucx.conf", ucx_conf(settings)},
-                {"modulefiles/hatmpi/" + module + ".lua", lua_modulefile(settings)},
-                {"modulefiles-tcl/hatmpi/" + module, tcl_modulefile(settings)}};
-  if (const HanRules han = han_rules(tuning); !han.empty()) {
-    files[han_rules_file] = write_han_rules(han);
-    if (read_han_rules(files[han_rules_file]) != han)
-      throw RunError("han's rules did not read back as written, so nothing was changed");
-  }
-  for (const auto& name : settings.to_forward) files[forward_file] += "-x " + name + "\n";
-  files.insert(manifest.evidence.begin(), manifest.evidence.end());
-  manifest.checksums.clear();
-  for (const auto& [name, content] : files) manifest.checksums[name] = sha256(content);
-  files[manifest_file] = to_yaml(manifest_document(manifest));
-  files[checksum_file] = fmt::format("{}  {}\n", sha256(files[manifest_file]), manifest_file);
-  return files;
-}
+FileSet render_generation(Manifest& manifest) { return render_bundle(manifest, false).files; }
 
 void write_bundle(Manifest& manifest, const fs::path& folder) {
   require_room_for_bundle(folder);
-  const FileSet files = render_bundle(manifest);
-  std::map<std::string, std::string> earlier;
-  try {
-    if (fs::exists(folder / manifest_file)) earlier = load_manifest(folder).checksums;
-  } catch (const InputError& error) {
-    throw InputError("{}; remove that bundle or choose another folder", error.what());
+  FolderUpdate update = render_bundle(manifest, true);
+  const Checksums present = present_files(folder);
+  Strings names;
+  for (const auto& entry : manifest.checksums) names.push_back(entry.first);
+  require_free(folder, names, present);
+  for (const auto& entry : present) {
+    const std::string& name = entry.first;
+    if (!update.files.contains(name) && !update.links.contains(name) &&
+        !name.starts_with(revisions_folder))
+      update.obsolete.push_back(name);
   }
-  replace_files(folder, files);
-  for (const auto& entry : earlier) {
-    if (!files.contains(entry.first)) fs::remove(folder / entry.first);
-  }
+  for (const auto& path : leftovers_of_first_release(folder))
+    update.obsolete.push_back(path.lexically_relative(folder));
+  update_folder(folder, update);
+}
+
+void rewrite_manifest(const Manifest& manifest) {
+  if (load_manifest(manifest.home).checksums != manifest.checksums)
+    throw RunError("the bundle has been written again meanwhile");
+  update_folder(manifest.home, {manifest_files(manifest)});
 }
 
 Strings edited_files(const Manifest& manifest, const fs::path& folder) {
@@ -109,6 +202,11 @@ Strings edited_files(const Manifest& manifest, const fs::path& folder) {
   expected[manifest_file] = read_attribute(folder / checksum_file).value_or("").substr(0, 64);
   Strings edited;
   for (const auto& [name, checksum] : expected) {
+    // It is reported under the name that links to it.
+    std::error_code absent;
+    if (name.starts_with(revisions_folder) &&
+        fs::equivalent(folder / name, folder / fs::path(name).filename(), absent))
+      continue;
     if (!fs::is_regular_file(folder / name) ||
         sha256(read_bytes(folder / name, max_yaml_bytes)) != checksum)
       edited.push_back(name);

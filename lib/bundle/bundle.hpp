@@ -7,13 +7,20 @@ namespace hatmpi {
 // A bundle's name becomes a file name and a module's version, in which anything but letters,
 // digits and ".-_+" turns into '_'.
 std::string module_name(const std::string& name);
+// Whether the folder is an installed generation.
+bool is_published(const fs::path& folder);
 // Throws InputError unless a bundle can be written to the folder without overwriting other files.
+// First it finishes, or clears away, what a killed run left there.
 void require_room_for_bundle(const fs::path& folder);
 
-// Every file of the bundle. The rules are read back and compared first. Fills the checksums.
-FileSet render_bundle(Manifest& manifest);
-// Files in the folder that are no part of a bundle, such as .git, stay.
+// Every file of a generation. The rules are read back and compared first. Fills the checksums.
+FileSet render_generation(Manifest& manifest);
+// Writes a working copy. Files in the folder that are no part of a bundle, such as .git, stay. So
+// do the rules of earlier bundles there, which jobs may still be about to read.
 void write_bundle(Manifest& manifest, const fs::path& folder);
+// Writes the manifest alone. Throws RunError when the bundle is no longer the one that it
+// describes.
+void rewrite_manifest(const Manifest& manifest);
 // The files that differ from what hatmpi wrote, or are missing.
 Strings edited_files(const Manifest& manifest, const fs::path& folder);
 

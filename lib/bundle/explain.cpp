@@ -9,6 +9,7 @@
 #include "dataset/statistics.hpp"
 #include "machine/site_defaults.hpp"
 #include "measure/protocol_sweep.hpp"
+#include "tuning/changes.hpp"
 
 namespace hatmpi {
 namespace {
@@ -99,36 +100,6 @@ std::vector<Strings> change_rows(const Tuning& tuning) {
 
 }  // namespace
 
-std::string ranks_text(int min_ranks, int max_ranks_covered) {
-  return min_ranks == max_ranks_covered ? std::to_string(min_ranks)
-                                        : fmt::format("{}-{}", min_ranks, max_ranks_covered);
-}
-
-std::string sizes_text(Collective collective, const RankBlock& block, size_t index) {
-  if (collective == Collective::barrier || block.sizes.size() == 1) return "any size";
-  const std::string from = format_bytes(block.sizes[index].from_bytes);
-  return index + 1 < block.sizes.size()
-             ? from + " to " + format_bytes(block.sizes[index + 1].from_bytes)
-             : "from " + from;
-}
-
-std::string explanation_of(Doubt doubt) {
-  constexpr std::array texts{
-      "",
-      "the model has not seen this kind of fabric or link rate",
-      "the job is larger or denser than those that the model has seen",
-      "the size is beyond those measured or seen in training",
-      "predictions here did not hold up on sites that the model had not seen",
-      "han serves these calls, and the model has never seen han",
-      "a gain is possible but not certain",
-      "those sizes or rank counts were not measured",
-      "what gains in one layout is not known to be safe in another",
-      "nothing beats the default by more than the noise",
-      "the change did not pass verification"};
-  static_assert(texts.size() == spellings(Doubt{}).size());
-  return texts.at(static_cast<size_t>(doubt));
-}
-
 Strings layout_flags(const Tuning& tuning) {
   Strings layouts;
   for (const int per_node : tuning.layout.ranks_per_node)
@@ -186,14 +157,19 @@ Strings cautions(const Tuning& tuning) {
     cautions.push_back(fmt::format("{} rules also reach {}, which can be built on it",
                                    name_of(entry.first), join(others, ", ")));
   }
-  if (tuning.changes(Collective::allgather)) {
+  if (tuning.changes(Collective::alltoall)) {
     cautions.emplace_back(
-        "with allgather rules, an in-place MPI_Allgather must pass a real send type or "
-        "MPI_DATATYPE_NULL, not a null pointer");
+        "with alltoall rules, an in-place MPI_Alltoall must pass a datatype or MPI_DATATYPE_NULL "
+        "as "
+        "its ignored send type, not a null pointer");
   }
-  if (tuning.rules.assume_commutative)
+  if (tuning.rules.assume_commutative) {
     cautions.emplace_back(
-        "reductions with non-commutative operations can give wrong results under this bundle");
+        "under this bundle a user-defined reduction can go wrong if it is not commutative, or if "
+        "its datatype has a lower bound other than zero");
+  }
+  for (const auto& rule : unsafe_rules(tuning))
+    cautions.push_back("this bundle is unsafe: " + rule);
   return cautions;
 }
 
@@ -218,10 +194,24 @@ std::string summary_text(const Tuning& tuning) {
   for (const auto& entry : left_alone(tuning)) {
     text += fmt::format("  parts of {}: {}\n", join(entry["collectives"].get<Strings>(), ", "),
                         entry["meaning"].get<std::string>());
-    worth_measuring = worth_measuring || entry["reason"] != "default_is_best";
+    worth_measuring = worth_measuring || !contains(Strings{"default_is_best", "failed_verification",
+                                                           "not_verified", "no_safe_rule"},
+                                                   entry["reason"].get<std::string>());
   }
   if (worth_measuring) text += "To measure those: " + measuring_command(tuning) + "\n";
   for (const auto& caution : cautions(tuning)) text += "Note: " + caution + "\n";
+  return text;
+}
+
+std::string status_text(Status status, const Strings& unsettled) {
+  constexpr std::array meanings{
+      "Its gains are expected, not shown; run 'hatmpi verify' on the cluster before you roll it "
+      "out.",
+      "No loss was shown, but that is not enough to call it verified:",
+      "It gains, and every change was in force, gave right results and was timed."};
+  std::string text =
+      fmt::format("Status: {}. {}\n", name_of(status), meanings.at(static_cast<size_t>(status)));
+  for (const auto& question : unsettled) text += "  " + question + "\n";
   return text;
 }
 

@@ -6,10 +6,6 @@
 // A tuning in words, for the manifest and the terminal.
 namespace hatmpi {
 
-std::string ranks_text(int min_ranks, int max_ranks);
-// The sizes that a block's decision covers, such as "4 KiB to 64 KiB".
-std::string sizes_text(Collective collective, const RankBlock& block, size_t index);
-std::string explanation_of(Doubt doubt);
 // "--nodes N --ranks-per-node N", and the flags that shape a tuning.
 Strings layout_flags(const Tuning& tuning);
 // The command that would measure what was left alone.
@@ -21,5 +17,6 @@ Strings cautions(const Tuning& tuning);
 // A heading, and one row per kind of change.
 std::vector<Strings> summary_rows(const Tuning& tuning);
 std::string summary_text(const Tuning& tuning);
+std::string status_text(Status status, const Strings& unsettled);
 
 }  // namespace hatmpi

@@ -3,7 +3,10 @@
 #include <set>
 
 #include "bundle/bundle.hpp"
+#include "bundle/settings.hpp"
 #include "support/error.hpp"
+#include "support/folder_update.hpp"
+#include "support/log.hpp"
 
 namespace hatmpi {
 namespace {
@@ -20,8 +23,9 @@ std::string name_in(const std::string& id) {
 std::string id_for(Manifest manifest) {
   // Where the working copy happened to be is no part of its content.
   manifest.home = "/";
+  manifest.datasets.clear();
   return module_name(manifest.tuning.name) + "-" +
-         sha256(render_bundle(manifest).at("tuning.yaml")).substr(0, hash_digits);
+         sha256(render_generation(manifest).at("tuning.yaml")).substr(0, hash_digits);
 }
 
 void point_link(const fs::path& link, const fs::path& target) {
@@ -38,15 +42,34 @@ std::string generation_behind(const fs::path& link) {
 }
 
 void write_generation(Manifest& manifest, const fs::path& place) {
-  fs::create_directories(place.parent_path());
-  const TemporaryFolder scratch(place.parent_path());
-  FileSet files = render_bundle(manifest);
+  // One name for every generation, so that the next install clears what a killed one left.
+  const ScratchFolder scratch(place.parent_path() / "generation", "new");
+  FileSet files = render_generation(manifest);
   files[".published"] = "";
-  replace_files(scratch.path() / "new", files);
+  replace_files(scratch.path(), files);
+  fs::permissions(scratch.path(), enterable);
   for (const auto& entry : fs::recursive_directory_iterator(scratch.path())) {
     fs::permissions(entry.path(), entry.is_directory() ? enterable : readable);
   }
-  fs::rename(scratch.path() / "new", place);
+  fs::permissions(scratch.path() / guard_file, enterable & ~fs::perms::owner_write);
+  fs::rename(scratch.path(), place);
+}
+
+// A site may have adapted its copy, so only one that a release wrote is replaced.
+void put_task_prolog(const fs::path& path, const std::string& script) {
+  constexpr std::array released{"f116f0ae5c0510e8222a0478f0b1b91e58696f5d200d488d0523f5e9ad976bc5"};
+  const std::string present = fs::exists(path) ? read_bytes(path, MiB) : "";
+  if (present == script) return;
+  if (!present.empty() && !contains(released, sha256(present))) {
+    return log_warning(fmt::format(
+        "{} was changed by hand, so it stays; compare it with hatmpi's contrib/task-prolog.sh",
+        path.string()));
+  }
+  // Slurm may run it at any moment, so it is executable before it has its name.
+  const ScratchFolder scratch(path, "new");
+  replace_file(scratch.path(), script);
+  fs::permissions(scratch.path(), enterable);
+  fs::rename(scratch.path(), path);
 }
 
 }  // namespace
@@ -75,19 +98,26 @@ std::string Prefix::publish(Manifest manifest, const std::string& task_prolog) c
        read_bytes(place / "modulefiles/hatmpi" / (name + ".lua"), MiB)},
       {"modulefiles-tcl/hatmpi/" + id, read_bytes(place / "modulefiles-tcl/hatmpi" / name, MiB)}};
   replace_files(staged_, entry_points);
-  if (!fs::exists(staged_ / "task-prolog.sh")) {
-    replace_file(staged_ / "task-prolog.sh", task_prolog);
-    fs::permissions(staged_ / "task-prolog.sh", enterable);
-  }
+  put_task_prolog(staged_ / "task-prolog.sh", task_prolog);
   return id;
 }
 
-void Prefix::activate(const std::string& id) const {
+void Prefix::require_generation(const std::string& id) const {
   Strings known;
   for (const auto& generation : generations()) known.push_back(generation.id);
   if (known.empty()) throw InputError("nothing is installed in {}", staged_.string());
   if (!contains(known, id))
     throw InputError("there is no generation {}; {}", cite(id), suggest(id, known));
+}
+
+Manifest Prefix::manifest_of(const std::string& id) const {
+  const fs::path place = staged_ / "generations" / id;
+  if (!is_published(place)) require_generation(id);
+  return load_manifest(place);
+}
+
+void Prefix::activate(const std::string& id) const {
+  require_generation(id);
   const FolderLock lock(staged_);
   const std::string name = name_in(id);
   if (generation_behind(staged_ / "current" / name) != id) {
@@ -127,8 +157,7 @@ std::vector<Generation> Prefix::generations() const {
   for (const auto& path :
        std::set<fs::path>(fs::directory_iterator(staged_ / "generations", absent), {})) {
     const std::string id = path.filename().string();
-    if (!fs::exists(path / ".published") ||
-        id != module_name(name_in(id)) + id.substr(name_in(id).size()))
+    if (!is_published(path) || id != module_name(name_in(id)) + id.substr(name_in(id).size()))
       continue;
     found.push_back({id, name_in(id), generation_behind(staged_ / "current" / name_in(id)) == id,
                      generation_behind(staged_ / "default") == id});

@@ -23,9 +23,12 @@ class Prefix {
   std::string publish(Manifest manifest, const std::string& task_prolog) const;
   void activate(const std::string& id) const;
   std::vector<Generation> generations() const;
+  // Throws InputError when there is no such generation.
+  Manifest manifest_of(const std::string& id) const;
   fs::path home_of(const std::string& id) const { return prefix_ / "generations" / id; }
 
  private:
+  void require_generation(const std::string& id) const;
   void write_module_defaults() const;
 
   fs::path prefix_;

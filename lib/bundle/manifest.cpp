@@ -8,7 +8,7 @@
 namespace hatmpi {
 namespace {
 
-constexpr int bundle_format = 1;
+constexpr int bundle_format = 2;
 
 Document decision_document(const Tuning& tuning, Collective collective, const Decision& decision) {
   Document entry{{"from_bytes", decision.from_bytes},
@@ -122,6 +122,7 @@ Document manifest_document(const Manifest& manifest) {
       {"format", bundle_format},
       {"name", tuning.name},
       {"path", manifest.home.string()},
+      {"status", name_of(tuning.status)},
       {"layout",
        {{"nodes", tuning.layout.nodes}, {"ranks_per_node", tuning.layout.ranks_per_node}}},
       {"trust", name_of(tuning.rules.trust)},
@@ -147,6 +148,8 @@ Document manifest_document(const Manifest& manifest) {
     document["verified"].push_back(
         {{"subject", subject}, {"speedup", speedup}, {"low", low}, {"high", high}});
   }
+  if (!tuning.unsettled.empty()) document["unsettled"] = tuning.unsettled;
+  if (!manifest.datasets.empty()) document["datasets"] = manifest.datasets;
   document["files"] = manifest.checksums;
   return document;
 }
@@ -156,9 +159,13 @@ Manifest load_manifest(const fs::path& bundle) {
     throw InputError("{}: not a bundle, which is a folder with {}", bundle.string(), manifest_file);
   const YamlNode root = YamlNode::load(bundle / manifest_file);
   root.require_format(bundle_format);
-  root.allow_only({"format", "name", "path", "layout", "trust", "assume_commutative", "flags",
-                   "machine", "thresholds", "collectives", "replaces_hcoll", "requires",
-                   "left_alone", "measure_with", "notes", "verified", "files"});
+  root.allow_only({"format",      "name",           "path",
+                   "layout",      "trust",          "assume_commutative",
+                   "flags",       "machine",        "thresholds",
+                   "collectives", "replaces_hcoll", "requires",
+                   "left_alone",  "measure_with",   "notes",
+                   "verified",    "files",          "status",
+                   "unsettled",   "datasets"});
   Tuning tuning{root.at("name").text(),
                 read_machine(root.at("machine")),
                 read_layout(root.at("layout")),
@@ -180,8 +187,12 @@ Manifest load_manifest(const fs::path& bundle) {
                                entry.at("low").number(0, 1e300),
                                entry.at("high").number(0, 1e300)});
   }
+  // Format 1 has no status. Its figures came without a check of legal calls, so they prove less.
+  if (const auto* status = root.find("status")) tuning.status = status->one_of<Status>();
+  tuning.unsettled = root.texts_at("unsettled");
   Manifest manifest{tuning, root.at("path").text(), single_line(root, "requires"),
                     root.texts_at("flags")};
+  manifest.datasets = root.texts_at("datasets");
   for (const auto& entry : root.at("files").entries()) {
     const fs::path name = fs::path(entry.key()).lexically_normal();
     if (name.empty() || name.is_absolute() || *name.begin() == "..")

@@ -18,6 +18,8 @@ struct Manifest {
   FileSet evidence;
   // The SHA-256 of every other file.
   std::map<std::string, std::string> checksums;
+  // The folders that it was made from, where `verify` keeps its verdicts.
+  Strings datasets;
 };
 
 Document manifest_document(const Manifest& manifest);

@@ -6,6 +6,41 @@ namespace hatmpi {
 namespace {
 
 constexpr const char* lua_ending = R"lua(
+local function run_preflight(flag)
+  -- Lmod would run it with a library path of its own, under which Open MPI may find another UCX.
+  local libraries = (os.getenv("LD_LIBRARY_PATH") or ""):gsub("'", "'\\''")
+  return capture("LD_LIBRARY_PATH='" .. libraries .. "' " .. preflight .. flag)
+end
+
+-- Lmod never looks at a loaded module again when another is swapped. So while this one is loaded,
+-- bash's module function reloads it whenever the MPI or its UCX has changed.
+local watch = [[
+if declare -F module >/dev/null; then
+  declare -F hatmpi_module >/dev/null || eval "hatmpi_$(declare -f module)";
+  hatmpi_recheck() {
+    if test -z "${hatmpi_reloading-}" && test -r "${HATMPI_PREFLIGHT-}" &&
+      test "$(/bin/sh "$HATMPI_PREFLIGHT" --stack)" != "${HATMPI_LOADED_FOR-}"; then
+      local hatmpi_reloading=$HATMPI_MODULE;
+      hatmpi_module unload "$hatmpi_reloading" && module load "$hatmpi_reloading" || true;
+    fi;
+  };
+  module() { hatmpi_module "$@" || return; ! declare -F hatmpi_recheck >/dev/null || hatmpi_recheck; };
+  export -f module hatmpi_module hatmpi_recheck;
+  hatmpi_recheck;
+fi]]
+local stop_watching = [[
+if declare -F hatmpi_module >/dev/null; then
+  eval "module() $(declare -f hatmpi_module | tail -n +2)";
+  unset -f hatmpi_module hatmpi_recheck;
+fi]]
+if myShellName() == "bash" and (mode() == "load" or mode() == "unload") then
+  setenv("HATMPI_MODULE", myModuleFullName())
+  setenv("HATMPI_PREFLIGHT", home .. "/preflight.sh")
+  setenv("HATMPI_LOADED_FOR", mode() == "load" and (run_preflight(" --stack"):gsub("\n$", "")) or "")
+  execute{cmd = watch, modeA = {"load"}}
+  execute{cmd = stop_watching, modeA = {"unload"}}
+end
+
 if mode() == "unload" then
   -- Popping a variable that was never pushed would erase the user's value.
   if os.getenv("HATMPI_BUNDLE") == home then
@@ -16,7 +51,7 @@ if mode() == "unload" then
     setenv("HATMPI_VARIABLES", "")
   end
 elseif mode() == "load" or mode() == "show" then
-  local answer = mode() == "show" and "ok\n" or capture(preflight)
+  local answer = mode() == "show" and "ok\n" or run_preflight("")
   if answer:sub(1, 3) == "ok\n" then
     for name, value in answer:sub(4):gmatch("([^\n]+)\n([^\n]+)") do
       settings[#settings + 1] = {name, value}
@@ -48,6 +83,13 @@ if {[module-info mode remove]} {
     setenv HATMPI_VARIABLES {}
   }
 } elseif {[module-info mode load] || [module-info mode display]} {
+  # Environment Modules reloads a module, and so checks again, when one that it needs is switched.
+  if {[info exists env(LOADEDMODULES)]} {
+    foreach loaded [split $env(LOADEDMODULES) :] {
+      set name [regsub {/[^/]*$} $loaded {}]
+      if {[regexp -nocase {mpi|hpc-?x|ucx} $name] && ![string match *hatmpi* $name]} {prereq $name}
+    }
+  }
   set answer ok
   if {[module-info mode load] && [catch {exec /bin/sh $preflight 2>@stderr} answer]} {set answer {}}
   set answer [split $answer "\n"]

@@ -4,12 +4,15 @@
 
 #include "catalog/releases.hpp"
 #include "machine/site_defaults.hpp"
+#include "machine/ucx_of_openmpi.hpp"
 
 namespace hatmpi {
 namespace {
 
-constexpr const char* opening =
-    R"sh(# Run by env.sh, env.csh and the modulefiles before they set anything.
+constexpr const char* opening = R"sh(if [ "${1-}" = --stack ]; then
+  printf '%s\n' "$(command -v ompi_info):$(openmpi_libucp)"
+  exit 0
+fi
 refuse() {
   echo "hatmpi: warning: setting nothing, because $1" >&2
   exit 0
@@ -39,7 +42,7 @@ std::string version_checks(const Tuning& tuning, Dialect dialect) {
       dialect == Dialect::classic_v2 ? to_string(openmpi) : series(openmpi));
   if (const auto ucx = ucx_of(tuning.machine)) {
     text += fmt::format(
-        "require UCX {} \"$(ucx_info -v 2>/dev/null | sed -n "
+        "require UCX {} \"$(\"$(openmpi_ucx_info)\" -v 2>/dev/null | sed -n "
         "'1s/^[^0-9]*\\([0-9.]*\\).*/\\1/p')\"\n",
         series(*ucx));
   }
@@ -68,7 +71,7 @@ std::string forwarding(const Tuning& tuning, const Settings& settings) {
       survives_ssh_launch(settings.home)
           ? fmt::format("printf '%s\\n' {0} \"${{{0}:+${0},}}{1}\"",
                         "OMPI_MCA_mca_base_envar_file_prefix",
-                        (settings.home / forward_file).string())
+                        (settings.job_files / forward_file).string())
           : fmt::format("printf '%s\\n' {0} \"env {1} ${{{0}:-orted}}\"",
                         "OMPI_MCA_orte_launch_agent", join(assignments, " "));
   return text + fmt::format(
@@ -78,13 +81,27 @@ std::string forwarding(const Tuning& tuning, const Settings& settings) {
                     extend_list, otherwise);
 }
 
+// Both runtimes get the guard, since the user may load another MPI afterwards.
+std::string guarding(const Settings& settings) {
+  // mpirun splits its agent at spaces, and pastes it into an ssh command.
+  if (!survives_ssh_launch(settings.home)) return {};
+  return fmt::format("guard={}\n", (settings.job_files / guard_file).string()) +
+         R"sh([ ! -x "$guard" ] || [ -n "${SLURM_TASK_PROLOG-}" ] || printf '%s\n' SLURM_TASK_PROLOG "$guard"
+# Through bash, because mpirun 4.1 exits with 0 when another node cannot find the agent itself.
+guard="/bin/bash -p $guard"
+printf '%s\n' OMPI_MCA_orte_fork_agent "$guard orte${OMPI_MCA_orte_fork_agent:+ $OMPI_MCA_orte_fork_agent}"
+printf '%s\n' PRTE_MCA_odls_base_exec_agent "$guard prte${PRTE_MCA_odls_base_exec_agent:+ $PRTE_MCA_odls_base_exec_agent}"
+)sh";
+}
+
 }  // namespace
 
 std::string preflight_script(const Tuning& tuning, const Settings& settings, Dialect dialect) {
-  std::string text = opening;
+  std::string text = "# Run by env.sh, env.csh and the modulefiles before they set anything.\n";
+  text += std::string(ucx_finding_functions) + opening;
   text += fmt::format("[ -r {} ] || refuse \"the bundle's rules file cannot be read\"\n",
-                      shell_quote((settings.home / rules_file).string()));
-  text += version_checks(tuning, dialect) + "echo ok\n";
+                      shell_quote((settings.job_files / rules_file).string()));
+  text += version_checks(tuning, dialect) + "echo ok\n" + guarding(settings);
   return settings.to_forward.empty() ? text : text + forwarding(tuning, settings);
 }
 

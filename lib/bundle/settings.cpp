@@ -29,19 +29,20 @@ bool survives_ssh_launch(const fs::path& home) {
   return home.string().find_first_of(" \t'\"`$\\,;&|<>()*?[]{}!#~") == std::string::npos;
 }
 
-Settings settings_for(const Tuning& tuning, const fs::path& home) {
-  Settings settings{home, tuning.thresholds.in_force().variables(), {}, comments_for(tuning)};
+Settings settings_for(const Tuning& tuning, const fs::path& home, const fs::path& job_files) {
+  Settings settings{
+      home, job_files, tuning.thresholds.in_force().variables(), {}, comments_for(tuning)};
   const auto set = [&](const std::string& parameter, const std::string& value) {
     settings.variables[mca_prefix + parameter] = value;
   };
   set("coll_tuned_use_dynamic_rules", "1");
-  set("coll_tuned_dynamic_rules_filename", (home / rules_file).string());
+  set("coll_tuned_dynamic_rules_filename", (job_files / rules_file).string());
   // On Open MPI 5 a forced algorithm beats the rules, which now carry it instead.
   for (const auto& name : tuning.machine.stack.forced)
     set("coll_tuned_" + name + "_algorithm", "0");
   if (!han_rules(tuning).empty()) {
     set("coll_han_use_dynamic_file_rules", "1");
-    set("coll_han_dynamic_rules_filename", (home / han_rules_file).string());
+    set("coll_han_dynamic_rules_filename", (job_files / han_rules_file).string());
   }
   if (tuning.replaces_hcoll) set("coll_hcoll_enable", "0");
   if (const Strings added = ucc_additions(tuning); !added.empty()) {

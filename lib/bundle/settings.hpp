@@ -10,6 +10,8 @@ inline constexpr const char* rules_file = "coll_tuned.rules";
 inline constexpr const char* han_rules_file = "coll_han.rules";
 inline constexpr const char* forward_file = "forward.conf";
 inline constexpr const char* preflight_file = "preflight.sh";
+// Launchers print this name when they cannot run it, so it says what is wrong.
+inline constexpr const char* guard_file = "every-node-must-see-this-bundle.sh";
 inline constexpr const char* manifest_file = "tuning.yaml";
 inline constexpr const char* mca_prefix = "OMPI_MCA_";
 
@@ -17,6 +19,8 @@ inline constexpr const char* mca_prefix = "OMPI_MCA_";
 struct Settings {
   // Where the bundle will be read from.
   fs::path home;
+  // Where the files are that a starting job reads: the rules, the guard and the forwarding.
+  fs::path job_files;
   Environment variables;
   // Those that mpirun does not send to other nodes by itself.
   Strings to_forward;
@@ -26,7 +30,7 @@ struct Settings {
   std::string required_module;
 };
 
-Settings settings_for(const Tuning& tuning, const fs::path& home);
+Settings settings_for(const Tuning& tuning, const fs::path& home, const fs::path& job_files);
 
 // Open MPI 4.1 pastes parameters into the ssh command line, where these characters do not stay
 // text.

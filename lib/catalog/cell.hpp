@@ -34,6 +34,27 @@ struct Cell {
   auto operator<=>(const Cell&) const = default;
 };
 
+// A stretch of a map, for a range-based loop. (Clang 14 cannot compile libstdc++'s subrange.)
+template <typename Iterator>
+struct Stretch {
+  Iterator first;
+  Iterator last;
+  Iterator begin() const { return first; }
+  Iterator end() const { return last; }
+};
+
+// The entries of a map by cell that belong to one collective, or to one of its shapes.
+template <typename Map>
+Stretch<typename Map::const_iterator> cells_of(const Map& map, Collective collective) {
+  return {map.lower_bound({collective}), map.lower_bound({collective, {max_ranks + 1}})};
+}
+template <typename Map>
+Stretch<typename Map::const_iterator> cells_of(const Map& map, Collective collective,
+                                               const Shape& shape) {
+  return {map.lower_bound({collective, shape}),
+          map.lower_bound({collective, {shape.ranks, shape.nodes + 1}})};
+}
+
 // The jobs that a bundle is for.
 struct Layout {
   int nodes = 1;

@@ -106,7 +106,7 @@ Choice after_fallbacks(Collective collective, const Choice& choice, int ranks, B
   return after_fallbacks(collective, choice, ranks, bytes, facts_of(collective).element_bytes);
 }
 
-Hazard hazard_of(Collective collective, const Choice& choice) {
+Hazard hazard_of(Collective collective, const Choice& choice, const Version& openmpi) {
   if (choice.component == Component::ucc) {
     // Each rank decides alone to leave UCC for a derived datatype, and the others wait for it.
     // Reductions have one datatype on all ranks.
@@ -119,7 +119,12 @@ Hazard hazard_of(Collective collective, const Choice& choice) {
   // Segments are counted in elements, which ranks with different datatypes disagree on.
   const bool mixes = collective == Collective::bcast || collective == Collective::gather;
   if (mixes && choice.segment_bytes > 0 && choice.algorithm > 1) return Hazard::mixed_types;
-  return algorithm->hazard;
+  return algorithm->mended_in && openmpi >= *algorithm->mended_in ? Hazard::none
+                                                                  : algorithm->hazard;
+}
+
+bool is_for_two_ranks(Collective collective, const Choice& choice) {
+  return hazard_of(collective, choice, oldest_openmpi) == Hazard::two_ranks_only;
 }
 
 bool is_writable(Collective collective, const Choice& choice, const Version& openmpi,
@@ -130,7 +135,7 @@ bool is_writable(Collective collective, const Choice& choice, const Version& ope
       return false;
     if (choice.max_requests > 0 && !rules_hold_request_limit(openmpi)) return false;
   }
-  const Hazard hazard = hazard_of(collective, choice);
+  const Hazard hazard = hazard_of(collective, choice, openmpi);
   return hazard == Hazard::none || (hazard == Hazard::non_commutative && assume_commutative);
 }
 

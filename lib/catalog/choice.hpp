@@ -43,7 +43,8 @@ Choice after_fallbacks(Collective collective, Choice choice, int ranks, Bytes by
                        Bytes element_bytes);
 Choice after_fallbacks(Collective collective, const Choice& choice, int ranks, Bytes bytes);
 
-Hazard hazard_of(Collective collective, const Choice& choice);
+Hazard hazard_of(Collective collective, const Choice& choice, const Version& openmpi);
+bool is_for_two_ranks(Collective collective, const Choice& choice);
 // Whether a bundle may hold the choice: it is right for every legal call, and this version's rules
 // can express it.
 bool is_writable(Collective collective, const Choice& choice, const Version& openmpi,

@@ -15,7 +15,8 @@ std::map<Collective, CollectiveFacts> make_catalog() {
   constexpr auto pair = Hazard::two_ranks_only;
   constexpr auto mixed = Hazard::mixed_types;
   std::map<C, CollectiveFacts> all;
-  // Linear Allgather ends in a Bcast whose built-in choice can hang on mixed datatypes.
+  // Linear Allgather is wrong for a resized send type, and ends in a Bcast whose built-in choice
+  // can hang on mixed datatypes.
   all[C::allgather] = {SizeKey::bytes_times_ranks,
                        1,
                        {{1, "linear", "basic_linear", mixed},
@@ -47,7 +48,7 @@ std::map<Collective, CollectiveFacts> make_catalog() {
                       1,
                       {{1, "linear", "basic_linear"},
                        {2, "pairwise", "pairwise"},
-                       {3, "modified_bruck", "bruck"},
+                       {3, "modified_bruck", "bruck", Hazard::gapped_types, 0, {}, openmpi_5},
                        {4, "linear_sync", "linear_sync"},
                        {5, "two_proc", "two_procs", pair}}};
   all[C::alltoallv] = {SizeKey::none, 1, {{1, "basic_linear"}, {2, "pairwise"}}};
@@ -87,7 +88,7 @@ std::map<Collective, CollectiveFacts> make_catalog() {
                     {C::allreduce, C::reduce_scatter, C::reduce_scatter_block}};
   all[C::reduce_scatter] = {SizeKey::bytes,
                             4,
-                            {{1, "non-overlapping", "nonoverlapping"},
+                            {{1, "non-overlapping", "nonoverlapping", Hazard::in_place},
                              {2, "recursive_halving", "basic_recursivehalving", commutes},
                              {3, "ring", "ring", commutes},
                              {4, "butterfly", "butterfly"}}};
@@ -98,12 +99,26 @@ std::map<Collective, CollectiveFacts> make_catalog() {
   all[C::scatter] = {
       SizeKey::bytes_times_ranks, 1, {{1, "basic_linear"}, {2, "binomial"}, {3, "linear_nb"}}};
   all[C::alltoallw] = all[C::gatherv] = all[C::scatterv] = {};
+  for (const C collective : {C::allgather, C::allgatherv, C::gather, C::scatter})
+    all[collective].keyed_by_ignored_arguments = true;
   return all;
 }
 
 std::string loose(std::string_view name) { return join(split(lower(name), "-_ "), ""); }
 
 }  // namespace
+
+std::string explanation_of(Hazard hazard) {
+  constexpr std::array texts{
+      "",
+      "gives wrong results for a non-commutative operation",
+      "aborts unless there are exactly 2 ranks",
+      "gives wrong data, hangs or crashes when ranks use different datatypes",
+      "corrupts data before Open MPI 5.0 when a datatype has gaps, as in a transpose",
+      "overwrites the buffer of an in-place call beyond the rank's own share"};
+  static_assert(texts.size() == spellings(Hazard{}).size());
+  return texts.at(static_cast<size_t>(hazard));
+}
 
 const CollectiveFacts& facts_of(Collective collective) {
   static const auto catalog = make_catalog();

@@ -51,7 +51,16 @@ inline constexpr std::array tunable_collectives{
 inline constexpr std::array usual_collectives{Collective::allreduce, Collective::alltoall};
 
 // The legal calls that an algorithm gets wrong.
-enum class Hazard { none, non_commutative, two_ranks_only, mixed_types };
+enum class Hazard { none, non_commutative, two_ranks_only, mixed_types, gapped_types, in_place };
+constexpr auto spellings(Hazard) {
+  return std::array{"none",        "non_commutative", "two_ranks_only",
+                    "mixed_types", "gapped_types",    "in_place"};
+}
+
+// What an algorithm with the hazard does, to follow its name in a sentence.
+std::string explanation_of(Hazard hazard);
+inline constexpr const char* size_split_hazard =
+    "can hang an in-place call whose ranks pass different ignored counts";
 
 struct Algorithm {
   int id;
@@ -62,6 +71,8 @@ struct Algorithm {
   // The rule's fan-in/out column.
   int fan = 0;
   Version since = {};
+  // The release from which the hazard is gone.
+  std::optional<Version> mended_in = {};
 };
 
 // What a rule's "message size" is, in terms of the size that OSU prints.
@@ -74,6 +85,9 @@ struct CollectiveFacts {
   std::vector<Algorithm> algorithms = {};
   // Collectives that can run on top of this one, and so obey its rules.
   std::vector<Collective> leaks_into = {};
+  // Its size key comes from arguments that MPI ignores on some ranks, so ranks can look up
+  // different rules in one call.
+  bool keyed_by_ignored_arguments = false;
 };
 
 const CollectiveFacts& facts_of(Collective collective);

@@ -7,6 +7,12 @@
 
 namespace hatmpi {
 
+const Withdrawal* withdrawal_of(const std::vector<Withdrawal>& withdrawals, Setting setting) {
+  const auto found = std::find_if(withdrawals.rbegin(), withdrawals.rend(),
+                                  [&](const auto& row) { return row.change.setting == setting; });
+  return found != withdrawals.rend() ? &*found : nullptr;
+}
+
 Dataset merge(const std::vector<Dataset>& datasets) {
   Dataset merged{datasets.at(0).machine};
   int launches = 0;
@@ -24,6 +30,7 @@ Dataset merge(const std::vector<Dataset>& datasets) {
       merged.measurements.push_back(std::move(row));
     }
     append(merged.protocols, dataset.protocols);
+    append(merged.withdrawals, dataset.withdrawals);
   }
   return merged;
 }

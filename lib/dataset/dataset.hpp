@@ -63,12 +63,38 @@ struct ProtocolMeasurement {
   std::optional<Bytes> default_threshold;
 };
 
+enum class Setting { rule, threshold, hcoll };
+constexpr auto spellings(Setting) { return std::array{"rule", "threshold", "hcoll"}; }
+
+// One thing that a bundle changes, and that can be withdrawn by itself.
+struct Change {
+  Setting setting = Setting::rule;
+  // The rest is for a rule, which holds up to but not at `to_bytes`.
+  Collective collective{};
+  Choice choice = {};
+  int min_ranks = 2;
+  int max_ranks = hatmpi::max_ranks;
+  Bytes from_bytes = 0;
+  Bytes to_bytes = max_message_bytes;
+  auto operator<=>(const Change&) const = default;
+};
+
+// A row of verdicts.csv: a change that failed verification, and must not come back.
+struct Withdrawal {
+  Change change;
+  // What it was timed at. Unset when it broke a legal call.
+  std::optional<double> speedup;
+};
+
 struct Dataset {
   Machine machine;
   std::vector<Measurement> measurements;
   std::vector<ProtocolMeasurement> protocols;
+  std::vector<Withdrawal> withdrawals;
 };
 
+// The latest of that setting, or null.
+const Withdrawal* withdrawal_of(const std::vector<Withdrawal>& withdrawals, Setting setting);
 // Several datasets of one machine as one. Throws InputError when their machines differ.
 Dataset merge(const std::vector<Dataset>& datasets);
 // The ranks per node that explain the rows, those that explain most first.

@@ -1,5 +1,6 @@
 #include "dataset/dataset_file.hpp"
 
+#include "dataset/verdicts_file.hpp"
 #include "machine/machine_file.hpp"
 #include "support/csv.hpp"
 #include "support/error.hpp"
@@ -120,6 +121,7 @@ Dataset load_dataset(const fs::path& folder) {
   if (fs::exists(rows) || !fs::exists(protocols)) {
     dataset.measurements = parse_measurements(read_text(rows, max_csv_bytes), rows.string());
   }
+  dataset.withdrawals = load_withdrawals(folder);
   return dataset;
 }
 

@@ -1,6 +1,7 @@
 #include "dataset/journal.hpp"
 
 #include "dataset/dataset_file.hpp"
+#include "dataset/verdicts_file.hpp"
 #include "machine/differences.hpp"
 #include "machine/machine_file.hpp"
 #include "support/csv.hpp"
@@ -75,6 +76,7 @@ void Journal::resume(const Machine& machine) {
   if (const fs::path protocols = folder_ / thresholds_file; fs::exists(protocols)) {
     dataset_.protocols = parse_protocols(read_text(protocols, max_csv_bytes), protocols.string());
   }
+  dataset_.withdrawals = load_withdrawals(folder_);
   failures_ = load_failures(folder_ / failures_file);
   if (torn) replace_file(path, text);
   if (!text.starts_with(header)) {

@@ -32,8 +32,12 @@ Timing combine(const Rows& rows, const std::vector<double>& times) {
   double variance = 0;
   for (const auto* row : rows) variance += std::pow(row->spread.value_or(0), 2);
   const double within_rows = std::sqrt(variance) / static_cast<double>(rows.size());
-  return {median(times), std::max(within_rows, relative_error_of_median(times)), rows[0]->origin,
-          rows.size(), rows[0]->statistic};
+  return {median(times),
+          std::max(within_rows, relative_error_of_median(times)),
+          rows[0]->origin,
+          rows.size(),
+          rows[0]->statistic,
+          std::all_of(rows.begin(), rows.end(), [](auto* row) { return row->batch > 0; })};
 }
 
 CellTimes cell_times(const Cell& cell, Rows rows) {

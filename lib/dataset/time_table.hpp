@@ -14,6 +14,8 @@ struct Timing {
   Origin origin = Origin::measured;
   size_t rows = 1;
   Statistic statistic = Statistic::slowest_rank;
+  // Timed in turns with the cell's other choices, not in a launch of its own.
+  bool in_turns = false;
 };
 
 using CellTimes = std::map<Choice, Timing>;

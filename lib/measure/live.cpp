@@ -91,11 +91,11 @@ Session& LiveMeasurer::session_for(int ranks_per_node) {
   settings.insert(options_.thresholds.begin(), options_.thresholds.end());
   const JobSize size = site_.job(options_.nodes, ranks_per_node);
   try {
-    session_ = std::make_unique<Session>(site_, size, settings);
+    session_ = site_.launch(size, settings);
   } catch (const JobFailure& failure) {
     // Launches fail now and then for no lasting reason.
     log_warning(fmt::format("{}; launching once more", failure.what()));
-    session_ = std::make_unique<Session>(site_, size, settings);
+    session_ = site_.launch(size, settings);
   }
   ++launches_;
   launch_ = journal_.next_launch();
@@ -176,7 +176,8 @@ std::vector<Measurement> LiveMeasurer::measure(const Batch& batch) {
       return attempt(remaining);
     } catch (const JobFailure& failure) {
       session_.reset();
-      const Choice blamed = remaining.choices.at(failure.culprit.value_or(0));
+      const Choice blamed =
+          remaining.choices.at(failure.trying.empty() ? 0 : std::stoul(failure.trying.at("index")));
       log_warning(fmt::format("{}: {}", describe_point(batch.cell, blamed), failure.what()));
       if (blamed.is_default())
         ++unexplained;

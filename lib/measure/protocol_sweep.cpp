@@ -68,7 +68,7 @@ Text sweep_protocols(const Site& site, const Layout& layout, const Pace& pace,
                      bool allow_tcp_fallback, Journal& journal) {
   std::set<std::tuple<Path, Send, Bytes>> known;
   for (const auto& row : journal.dataset().protocols) known.emplace(row.path, row.send, row.bytes);
-  std::optional<Session> session;
+  std::unique_ptr<Session> session;
   for (const Path path : paths_of(layout)) {
     std::map<bool, std::optional<Bytes>> defaults;
     for (const Send send : all_sends) {
@@ -76,12 +76,12 @@ Text sweep_protocols(const Site& site, const Layout& layout, const Pace& pace,
         if (known.contains({path, send, bytes})) continue;
         if (!session) {
           log_info("comparing eager and rendezvous");
-          session.emplace(site, site.job(std::min(layout.nodes, 2), std::min(layout.densest(), 2)),
-                          without_installed_bundle(site.machine));
+          session = site.launch(site.job(std::min(layout.nodes, 2), std::min(layout.densest(), 2)),
+                                without_installed_bundle(site.machine));
           if (!allow_tcp_fallback) require_fabric_in_use(*session, site.machine);
         }
         // Stopping here ends the job cleanly, where the deadline itself would kill it.
-        if (now_seconds() > site.deadline - 0.2) throw OutOfTime();
+        if (site.seconds_left() < 0.2) throw OutOfTime();
         auto& default_threshold = defaults[send == Send::blocking];
         if (!default_threshold && session->pml() == "ucx")
           default_threshold = find_default_threshold(*session, path, send);

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <map>
+#include <memory>
 
 #include "launch/launcher.hpp"
 #include "machine/machine.hpp"
@@ -23,6 +24,38 @@ struct Pace {
   std::string request_fields() const;
 };
 
+using Answer = std::map<std::string, std::string>;
+// The median microseconds of each repeat in a timing answer.
+std::vector<double> times_in(const Answer& answer);
+
+// One launch of the worker; apps/worker/request.hpp describes the conversation.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  // Throws JobFailure when the job dies or is silent for `patience` seconds, by default the site's
+  // time-out, and OutOfTime at the site's deadline.
+  virtual std::vector<Answer> ask(const std::string& request, std::optional<double> patience) = 0;
+  std::vector<Answer> ask(const std::string& request) { return ask(request, std::nullopt); }
+  virtual std::string pml() const = 0;
+  virtual JobSize size() const = 0;
+};
+
+struct Site;
+
+// What starts sessions and keeps the time: real launches, or a rehearsal of them.
+class Cluster {
+ public:
+  virtual ~Cluster() = default;
+
+  // With a script, the launch happens in a shell that has sourced it. The site must outlive the
+  // session.
+  virtual std::unique_ptr<Session> launch(const Site& site, const JobSize& size,
+                                          const Environment& settings, const fs::path& script) = 0;
+  // In seconds.
+  virtual double now() const = 0;
+};
+
 // Everything needed to start workers on a machine.
 struct Site {
   Launcher launcher;
@@ -30,58 +63,38 @@ struct Site {
   fs::path worker;
   int cores_per_node = 1;
   double timeout_seconds = 120;
-  // A now_seconds() value, after which nothing is waited for.
+  // A now() value, after which nothing is waited for.
   double deadline = no_deadline;
+  std::shared_ptr<Cluster> cluster;
 
   JobSize job(int nodes, int ranks_per_node) const {
     return {nodes, ranks_per_node, ranks_per_node > cores_per_node};
   }
+  std::unique_ptr<Session> launch(const JobSize& size, const Environment& settings,
+                                  const fs::path& script = {}) const {
+    return cluster->launch(*this, size, settings, script);
+  }
+  double now() const { return cluster->now(); }
+  double seconds_left() const { return deadline - now(); }
 };
 
 // The job hung or died.
 class JobFailure : public RunError {
  public:
-  JobFailure(const std::string& message, bool timed_out, std::optional<size_t> variant)
-      : RunError("{}", message), hung(timed_out), culprit(variant) {}
+  JobFailure(const std::string& message, bool timed_out, Answer announced = {})
+      : RunError("{}", message), hung(timed_out), trying(std::move(announced)) {}
   bool hung;
-  // The variant that was being tried, when only one was.
-  std::optional<size_t> culprit;
+  // The variant or call that the worker had announced, when it was busy with only one.
+  Answer trying;
 };
 
 struct OutOfTime : std::exception {
   const char* what() const noexcept override { return "the time budget ran out"; }
 };
 
-using Answer = std::map<std::string, std::string>;
-// The median microseconds of each repeat in a timing answer.
-std::vector<double> times_in(const Answer& answer);
-
-// One launch of the worker. It refuses a job that is not the one asked for.
-class Session {
- public:
-  // With a script, the launch happens in a shell that has sourced it.
-  Session(const Site& site, const JobSize& size, const Environment& settings,
-          const fs::path& script = {});
-  ~Session();
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-
-  std::vector<Answer> ask(const std::string& request);
-  const std::string& pml() const { return hello_.at("pml"); }
-  const JobSize& size() const { return size_; }
-
- private:
-  std::vector<Answer> listen();
-  void check_hello() const;
-
-  const Site& site_;
-  JobSize size_;
-  Child child_;
-  Answer hello_;
-  bool healthy_ = false;
-};
-
-// Throws when the machine has InfiniBand and this job would not use it.
+// What shows that the job does not use the machine's InfiniBand or RoCE; nothing when it does.
+Text tcp_fallback(Session& session, const Machine& machine);
+// Throws when there is any.
 void require_fabric_in_use(Session& session, const Machine& machine);
 
 }  // namespace hatmpi

@@ -19,6 +19,8 @@ enum class Doubt {
   layouts_disagree,
   default_is_best,
   failed_verification,
+  not_verified,
+  no_safe_rule,
 };
 constexpr auto spellings(Doubt) {
   return std::array{"none",
@@ -31,7 +33,9 @@ constexpr auto spellings(Doubt) {
                     "not_measured",
                     "layouts_disagree",
                     "default_is_best",
-                    "failed_verification"};
+                    "failed_verification",
+                    "not_verified",
+                    "no_safe_rule"};
 }
 
 // What the training data covered for one collective, within one node or between nodes.

@@ -16,9 +16,7 @@ Example example_of(const Machine& machine, const Cell& cell, const CellTimes& ti
   double best = 1e300;
   for (const auto& entry : times) best = std::min(best, entry.second.time_us);
   for (const auto& [choice, timing] : times) {
-    if (choice.component != Component::tuned ||
-        hazard_of(cell.collective, choice) == Hazard::two_ranks_only)
-      continue;
+    if (choice.component != Component::tuned || is_for_two_ranks(cell.collective, choice)) continue;
     const double behind = std::log(timing.time_us / best);
     example.query.choices.push_back(choice);
     example.log_times.push_back(std::log(timing.time_us));

@@ -127,9 +127,8 @@ class RulesLinter {
                       " is split by size, which its ranks need not agree on: wrong data or "
                       "MPI_ERR_TRUNCATE; keep one rule per block");
     } else if (collective == Collective::allgather || collective == Collective::allgatherv) {
-      warning(line, "an in-place " + name +
-                        " looks up size 0 however large it is, and can crash on a null send type "
-                        "once there is a size rule");
+      error(line,
+            name + " is split by size, which " + size_split_hazard + "; keep one rule per block");
     } else if (collective == Collective::alltoall && sizes.begin()->second.algorithm == 3) {
       warning(line,
               "an in-place alltoall looks up size 0 however large it is; sizes here are bytes per "
@@ -168,25 +167,21 @@ class RulesLinter {
 
   void check_hazard(Collective collective, const ServedRanks& ranks, const Rule& rule, int line,
                     const std::string& name) {
-    const Hazard hazard = hazard_of(collective, choice_of(rule));
+    const Hazard hazard = hazard_of(collective, choice_of(rule), openmpi_.value_or(oldest_openmpi));
     Strings leaks;
     for (const auto other : facts_of(collective).leaks_into) leaks.push_back(name_of(other));
     const std::string also = leaks.empty() ? "" : "; the rule leaks into " + join(leaks, ", ");
+    const std::string does = " " + explanation_of(hazard);
     if (hazard == Hazard::non_commutative && !assume_commutative_) {
-      error(line, name + " gives wrong results for a non-commutative operation" + also +
-                      " (--assume-commutative accepts this)");
+      error(line, name + does + also + " (--assume-commutative accepts this)");
     } else if (hazard == Hazard::two_ranks_only && ranks.last > 2) {
-      error(line, name + " aborts unless there are exactly 2 ranks, and this block serves more");
-    } else if (hazard == Hazard::mixed_types && collective == Collective::allgather &&
-               rule.algorithm == 1) {
-      warning(line, name +
-                        " ends in a bcast, whose built-in choice can hang when ranks use different "
-                        "datatypes");
+      error(line, name + does + ", and this block serves more");
     } else if (hazard == Hazard::mixed_types) {
       const bool sparbit = name.ends_with("(sparbit)");
-      error(line, name + (rule.segment_bytes > 0 ? " with segments" : "") +
-                      " gives wrong data, hangs or crashes when ranks use different datatypes" +
+      error(line, name + (rule.segment_bytes > 0 ? " with segments" : "") + does +
                       (sparbit ? " or MPI_IN_PLACE" : "") + also);
+    } else if (hazard == Hazard::gapped_types || hazard == Hazard::in_place) {
+      error(line, name + does);
     }
   }
 

@@ -25,8 +25,8 @@ void measure_threshold(const Site& site, const Campaign& campaign, Journal& jour
                        CampaignResult& result) {
   Site limited = site;
   if (!campaign.plan.collectives.empty())
-    limited.deadline = now_seconds() + threshold_share_of_time * (site.deadline - now_seconds());
-  const double start = now_seconds();
+    limited.deadline = site.now() + threshold_share_of_time * site.seconds_left();
+  const double start = site.now();
   try {
     const auto sweep = [&] {
       return sweep_protocols(limited, campaign.tuning.layout, campaign.plan.threshold_pace,
@@ -41,7 +41,7 @@ void measure_threshold(const Site& site, const Campaign& campaign, Journal& jour
       pml = sweep();
     }
     if (!pml) return;
-    log_info("the threshold stage took " + format_seconds(now_seconds() - start));
+    log_info("the threshold stage took " + format_seconds(site.now() - start));
     if (pml != "ucx")
       log_warning(fmt::format(
           "Open MPI uses the {} pml, not UCX, so a threshold would do nothing here", *pml));
@@ -82,8 +82,12 @@ CampaignResult run_live(const Site& site, const Model& model, const Campaign& ca
 
   TuningOptions measured_only = campaign.tuning;
   measured_only.rules.trust = Trust::measured;
-  const Thresholds thresholds =
-      decide_thresholds(model, journal.dataset(), measured_only).in_force();
+  Thresholds thresholds = decide_thresholds(model, journal.dataset(), measured_only).in_force();
+  // A withdrawn threshold stays in force only to continue rows that were measured under it.
+  const auto& rows = journal.dataset().measurements;
+  if (withdrawal_of(journal.dataset().withdrawals, Setting::threshold) != nullptr &&
+      (rows.empty() || rows.back().threshold != thresholds.label()))
+    thresholds = {};
   require_same_threshold(journal.dataset(), thresholds.label(), folder);
   LiveOptions live{layout.nodes, campaign.plan.pace, thresholds.variables(), thresholds.label(),
                    campaign.allow_tcp_fallback};
@@ -93,10 +97,10 @@ CampaignResult run_live(const Site& site, const Model& model, const Campaign& ca
   if (!sweeps.empty())
     log_info(fmt::format("measuring {} sweeps with the threshold at {}", sweeps.size(),
                          thresholds.label()));
+  SearchOptions options = search_options(campaign, site.deadline - closing_seconds, journal);
+  options.now = [&site] { return site.now(); };
   try {
-    result.complete = search(knowledge, measurer, sweeps,
-                             search_options(campaign, site.deadline - closing_seconds, journal)) &&
-                      result.complete;
+    result.complete = search(knowledge, measurer, sweeps, options) && result.complete;
   } catch (const OutOfTime&) {
     result.complete = false;
   }

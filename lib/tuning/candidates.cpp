@@ -20,7 +20,7 @@ std::vector<Choice> measurable_choices(const Machine& machine, const Cell& cell)
   }
   if (!can_steer_ucc(machine, cell.collective)) return choices;
   if (component_in_charge(machine, cell.collective, cell.shape) != Component::ucc) {
-    if (hazard_of(cell.collective, {Component::ucc}) == Hazard::none)
+    if (hazard_of(cell.collective, {Component::ucc}, openmpi_of(machine)) == Hazard::none)
       choices.push_back({Component::ucc});
   } else if (han_serves(machine, cell.collective) && cell.shape.nodes > 1 &&
              cell.shape.ranks > cell.shape.nodes) {

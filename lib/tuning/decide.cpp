@@ -4,6 +4,7 @@
 
 #include "machine/site_defaults.hpp"
 #include "support/error.hpp"
+#include "tuning/changes.hpp"
 
 namespace hatmpi {
 namespace {
@@ -15,8 +16,7 @@ std::vector<Collective> collectives_to_decide(const TimeTable& table,
   for (const auto& entry : table) measured.insert(entry.first.collective);
   if (!measured.empty()) return {measured.begin(), measured.end()};
   std::vector<Collective> all(tunable_collectives.begin(), tunable_collectives.end());
-  // Any Allgather rule crashes an in-place call whose ignored send type is a null pointer, so
-  // those are written on request only.
+  // It takes no rules, which is worth saying only to someone who asks for them.
   std::erase(all, Collective::allgather);
   return all;
 }
@@ -64,7 +64,9 @@ Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& o
     tuning.collectives[collective] =
         decide_collective(knowledge, collective, options, tuning.notes);
   }
+  for (const auto& withdrawal : dataset.withdrawals) withdraw(tuning, withdrawal);
   tuning.replaces_hcoll = contains(coll_components(dataset.machine), "hcoll") &&
+                          withdrawal_of(dataset.withdrawals, Setting::hcoll) == nullptr &&
                           loses_nothing_without_hcoll(knowledge, tuning);
   note_threshold_mismatch(dataset, tuning);
   return tuning;

@@ -14,21 +14,18 @@ namespace {
 constexpr Bytes largest_predicted_bytes = 512 * MiB;
 
 template <typename Map>
-std::vector<Cell> cells_of(const Map& map, Collective collective) {
-  std::vector<Cell> cells;
-  for (auto entry = map.lower_bound({collective});
-       entry != map.end() && entry->first.collective == collective; ++entry) {
-    cells.push_back(entry->first);
-  }
-  return cells;
+std::set<Shape> shapes_in(const Map& map, Collective collective) {
+  std::set<Shape> shapes;
+  for (const auto& entry : cells_of(map, collective)) shapes.insert(entry.first.shape);
+  return shapes;
 }
 
 // The first rank count of each range that is decided as one. Powers of two and measured counts
 // stand alone, and no range mixes one node with several.
-std::set<int> range_starts(const Layout& layout, const std::vector<Cell>& known) {
+std::set<int> range_starts(const Layout& layout, const std::set<Shape>& known) {
   std::set<int> starts;
   for (int ranks = 2; ranks <= layout.ranks(); ranks *= 2) starts.insert({ranks, ranks + 1});
-  for (const auto& cell : known) starts.insert({cell.shape.ranks, cell.shape.ranks + 1});
+  for (const auto& shape : known) starts.insert({shape.ranks, shape.ranks + 1});
   for (const int per_node : layout.ranks_per_node)
     starts.insert({per_node + 1, per_node * layout.nodes + 1});
   std::erase_if(starts, [&](int ranks) { return ranks < 2 || ranks > layout.ranks() + 1; });
@@ -36,11 +33,8 @@ std::set<int> range_starts(const Layout& layout, const std::vector<Cell>& known)
 }
 
 std::vector<Shape> shapes_for(int ranks, const TuningOptions& options,
-                              const std::vector<Cell>& focused) {
-  std::set<Shape> shapes;
-  for (const auto& cell : focused) {
-    if (cell.shape.ranks == ranks) shapes.insert(cell.shape);
-  }
+                              const std::set<Shape>& focused) {
+  std::set<Shape> shapes(focused.lower_bound({ranks}), focused.lower_bound({ranks + 1}));
   if (!shapes.empty()) return {shapes.begin(), shapes.end()};
   for (const int per_node : options.layout.ranks_per_node) {
     if (ranks <= per_node * options.layout.nodes) shapes.insert(Shape::packed(ranks, per_node));
@@ -49,15 +43,15 @@ std::vector<Shape> shapes_for(int ranks, const TuningOptions& options,
 }
 
 std::vector<Bytes> sizes_for(Collective collective, const std::vector<Shape>& shapes,
-                             const std::vector<Cell>& measured) {
+                             const TimeTable& measured) {
   // No rank can hold an Alltoall buffer beyond some gigabytes.
   const Bytes limit =
       std::min(largest_predicted_bytes,
                16 * GiB / std::max<Bytes>(rule_key(collective, shapes[0].ranks, 1), 1));
   const auto grid = size_grid(collective, limit);
   std::set<Bytes> sizes(grid.begin(), grid.end());
-  for (const auto& cell : measured) {
-    if (contains(shapes, cell.shape)) sizes.insert(cell.bytes);
+  for (const auto& shape : shapes) {
+    for (const auto& entry : cells_of(measured, collective, shape)) sizes.insert(entry.first.bytes);
   }
   return {sizes.begin(), sizes.end()};
 }
@@ -96,16 +90,12 @@ std::vector<Decision> decisions_from(const std::vector<Evidence>& evidence, Coll
       decisions.push_back(next);
       gains.clear();
     }
-    gains.push_back(estimate.gain);
+    gains.push_back(estimate.expected());
     decisions.back().speedup = round_to_digits(std::exp(mean(gains)), 3);
   }
   if (!decisions.back().choice.is_default() && collective != Collective::barrier) {
     decisions.push_back(
         {2 * evidence.back().bytes, {}, Origin::site_default, 1, Doubt::unfamiliar_size});
-  }
-  // An in-place Allgather looks up size 0 however large it is, so that size keeps the default.
-  if (collective == Collective::allgather && !decisions[0].choice.is_default()) {
-    decisions.insert(decisions.begin(), {0, {}, Origin::site_default, 1, Doubt::default_is_best});
   }
   decisions[0].from_bytes = 0;
   return decisions;
@@ -120,12 +110,15 @@ bool shapes_disagree(const std::vector<std::vector<Evidence>>& by_shape) {
 
 std::vector<RankBlock> decide_collective(Knowledge& knowledge, Collective collective,
                                          const TuningOptions& options, Strings& notes) {
-  const std::vector<Cell> measured = cells_of(knowledge.table(), collective);
-  const std::vector<Cell> focused = cells_of(options.focus, collective);
-  std::vector<Cell> known = focused;
-  std::copy_if(measured.begin(), measured.end(), std::back_inserter(known), [&](const Cell& cell) {
-    return contains(shapes_for(cell.shape.ranks, options, focused), cell.shape);
-  });
+  if (facts_of(collective).keyed_by_ignored_arguments) {
+    if (options.layout.ranks() < 2) return {};
+    return {{2, options.layout.ranks(), {{0, {}, Origin::site_default, 1, Doubt::no_safe_rule}}}};
+  }
+  const std::set<Shape> focused = shapes_in(options.focus, collective);
+  std::set<Shape> known = focused;
+  for (const auto& shape : shapes_in(knowledge.table(), collective)) {
+    if (contains(shapes_for(shape.ranks, options, focused), shape)) known.insert(shape);
+  }
   const std::set<int> starts = range_starts(options.layout, known);
   std::vector<RankBlock> blocks;
   for (auto start = starts.begin(); start != starts.end() && std::next(start) != starts.end();
@@ -134,7 +127,7 @@ std::vector<RankBlock> decide_collective(Knowledge& knowledge, Collective collec
     // Odd, since an even count hides the fall-backs that odd ones meet.
     const int typical = std::min(((block.min_ranks + block.max_ranks) / 2) | 1, block.max_ranks);
     const std::vector<Shape> shapes = shapes_for(typical, options, focused);
-    const std::vector<Bytes> sizes = sizes_for(collective, shapes, measured);
+    const std::vector<Bytes> sizes = sizes_for(collective, shapes, knowledge.table());
     std::vector<std::vector<Evidence>> by_shape;
     for (const auto& shape : shapes)
       by_shape.push_back(gather_evidence(knowledge, collective, shape, sizes, options.rules));

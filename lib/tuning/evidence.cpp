@@ -11,20 +11,22 @@ namespace {
 // Smaller differences do not repeat from one launch to the next.
 constexpr double least_gain = 0.04;
 constexpr double tie = -0.015;
+// A measured gain counts when the chance that there is none is below this. Most are far below, so
+// the share of false discoveries is much smaller.
+constexpr double tolerated_false_discovery = 0.25;
+constexpr double surely_noise = 0.95;
+// Predictions are not corrected for how many were looked at, so they must clear this many standard
+// deviations.
+constexpr double prediction_margin = 2;
+// Measured wins are not carried across a wider gap than this factor.
+constexpr Bytes widest_bridge = 4;
 
 class Judge {
  public:
-  Judge(const Knowledge& knowledge, Collective collective, const EvidenceRules& rules)
-      : knowledge_(knowledge), rules_(rules) {
-    const TimeTable& table = knowledge.table();
-    for (auto entry = table.lower_bound({collective});
-         entry != table.end() && entry->first.collective == collective; ++entry) {
-      ++measured_cells_;
-      cells_with_default_ += entry->second.contains({}) ? 1 : 0;
-    }
-  }
+  Judge(Knowledge& knowledge, Collective collective, const EvidenceRules& rules)
+      : knowledge_(knowledge), gains_(knowledge.gains(collective)), rules_(rules) {}
 
-  bool has_measurements() const { return measured_cells_ > 0; }
+  bool has_measurements() const { return gains_.cells() > 0; }
 
   Evidence weigh(const Outlook& outlook) const {
     const Cell& cell = outlook.cell;
@@ -60,7 +62,8 @@ class Judge {
   // algorithm that 4.1 would pick. That may not be what runs, so the winner is named outright.
   bool default_is_unknown(const Cell& cell) const {
     const auto times = knowledge_.table().find(cell);
-    return !knowledge_.machine().stack.openmpi && 2 * cells_with_default_ < measured_cells_ &&
+    return !knowledge_.machine().stack.openmpi &&
+           2 * gains_.cells_with_default() < gains_.cells() &&
            (times == knowledge_.table().end() || !times->second.contains({}));
   }
 
@@ -78,10 +81,28 @@ class Judge {
     const bool simulated = timing->origin == Origin::simulated;
     if (simulated && rules_.trust == Trust::measured) return std::nullopt;
     const double gain = std::log(reference->time_us / timing->time_us);
-    const double margin =
-        simulated && rules_.trust == Trust::confident ? std::log(1.25) : least_gain;
-    return Estimate{gain, timing->origin,
-                    gain > std::max(margin, 2 * std::hypot(reference->error, timing->error))};
+    const double error = std::hypot(reference->error, timing->error);
+    const PooledGain* pooled = gains_.find(cell, choice);
+    if (pooled == nullptr || rules_.exploring) {
+      const double margin =
+          simulated && rules_.trust == Trust::confident ? std::log(1.25) : least_gain;
+      return Estimate{gain, timing->origin, gain > std::max(margin, 2 * error)};
+    }
+    // Some algorithm is named here in any case, so the one that leads will do, at this size or with
+    // its neighbours, unless that lead is almost surely noise.
+    if (default_is_unknown(cell)) {
+      const bool leads =
+          (gain > std::max(least_gain, 2 * error) && pooled->chance_of_no_gain < surely_noise) ||
+          (gain > tie && pooled->mean > least_gain / 2);
+      if (!leads) return Estimate{std::min(gain, pooled->mean), Origin::measured};
+      const double lead = std::max(gain, pooled->mean);
+      return Estimate{lead, Origin::measured, true, false, lead - std::max(pooled->mean, 0.0)};
+    }
+    // Pooling may take a gain for noise, but never hides a loss that stands out by itself.
+    const double at_best = gain + std::max(error, gains_.noise(cell.shape).independent);
+    return Estimate{at_best < tie ? gain : pooled->mean, Origin::measured,
+                    pooled->mean > least_gain && at_best > 0 &&
+                        pooled->chance_of_no_gain < tolerated_false_discovery};
   }
 
   // A size between two measured ones inherits a win that both of them show.
@@ -91,7 +112,8 @@ class Judge {
     if (above == table.begin() || above == table.end() || above->first == cell) return std::nullopt;
     const Cell& low = std::prev(above)->first;
     const Cell& high = above->first;
-    if (std::pair(low.collective, low.shape) != std::pair(high.collective, high.shape))
+    if (std::pair(low.collective, low.shape) != std::pair(high.collective, high.shape) ||
+        high.bytes > widest_bridge * low.bytes)
       return std::nullopt;
     const auto before = measured(low, choice);
     const auto after = measured(high, choice);
@@ -115,9 +137,14 @@ class Judge {
     const Choice& choice = outlook.choices[i];
     const double gain = outlook.belief.means[0] - outlook.belief.means[i];
     if (is_near_measurements(outlook, i)) {
-      const double caution = rules_.trust == Trust::all ? 0 : outlook.belief.spread(0, i) / 2;
+      const double spread = outlook.belief.spread(0, i);
+      const bool bold = rules_.trust == Trust::all || rules_.exploring;
+      if (!bold && doubt_about(outlook.cell) == Doubt::unfamiliar_fabric) return std::nullopt;
+      const double caution = rules_.trust == Trust::all ? 0 : spread / 2;
       if (gain - caution < tie) return std::nullopt;
-      return Estimate{gain, Origin::predicted, gain - caution > least_gain / 2};
+      if (bold) return Estimate{gain, Origin::predicted, gain - caution > least_gain / 2};
+      const double margin = default_is_unknown(outlook.cell) ? caution : prediction_margin * spread;
+      return Estimate{gain, Origin::predicted, gain > std::max(least_gain, margin)};
     }
     if (!may_rest_on_model(outlook.cell, choice)) return std::nullopt;
     if (choice == default_choice(knowledge_.machine(), outlook.cell)) return Estimate{};
@@ -142,9 +169,8 @@ class Judge {
   }
 
   const Knowledge& knowledge_;
+  const MeasuredGains& gains_;
   const EvidenceRules& rules_;
-  int measured_cells_ = 0;
-  int cells_with_default_ = 0;
 };
 
 // A dataset can hold segment sizes and limits beyond those that we sweep.
@@ -207,7 +233,7 @@ Evidence combine_shapes(const std::vector<Evidence>& shapes, const std::vector<d
         const Estimate estimate = admitted                         ? found->second
                                   : loss != shapes[i].losing.end() ? loss->second
                                                                    : Estimate{0, Origin::measured};
-        time += share_of(i) * std::exp(-estimate.gain);
+        time += share_of(i) * std::exp(-estimate.expected());
         sum = {0, std::max(sum.origin, estimate.origin), sum.wins || estimate.wins, false};
       }
       sum.gain = -std::log(time);

@@ -15,6 +15,10 @@ struct Estimate {
   bool wins = false;
   // Worth writing even at no gain, because what the default would do is not known.
   bool pins = false;
+  // Where choices are ranked by their gain as measured, the part of it that is put down to noise.
+  double luck = 0;
+
+  double expected() const { return gain - luck; }
 };
 
 // The choices that may be written for one size. Any other could be slower than the default.
@@ -30,6 +34,8 @@ struct Evidence {
 struct EvidenceRules {
   Trust trust = Trust::confident;
   bool assume_commutative = false;
+  // Counts whatever looks like a win, for the search to measure. Never for a bundle.
+  bool exploring = false;
 };
 
 std::vector<Evidence> gather_evidence(Knowledge& knowledge, Collective collective,

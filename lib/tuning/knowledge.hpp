@@ -2,6 +2,7 @@
 
 #include "dataset/time_table.hpp"
 #include "model/model.hpp"
+#include "tuning/measured_gains.hpp"
 #include "tuning/posterior.hpp"
 
 namespace hatmpi {
@@ -29,11 +30,13 @@ class Knowledge {
   const TimeTable& table() const { return table_; }
   // Null when it was not measured. See default_timing for what counts as the default.
   const Timing* timing(const Cell& cell, const Choice& choice) const;
+  const MeasuredGains& gains(Collective collective);
 
  private:
   void forecast(const std::vector<Query>& queries);
   const Forecast& forecast_of(const Cell& cell, const Choice& choice) const;
   PriorPoint prior_of(const Cell& cell, const Choice& choice) const;
+  const NoiseModel& noise_of(const Cell& cell);
   std::vector<Query> measured_near(Collective collective, const Shape& shape) const;
 
   const Model& model_;
@@ -41,6 +44,15 @@ class Knowledge {
   std::map<Cell, std::vector<Measurement>> rows_;
   TimeTable table_;
   std::map<std::pair<Cell, Choice>, Forecast> forecasts_;
+  // Dropped when rows are added.
+  std::map<Collective, MeasuredGains> gains_;
+  // Refreshed less often, since the search asks for an outlook after every few rows.
+  struct NoiseEstimate {
+    size_t rows = 0;
+    std::array<NoiseModel, 2> by_reach;
+  };
+  std::map<Collective, NoiseEstimate> noise_;
+  std::map<Collective, size_t> row_counts_;
 };
 
 }  // namespace hatmpi

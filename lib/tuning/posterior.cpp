@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "support/error.hpp"
+
 namespace hatmpi {
 namespace {
 
@@ -25,32 +27,25 @@ int family_of(Collective collective, const Choice& choice) {
   return choice.algorithm;
 }
 
+// A point in a Euclidean space. A kernel exp(-distance) is positive definite for that distance, and
+// not for a mix of it with a sum of differences.
 struct Place {
   explicit Place(const PriorPoint& from)
-      : point(from),
-        size(std::log2(static_cast<double>(from.cell.bytes + 1))),
-        ranks(std::log2(from.cell.shape.ranks)),
-        per_node(std::log2(from.cell.shape.ranks_per_node())),
-        family(family_of(from.cell.collective, from.runs)),
-        power_of_two(std::has_single_bit(static_cast<unsigned>(from.cell.shape.ranks))) {}
+      : point(from), family(family_of(from.cell.collective, from.runs)) {
+    const Shape& shape = from.cell.shape;
+    position << std::log2(static_cast<double>(from.cell.bytes + 1)) / size_reach,
+        std::log2(shape.ranks) / rank_reach, 0.5 * std::log2(shape.ranks_per_node()) / rank_reach,
+        shape.nodes > 1 ? 0.6 : 0,
+        std::has_single_bit(static_cast<unsigned>(shape.ranks)) ? 0.3 : 0;
+  }
 
   const PriorPoint& point;
-  double size;
-  double ranks;
-  double per_node;
   int family;
-  bool power_of_two;
+  Eigen::Matrix<double, 5, 1> position;
 };
 
 double covariance_of(const Place& a, const Place& b) {
-  const Shape& shape_a = a.point.cell.shape;
-  const Shape& shape_b = b.point.cell.shape;
-  const double shape_distance =
-      (std::abs(a.ranks - b.ranks) + 0.5 * std::abs(a.per_node - b.per_node)) / rank_reach +
-      ((shape_a.nodes > 1) != (shape_b.nodes > 1) ? 0.5 : 0) +
-      (a.power_of_two != b.power_of_two ? 0.25 : 0);
-  const double size_distance = std::abs(a.size - b.size) / size_reach;
-  const double nearness = std::exp(-std::hypot(shape_distance, size_distance));
+  const double nearness = std::exp(-(a.position - b.position).norm());
   // The whole machine is faster or slower, and so is everything in a cell.
   double covariance = 0.5 + cell_doubt * cell_doubt * nearness;
   if (a.family == b.family) covariance += a.point.doubt * b.point.doubt * nearness;
@@ -61,6 +56,11 @@ double covariance_of(const Place& a, const Place& b) {
     covariance += own * own * nearness;
   }
   return covariance;
+}
+
+double shared_noise_of(const Observation& a, const Observation& b) {
+  const bool one_series = a.point.cell.shape == b.point.cell.shape && a.timed == b.timed;
+  return one_series ? a.shared_error * b.shared_error : 0;
 }
 
 double spread_in(const std::vector<double>& covariance, size_t count, size_t a, size_t b) {
@@ -90,13 +90,21 @@ std::vector<Belief> update_beliefs(const std::vector<Observation>& observations,
   // The last column holds the residuals, so that one solve serves both.
   Eigen::MatrixXd cross(count, std::ssize(wanted) + 1);
   for (Eigen::Index i = 0; i < count; ++i) {
-    for (Eigen::Index j = 0; j <= i; ++j) gram(i, j) = covariance_of(seen[i], seen[j]);
+    for (Eigen::Index j = 0; j <= i; ++j)
+      gram(i, j) =
+          covariance_of(seen[i], seen[j]) + shared_noise_of(observations[i], observations[j]);
     gram(i, i) += std::pow(least_noise, 2) + std::pow(observations[i].error, 2);
     for (Eigen::Index j = 0; j < std::ssize(wanted); ++j)
       cross(i, j) = covariance_of(seen[i], wanted[j]);
     cross(i, cross.cols() - 1) = observations[i].log_time - observations[i].point.log_time;
   }
-  if (count > 0) Eigen::LLT<Eigen::MatrixXd>(gram).matrixL().solveInPlace(cross);
+  if (count > 0) {
+    const Eigen::LLT<Eigen::MatrixXd> factors(gram);
+    factors.matrixL().solveInPlace(cross);
+    if (factors.info() != Eigen::Success || !cross.allFinite())
+      throw RunError(
+          "the measurements cannot be joined with the model: the covariance is singular");
+  }
 
   std::vector<Belief> beliefs;
   Eigen::Index first = 0;

@@ -22,6 +22,9 @@ struct Observation {
   PriorPoint point;
   double log_time = 0;
   double error = 0;
+  // The part of the noise that all sizes of one timed choice on one communicator have in common.
+  double shared_error = 0;
+  Choice timed = {};
 };
 
 // The log times of one cell's choices, after the observations.

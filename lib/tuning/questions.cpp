@@ -121,7 +121,7 @@ std::map<Bytes, Choice> Questioner::current_choices(const Sweep& sweep) {
     all.insert(entry->first.bytes);
   const std::vector<Bytes> sizes(all.begin(), all.end());
   const auto choices = smooth(gather_evidence(knowledge_, sweep.collective, sweep.shape, sizes,
-                                              {Trust::confident, assume_commutative_}));
+                                              {Trust::confident, assume_commutative_, true}));
   std::map<Bytes, Choice> by_size;
   for (size_t i = 0; i < sizes.size(); ++i) by_size[sizes[i]] = choices[i];
   return by_size;
@@ -148,13 +148,21 @@ std::vector<Question> Questioner::crossovers(const Sweep& sweep) {
 
 std::vector<Question> Questioner::confirmations(const Sweep& sweep) {
   std::vector<Question> questions;
-  for (const auto& [bytes, choice] : current_choices(sweep)) {
+  const auto choices = current_choices(sweep);
+  for (auto entry = choices.begin(); entry != choices.end(); ++entry) {
+    const Bytes bytes = entry->first;
+    // A hole in a range is more often an outlier than a crossover.
+    const bool in_hole = entry->second.is_default() && entry != choices.begin() &&
+                         std::next(entry) != choices.end() &&
+                         std::prev(entry)->second == std::next(entry)->second;
+    const Choice& choice = (in_hole ? std::prev(entry) : entry)->second;
     const Cell cell{sweep.collective, sweep.shape, bytes};
     const Timing* timing = knowledge_.timing(cell, choice);
     if (choice.is_default() || !measurer_.offers(cell, choice) ||
         (timing != nullptr && timing->rows > 1))
       continue;
-    questions.push_back(question_of(sweep, bytes, {choice}));
+    const Question question = question_of(sweep, bytes, {choice});
+    if (!question.batch.choices.empty()) questions.push_back(question);
   }
   return questions;
 }

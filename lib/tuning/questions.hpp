@@ -23,7 +23,7 @@ class Questioner {
   std::vector<Question> contests(const Sweep& sweep);
   // Sizes halfway between two whose choices differ.
   std::vector<Question> crossovers(const Sweep& sweep);
-  // Wins that rest on a single timing.
+  // Wins, and single sizes between wins, that rest on one timing or none.
   std::vector<Question> confirmations(const Sweep& sweep);
   // Every point that is still missing.
   std::vector<Question> everything(const Sweep& sweep);

@@ -16,6 +16,28 @@ constexpr double least_value = 0.002;
 // The rest of a layout's time goes to confirming wins and locating crossovers.
 constexpr double contest_share_of_time = 0.75;
 
+// One posterior serves a contest per this many sizes, so that a finer sweep needs no more of them.
+constexpr std::ptrdiff_t sizes_per_contest = 16;
+
+// The first of the questions that lie far enough apart to tell little of each other.
+std::vector<Question> far_apart(const std::vector<Question>& questions, const Sweep& sweep) {
+  const auto wanted = std::max<std::ptrdiff_t>(std::ssize(sweep.cells) / sizes_per_contest, 1);
+  std::vector<Question> chosen;
+  std::set<std::ptrdiff_t> places;
+  for (const auto& question : questions) {
+    if (std::ssize(chosen) == wanted) break;
+    const auto place =
+        std::partition_point(sweep.cells.begin(), sweep.cells.end(),
+                             [&](const Query& query) { return query.cell < question.batch.cell; }) -
+        sweep.cells.begin();
+    const auto nearest = places.upper_bound(place - sizes_per_contest / 4);
+    if (nearest != places.end() && *nearest < place + sizes_per_contest / 4) continue;
+    places.insert(place);
+    chosen.push_back(question);
+  }
+  return chosen;
+}
+
 class LayoutSearch {
  public:
   LayoutSearch(Knowledge& knowledge, Measurer& measurer, std::vector<const Sweep*> sweeps,
@@ -58,7 +80,7 @@ class LayoutSearch {
   }
 
   bool has_time_for(const Question& question, double deadline) {
-    const bool fits = now_seconds() + 1.5 * question.seconds < deadline;
+    const bool fits = options_.now() + 1.5 * question.seconds < deadline;
     complete_ = complete_ && fits;
     return fits;
   }
@@ -69,10 +91,10 @@ class LayoutSearch {
     knowledge_.learn(rows);
     for (const auto& choice : question.batch.choices) asked_.insert({question.batch.cell, choice});
     done_ += static_cast<int>(question.batch.choices.size());
-    if (now_seconds() < next_report_) return;
-    next_report_ = now_seconds() + std::max(1.0, (now_seconds() - start_) / 10);
-    const double left = std::min((now_seconds() - start_) * std::max(planned_ - done_, 0) / done_,
-                                 deadline_ - now_seconds());
+    if (options_.now() < next_report_) return;
+    next_report_ = options_.now() + std::max(1.0, (options_.now() - start_) / 10);
+    const double left = std::min((options_.now() - start_) * std::max(planned_ - done_, 0) / done_,
+                                 deadline_ - options_.now());
     log_info(fmt::format("{} of about {} points; {} left", done_, std::max(planned_, done_),
                          format_seconds(std::max(left, 0.0))));
   }
@@ -88,6 +110,29 @@ class LayoutSearch {
     }
   }
 
+  // The sweep's contests that can be held now, most valuable first.
+  std::vector<Question> open_contests(const Sweep& sweep, int allowed, double deadline) {
+    std::vector<Question> questions = questioner_.contests(sweep);
+    std::erase_if(questions, [&](const Question& question) {
+      const auto& choices = question.batch.choices;
+      // A point that gave no row, such as an unforeseen fall-back, would be asked for ever.
+      const bool unanswered = std::any_of(choices.begin(), choices.end(), [&](auto& choice) {
+        return asked_.contains({question.batch.cell, choice});
+      });
+      return unanswered || question.value < least_value || done_ + std::ssize(choices) > allowed ||
+             !has_time_for(question, deadline);
+    });
+    return questions;
+  }
+
+  // Each sweep shows at least once how the default compares.
+  void add_default(Batch& batch, int allowed) const {
+    if (!measurer_.is_live() && measurer_.offers(batch.cell, {}) &&
+        !knowledge_.table().contains(batch.cell) && !contains(batch.choices, Choice{}) &&
+        done_ + std::ssize(batch.choices) < allowed)
+      batch.choices.emplace_back();
+  }
+
   // Always in the sweep with the most valuable contest. A value is refreshed only when its sweep
   // comes up, since other sweeps' results seldom raise it.
   void hold_contests() {
@@ -101,29 +146,18 @@ class LayoutSearch {
       const auto top = std::max_element(values.begin(), values.end());
       if (*top < least_value) return;
       const bool first_visit = std::isinf(*top);
-      auto questions = questioner_.contests(*sweeps_[static_cast<size_t>(top - values.begin())]);
-      std::erase_if(questions, [&](const Question& question) {
-        const auto& choices = question.batch.choices;
-        // A point that gave no row, such as an unforeseen fall-back, would be asked for ever.
-        const bool unanswered = std::any_of(choices.begin(), choices.end(), [&](auto& choice) {
-          return asked_.contains({question.batch.cell, choice});
-        });
-        return unanswered || question.value < least_value ||
-               done_ + std::ssize(choices) > allowed || !has_time_for(question, deadline);
-      });
+      const Sweep& sweep = *sweeps_[static_cast<size_t>(top - values.begin())];
+      std::vector<Question> questions = open_contests(sweep, allowed, deadline);
       *top = questions.empty() ? 0 : questions[0].value;
       if (questions.empty() ||
           (!first_visit && *top < 0.8 * *std::max_element(values.begin(), values.end())))
         continue;
-      // Each sweep shows at least once how the default compares.
-      Batch& batch = questions[0].batch;
-      const bool add_default = first_visit && !measurer_.is_live() &&
-                               measurer_.offers(batch.cell, {}) &&
-                               !knowledge_.table().contains(batch.cell);
-      if (add_default && !contains(batch.choices, Choice{}) &&
-          done_ + std::ssize(batch.choices) < allowed)
-        batch.choices.emplace_back();
-      ask(questions[0]);
+      if (first_visit) add_default(questions[0].batch, allowed);
+      for (const auto& question : far_apart(questions, sweep)) {
+        if (done_ + std::ssize(question.batch.choices) <= allowed &&
+            has_time_for(question, deadline))
+          ask(question);
+      }
     }
   }
 
@@ -133,7 +167,7 @@ class LayoutSearch {
   std::vector<const Sweep*> sweeps_;
   const SearchOptions& options_;
   double deadline_;
-  double start_ = now_seconds();
+  double start_ = options_.now();
   double next_report_ = start_ + 1;
   std::set<std::pair<Cell, Choice>> asked_;
   int planned_ = 0;
@@ -153,9 +187,9 @@ bool search(Knowledge& knowledge, Measurer& measurer, const std::vector<Sweep>& 
   bool complete = true;
   for (size_t i = 0; i < layouts.size(); ++i) {
     const double share =
-        (options.deadline - now_seconds()) / static_cast<double>(layouts.size() - i);
+        (options.deadline - options.now()) / static_cast<double>(layouts.size() - i);
     complete =
-        LayoutSearch(knowledge, measurer, layouts[i], options, now_seconds() + share).run() &&
+        LayoutSearch(knowledge, measurer, layouts[i], options, options.now() + share).run() &&
         complete;
   }
   return complete;

@@ -9,9 +9,10 @@ namespace hatmpi {
 struct SearchOptions {
   bool exhaustive = false;
   bool assume_commutative = false;
-  // A now_seconds() value.
+  // A now() value.
   double deadline = no_deadline;
   std::function<void(const std::vector<Measurement>&)> save;
+  std::function<double()> now = now_seconds;
 };
 
 // Measures the sweeps, or the part of them that is worth it, one layout after the other. What the

@@ -21,7 +21,15 @@ struct RankBlock {
   int max_ranks = 0;
   // Ascending, the first from zero.
   std::vector<Decision> sizes;
+
+  // The first size beyond a decision.
+  Bytes end_of(size_t index) const {
+    return index + 1 < sizes.size() ? sizes[index + 1].from_bytes : max_message_bytes;
+  }
 };
+
+std::string ranks_text(int min_ranks, int max_ranks);
+std::string explanation_of(Doubt doubt);
 
 // What verification found, for one rule or for everything of a kind.
 struct Verified {
@@ -30,6 +38,10 @@ struct Verified {
   double low = 1;
   double high = 1;
 };
+
+// `verified` promises a shown gain, with every change in force, correct and timed.
+enum class Status { unverified, inconclusive, verified };
+constexpr auto spellings(Status) { return std::array{"unverified", "inconclusive", "verified"}; }
 
 inline constexpr const char* overall_subject = "all changes";
 
@@ -62,10 +74,15 @@ struct Tuning {
   bool replaces_hcoll = false;
   Strings notes;
   std::vector<Verified> verified;
+  Status status = Status::unverified;
+  // What keeps it from being verified, each with what would settle that.
+  Strings unsettled;
 
   // The default outside the covered rank counts.
   Decision decision_for(Collective collective, int ranks, Bytes bytes) const;
   bool changes(Collective collective) const;
+  bool changes_any_rule() const;
+  bool changes_anything() const { return thresholds.live || changes_any_rule(); }
   // The component that outranks tuned and keeps the decision from taking effect, if any.
   std::optional<std::string> blocked_by(Collective collective, const Decision& decision) const;
 };

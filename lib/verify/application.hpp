@@ -1,8 +1,8 @@
 #pragma once
 
-#include "assess/comparison.hpp"
 #include "catalog/cell.hpp"
 #include "measure/session.hpp"
+#include "verify/comparison.hpp"
 
 namespace hatmpi {
 

@@ -1,4 +1,4 @@
-#include "assess/application.hpp"
+#include "verify/application.hpp"
 
 #include <cmath>
 

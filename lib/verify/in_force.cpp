@@ -1,4 +1,4 @@
-#include "assess/in_force.hpp"
+#include "verify/in_force.hpp"
 
 #include "bundle/routing.hpp"
 #include "bundle/settings.hpp"
@@ -37,7 +37,7 @@ Strings threshold_faults(Session& session, const Thresholds& thresholds) {
 Strings settings_faults(Session& session, const Manifest& manifest) {
   Strings variables;
   Strings files;
-  for (const auto& entry : settings_for(manifest.tuning, manifest.home).variables) {
+  for (const auto& entry : settings_for(manifest.tuning, manifest.home, manifest.home).variables) {
     (entry.first.ends_with("_filename") ? files : variables).push_back(entry.first);
   }
   const auto kinds = session.ask(
@@ -60,12 +60,14 @@ Strings settings_faults(Session& session, const Manifest& manifest) {
 RuleProof::RuleProof(const Tuning& tuning)
     : tuning_(tuning), rules_(tuned_rules(tuning)), han_(han_rules(tuning)) {}
 
-std::string RuleProof::fault_in(const Check& check, Bytes bytes, const Answer& answer) const {
-  const std::string place =
-      fmt::format("{} at {} on {} ranks", check.operation, format_bytes(bytes), check.ranks);
-  if (answer.at("right") != "1") return place + " gave a wrong result";
+std::string place_of(const Check& check, Bytes bytes) {
+  return fmt::format("{} at {} on {} ranks", check.operation, format_bytes(bytes), check.ranks);
+}
+
+Text RuleProof::fault_in(const Check& check, Bytes bytes, const Answer& answer) const {
+  const std::string place = place_of(check, bytes);
   if (answer.at("agreed") != "1") return place + " ran different algorithms on different ranks";
-  if (!check.decision) return {};
+  if (!check.change || check.change->setting != Setting::rule) return {};
   const Collective collective = from_name<Collective>(check.operation).value();
   const Trace trace = parse_trace(collective, answer.at("ran"));
   const Choice wanted = tuning_.decision_for(collective, check.ranks, bytes).choice;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "assess/checks.hpp"
 #include "bundle/manifest.hpp"
 #include "measure/session.hpp"
+#include "verify/checks.hpp"
 
 // Proof that a loaded bundle does what it says. Each function returns what is wrong.
 namespace hatmpi {
@@ -11,12 +11,15 @@ namespace hatmpi {
 // should.
 Strings settings_faults(Session& session, const Manifest& manifest);
 
+// Such as "alltoall at 4 KiB on 16 ranks".
+std::string place_of(const Check& check, Bytes bytes);
+
 class RuleProof {
  public:
   explicit RuleProof(const Tuning& tuning);
-  // From the worker's answer for one size of a check. Empty when the rule's choice ran on every
+  // From the worker's answer for one size of a check. Nothing when the rule's choice ran on every
   // rank.
-  std::string fault_in(const Check& check, Bytes bytes, const Answer& answer) const;
+  Text fault_in(const Check& check, Bytes bytes, const Answer& answer) const;
 
  private:
   const Tuning& tuning_;

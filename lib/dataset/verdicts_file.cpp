@@ -1,0 +1,68 @@
+#include "dataset/verdicts_file.hpp"
+
+#include <fmt/format.h>
+
+#include "dataset/dataset_file.hpp"
+
+namespace hatmpi {
+namespace {
+
+enum class Failing { slower, breaks_a_call };
+constexpr auto spellings(Failing) { return std::array{"slower", "breaks_a_call"}; }
+
+CsvColumns verdict_columns() {
+  return {{"setting", "verdict"},
+          {"speedup", "collective", "algorithm", "segment_bytes", "max_requests", "min_ranks",
+           "max_ranks", "from_bytes", "to_bytes"}};
+}
+
+Withdrawal withdrawal_in(const CsvRow& row) {
+  Withdrawal result{{row.one_of<Setting>("setting")}};
+  if (row.one_of<Failing>("verdict") == Failing::slower)
+    result.speedup = row.number("speedup", 0, 1e6);
+  Change& change = result.change;
+  if (change.setting != Setting::rule) return result;
+  change.collective = row.one_of<Collective>("collective");
+  change.choice = choice_in(row, change.collective);
+  change.min_ranks = static_cast<int>(row.integer("min_ranks", 1, max_ranks));
+  change.max_ranks = static_cast<int>(row.integer("max_ranks", change.min_ranks, max_ranks));
+  change.from_bytes = row.integer("from_bytes", 0, max_message_bytes);
+  change.to_bytes = row.integer("to_bytes", change.from_bytes + 1, 2 * max_message_bytes);
+  return result;
+}
+
+std::string verdict_line(const Withdrawal& withdrawal) {
+  const auto& [change, speedup] = withdrawal;
+  const std::string start = fmt::format("{},{},{}", name_of(change.setting),
+                                        name_of(speedup ? Failing::slower : Failing::breaks_a_call),
+                                        speedup ? fmt::format("{:.3f}", *speedup) : "");
+  if (change.setting != Setting::rule) return start + ",,,,,,,,\n";
+  return fmt::format("{},{},{},{},{},{},{},{},{}\n", start, name_of(change.collective),
+                     algorithm_name(change.collective, change.choice), change.choice.segment_bytes,
+                     change.choice.max_requests, change.min_ranks, change.max_ranks,
+                     change.from_bytes, change.to_bytes);
+}
+
+}  // namespace
+
+std::vector<Withdrawal> load_withdrawals(const fs::path& dataset) {
+  std::vector<Withdrawal> withdrawals;
+  const fs::path path = dataset / verdicts_file;
+  if (!fs::exists(path)) return withdrawals;
+  parse_csv(read_text(path, max_csv_bytes), path.string(), verdict_columns(),
+            [&](const CsvRow& row) { withdrawals.push_back(withdrawal_in(row)); });
+  return withdrawals;
+}
+
+void record_withdrawals(const fs::path& dataset, const std::vector<Withdrawal>& withdrawals) {
+  if (withdrawals.empty()) return;
+  std::map<Change, Withdrawal> all;
+  for (const auto& list : {load_withdrawals(dataset), withdrawals}) {
+    for (const auto& withdrawal : list) all.emplace(withdrawal.change, withdrawal);
+  }
+  std::string text = verdict_columns().header();
+  for (const auto& entry : all) text += verdict_line(entry.second);
+  replace_file(dataset / verdicts_file, text);
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,242 @@
+#include "verify/checks.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "measure/live.hpp"
+#include "measure/protocol_sweep.hpp"
+
+namespace hatmpi {
+namespace {
+
+// Legal calls take long on a larger buffer, so beyond it only a rule's first size gets them.
+constexpr Bytes largest_optional_buffer = MiB;
+
+// What a rank moves within a node while all others do the same.
+constexpr double copied_bytes_per_us = 2000;
+
+double octaves_between(Bytes from, Bytes to) {
+  return std::log2(static_cast<double>(to) / static_cast<double>(std::max<Bytes>(from, 1)));
+}
+
+// Up to `count` sizes spread over [from, to), in whole elements and off the powers of two.
+std::vector<Bytes> sizes_within(Collective collective, Bytes from, Bytes to, int count) {
+  if (collective == Collective::barrier) return {0};
+  const Bytes element = facts_of(collective).element_bytes;
+  const auto low = static_cast<double>(std::max(from, element));
+  std::set<Bytes> sizes;
+  for (int i = 0; i < count; ++i) {
+    const double size = low * std::pow(static_cast<double>(to) / low, (i + 0.45) / count);
+    const Bytes whole = std::max(static_cast<Bytes>(size), from + element - 1) / element * element;
+    if (whole > 0 && whole < to) sizes.insert(whole);
+  }
+  return {sizes.begin(), sizes.end()};
+}
+
+class Planner {
+ public:
+  Planner(const Tuning& tuning, const Layout& layout, const Plan& plan)
+      : tuning_(tuning), layout_(layout), plan_(plan) {}
+
+  VerificationPlan build() {
+    for (const auto collective : tunable_collectives) add_guard(collective);
+    for (const auto& change : changes_in(tuning_)) {
+      if (change.setting == Setting::hcoll) add_hcoll(change);
+      if (change.setting == Setting::threshold) add_threshold(change);
+      if (change.setting == Setting::rule) add_rule(change);
+    }
+    for (auto& trial : result_.trials) {
+      for (const auto& check : trial.checks) trial.seconds += seconds_for(check);
+    }
+    return result_;
+  }
+
+ private:
+  bool fits(Collective collective, int ranks, int per_node, Bytes bytes) const {
+    return fits_memory({collective, Shape::packed(ranks, per_node), bytes}, per_node, plan_,
+                       tuning_.machine);
+  }
+
+  double seconds_for(const Check& check) const {
+    const Collective collective =
+        from_name<Collective>(check.operation).value_or(Collective::bcast);
+    const auto& fabric = tuning_.machine.fabric;
+    const double bytes_per_us =
+        125 * fabric.rate_gbps.value_or(100) * static_cast<double>(fabric.ports.value_or(1));
+    double seconds = 0;
+    for (const Bytes bytes : check.sizes) {
+      const auto buffer =
+          static_cast<double>(std::max(bytes, rule_key(collective, check.ranks, bytes)));
+      const double time_us = check.ranks > check.ranks_per_node
+                                 ? buffer * check.ranks_per_node / bytes_per_us
+                                 : buffer / copied_bytes_per_us;
+      seconds += live_seconds_for(plan_.pace, time_us);
+    }
+    return seconds;
+  }
+
+  int typical_ranks(const Change& rule) const {
+    return std::min((rule.min_ranks + 2 * rule.max_ranks) / 3, layout_.ranks());
+  }
+
+  Bytes largest_fitting(Collective collective, int ranks) const {
+    Bytes fitting = 0;
+    for (Bytes step = GiB; step >= facts_of(collective).element_bytes; step /= 2)
+      fitting += fits(collective, ranks, layout_.densest(), fitting + step) ? step : 0;
+    return fitting;
+  }
+
+  // The sizes that a timing within the plan's limits speaks for end here.
+  Bytes reach_of(const Change& rule) const {
+    if (rule.collective == Collective::barrier) return rule.to_bytes;
+    const Bytes fitting = largest_fitting(rule.collective, typical_ranks(rule));
+    if (rule.from_bytes > fitting) return rule.from_bytes;
+    return std::clamp(2 * std::min(fitting, plan_.max_bytes), rule.from_bytes, rule.to_bytes);
+  }
+
+  std::vector<Check> checks_of(const Change& range, const Change& change) const {
+    const int ranks = typical_ranks(range);
+    const Bytes end = std::min(range.to_bytes, largest_fitting(range.collective, ranks) + 1);
+    const auto sizes = sizes_within(
+        range.collective, range.from_bytes, end,
+        2 + static_cast<int>(std::max(octaves_between(range.from_bytes, end), 0.0)) / 6);
+    std::vector<int> densities(layout_.ranks_per_node.rbegin(), layout_.ranks_per_node.rend());
+    // As thinly as the nodes allow: rules see only a communicator's size.
+    densities.push_back(divide_up(ranks, layout_.nodes));
+    std::set<Shape> shapes;
+    std::vector<Check> checks;
+    for (const int per_node : densities) {
+      const Shape shape = Shape::packed(ranks, per_node);
+      if (sizes.empty() || shape.nodes > layout_.nodes || !shapes.insert(shape).second) continue;
+      checks.push_back({fmt::format("{} {}, {}, {} ranks on {} node(s)", name_of(range.collective),
+                                    describe(range.collective, range.choice), sizes_text(range),
+                                    ranks, shape.nodes),
+                        name_of(range.collective), ranks, per_node, sizes, change});
+    }
+    return checks;
+  }
+
+  std::vector<LegalCalls> calls_of(const Change& rule, const Check& check) const {
+    const Collective collective = rule.collective;
+    std::set<Bytes> sizes{rule.from_bytes, std::max(rule.from_bytes, check.sizes.front())};
+    if (rule_key(collective, check.ranks, check.sizes.back()) <= largest_optional_buffer)
+      sizes.insert(check.sizes.back());
+    if (rule.from_bytes > 0 &&
+        rule_key(collective, check.ranks, check.sizes.front()) > largest_optional_buffer)
+      sizes = {rule.from_bytes};
+    std::set<int> counts{check.ranks};
+    if (check.ranks % 2 == 0 && check.ranks > rule.min_ranks) counts.insert(check.ranks - 1);
+    std::vector<LegalCalls> calls;
+    for (const int ranks : counts) {
+      for (const Bytes bytes : sizes)
+        calls.push_back({collective, ranks, check.ranks_per_node, bytes});
+    }
+    for (const auto other : facts_of(collective).leaks_into) {
+      // A linear Allgather hands all its blocks to Bcast at once.
+      const Bytes bytes = other == Collective::allgather || other == Collective::allgatherv
+                              ? check.sizes.front() / check.ranks + 1
+                              : check.sizes.front();
+      calls.push_back({other, check.ranks, check.ranks_per_node, bytes, true});
+      // han builds the whole job's Allreduce on each node's Reduce and Bcast.
+      if (other == Collective::allreduce && layout_.nodes > 1 && check.ranks == layout_.densest())
+        calls.push_back({other, layout_.ranks(), layout_.densest(), bytes, true});
+    }
+    return calls;
+  }
+
+  void add_rule(const Change& whole) {
+    const Decision decision =
+        tuning_.decision_for(whole.collective, whole.min_ranks, whole.from_bytes);
+    if (tuning_.blocked_by(whole.collective, decision))
+      return result_.untimed.push_back({whole, Obstacle::inactive});
+    if (whole.min_ranks > layout_.ranks())
+      return result_.untimed.push_back({whole, Obstacle::ranks});
+    Change rule = whole;
+    Change rest = whole;
+    rule.to_bytes = rest.from_bytes = reach_of(whole);
+    Trial trial{rule};
+    if (rule.from_bytes < rule.to_bytes) trial.checks = checks_of(rule, rule);
+    if (trial.checks.empty()) rest = whole;
+    if (rest.from_bytes < rest.to_bytes) {
+      result_.untimed.push_back(
+          {rest, rest.from_bytes >= 2 * plan_.max_bytes ? Obstacle::size : Obstacle::memory});
+    }
+    if (trial.checks.empty()) return;
+    trial.calls = calls_of(rule, trial.checks[0]);
+    // Programs mostly use the whole job, one node or a power of two, which are blocks of one count.
+    const double rank_share = (rule.min_ranks == rule.max_ranks ? 1 : 0.5) *
+                              std::sqrt(1.0 * typical_ranks(rule) / layout_.ranks());
+    trial.value = rank_share * std::log(decision.speedup) *
+                  std::min(octaves_between(rule.from_bytes, rule.to_bytes), 12.0);
+    result_.trials.push_back(trial);
+  }
+
+  void add_threshold(const Change& change) {
+    Trial trial{change, no_deadline};
+    for (const auto& [key, before] : tuning_.thresholds.defaults) {
+      const auto [path, send] = key;
+      const auto after = tuning_.thresholds.values.in_force(path, send);
+      if (!after || *after == before || layout_.ranks() < 2 || !contains(paths_of(layout_), path))
+        continue;
+      const Bytes low = std::min(before, *after);
+      const Bytes high = std::min(std::max(before, *after), std::max(4 * MiB, 2 * low));
+      const int per_node = path == Path::intra ? 2 : 1;
+      trial.checks.push_back({fmt::format("{} send, {}-node, {} to {}", name_of(send),
+                                          name_of(path), format_bytes(low), format_bytes(high)),
+                              send == Send::blocking ? "send" : "isend", 2, per_node,
+                              sizes_within(Collective::bcast, low, high, 4), change});
+      // Allgather has no rules, so only the protocol can break it.
+      trial.calls.push_back({Collective::allgather, 2, per_node, low});
+    }
+    if (trial.checks.empty()) return result_.untimed.push_back({change, Obstacle::ranks});
+    result_.trials.push_back(trial);
+  }
+
+  // Without hcoll, whatever has no rule runs on tuned's own choice, which is a change too.
+  void add_hcoll(const Change& change) {
+    Trial trial{change, no_deadline, std::exchange(result_.guards, {})};
+    for (const auto& [collective, blocks] : tuning_.collectives) {
+      for (const auto& block : blocks) {
+        for (size_t i = 0; i < block.sizes.size() && block.min_ranks <= layout_.ranks(); ++i) {
+          const Doubt reason = block.sizes[i].reason;
+          if (reason != Doubt::failed_verification && reason != Doubt::not_verified) continue;
+          Change range{Setting::rule,   collective,      {},
+                       block.min_ranks, block.max_ranks, block.sizes[i].from_bytes,
+                       block.end_of(i)};
+          range.to_bytes = reach_of(range);
+          if (range.from_bytes < range.to_bytes) append(trial.checks, checks_of(range, change));
+        }
+      }
+    }
+    for (auto& check : trial.checks) {
+      check.change = change;
+      trial.calls.push_back({from_name<Collective>(check.operation).value(), check.ranks,
+                             check.ranks_per_node, check.sizes[0]});
+    }
+    result_.trials.push_back(trial);
+  }
+
+  void add_guard(Collective collective) {
+    Check check{name_of(collective) + ", where the default stays", name_of(collective),
+                layout_.ranks(), layout_.densest(),
+                sizes_within(collective, 0, std::min(plan_.max_bytes, MiB), 6)};
+    std::erase_if(check.sizes, [&](Bytes bytes) {
+      return !tuning_.decision_for(collective, check.ranks, bytes).choice.is_default() ||
+             !fits(collective, check.ranks, check.ranks_per_node, bytes);
+    });
+    if (!check.sizes.empty() && check.ranks > 1) result_.guards.push_back(std::move(check));
+  }
+
+  const Tuning& tuning_;
+  const Layout& layout_;
+  const Plan& plan_;
+  VerificationPlan result_;
+};
+
+}  // namespace
+
+VerificationPlan plan_verification(const Tuning& tuning, const Layout& layout, const Plan& plan) {
+  return Planner(tuning, layout, plan).build();
+}
+
+}  // namespace hatmpi

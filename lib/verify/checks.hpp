@@ -1,0 +1,61 @@
+#pragma once
+
+#include "tuning/changes.hpp"
+#include "tuning/plan.hpp"
+
+// What verification has to do for each change of a tuning.
+namespace hatmpi {
+
+// Timed as one, so that it gets one confidence interval.
+struct Check {
+  std::string subject;
+  // A collective's name, or "send" or "isend" for a ping-pong.
+  std::string operation;
+  int ranks = 0;
+  int ranks_per_node = 0;
+  std::vector<Bytes> sizes;
+  // Unset for a guard, which times calls that the bundle does not mean to change.
+  std::optional<Change> change = {};
+};
+
+// The worker's legal calls of one collective, on one communicator at one size.
+struct LegalCalls {
+  Collective collective{};
+  int ranks = 0;
+  int ranks_per_node = 0;
+  Bytes bytes = 0;
+  // They are of another collective, which may be built on the one that changed.
+  bool indirect = false;
+};
+
+struct Trial {
+  Change change;
+  // The expected log gain, summed over the sizes and rank counts that the change covers.
+  double value = 0;
+  std::vector<Check> checks;
+  std::vector<LegalCalls> calls;
+  // A guess at what timing the checks once takes, from the bytes that leave a node.
+  double seconds = 0;
+};
+
+// Why a change cannot be timed.
+enum class Obstacle { time, size, memory, ranks, inactive };
+
+struct Untimed {
+  Change change;
+  Obstacle obstacle{};
+};
+
+struct VerificationPlan {
+  std::vector<Trial> trials;
+  // Each tunable collective where the default stays.
+  std::vector<Check> guards;
+  // Changes, and parts of rules, that no trial covers.
+  std::vector<Untimed> untimed;
+};
+
+// A rule is timed at sizes and rank counts between the tuned ones, also spread as thinly over the
+// nodes as they allow. A timing speaks for sizes up to twice its own.
+VerificationPlan plan_verification(const Tuning& tuning, const Layout& layout, const Plan& plan);
+
+}  // namespace hatmpi

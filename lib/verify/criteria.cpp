@@ -1,0 +1,89 @@
+#include "verify/criteria.hpp"
+
+#include <cmath>
+#include <set>
+
+namespace hatmpi {
+namespace {
+
+// The chance, over all looks, of calling a gain where there is none, and the same for calling any
+// check a certain loss.
+constexpr double error_chance = 0.01;
+constexpr double chance_per_look = error_chance / most_looks;
+// A smaller gain is not worth a promise, and a smaller loss of a single check is within the noise
+// of what users see.
+constexpr double least_shown_gain = 1.01;
+constexpr double tolerated_speedup = 0.95;
+// A change is timed further while a loss this large is not ruled out.
+constexpr double feared_speedup = 0.9;
+
+Standing standing_of(const Check& check, const Comparison& comparison, size_t checks) {
+  if (comparison.speedup() >= tolerated_speedup) {
+    return check.change && comparison.low(0.05) < feared_speedup ? Standing::imprecise
+                                                                 : Standing::passes;
+  }
+  if (comparison.high(chance_per_look / static_cast<double>(checks)) < 1) return Standing::loses;
+  return check.change || comparison.high(0.1) < 1 ? Standing::suspect : Standing::passes;
+}
+
+}  // namespace
+
+std::vector<CheckResult> judge_checks(const std::vector<Check>& checks,
+                                      const std::vector<Samples>& samples) {
+  std::vector<CheckResult> results;
+  for (size_t i = 0; i < checks.size(); ++i) {
+    std::vector<Sample> taken;
+    for (const auto& entry : samples[i]) taken.push_back(entry.second);
+    const Comparison comparison(taken);
+    results.push_back({checks[i], comparison, standing_of(checks[i], comparison, checks.size())});
+  }
+  return results;
+}
+
+std::optional<Comparison> compare_overall(const std::vector<CheckResult>& results,
+                                          const std::vector<Samples>& samples,
+                                          bool without_losses) {
+  std::set<std::optional<Change>> left_out{std::nullopt};
+  for (const auto& result : results) {
+    if (without_losses && result.standing == Standing::loses) left_out.insert(result.check.change);
+  }
+  std::map<int, std::vector<Sample>> by_launch;
+  size_t counted = 0;
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (left_out.contains(results[i].check.change)) continue;
+    ++counted;
+    for (const auto& [launch, sample] : samples[i]) by_launch[launch].push_back(sample);
+  }
+  if (counted == 0) return std::nullopt;
+  std::vector<Sample> means;
+  for (const auto& [launch, taken] : by_launch) {
+    if (taken.size() < counted) continue;
+    Sample& sum = means.emplace_back(Sample{taken[0].with_bundle});
+    for (const auto& sample : taken) {
+      sum.log_time += sample.log_time / static_cast<double>(counted);
+      sum.log_control += sample.log_control / static_cast<double>(counted);
+    }
+  }
+  return Comparison(means);
+}
+
+bool shows_gain(const Comparison& overall) {
+  return overall.low(chance_per_look) > least_shown_gain;
+}
+
+bool shows_loss(const Comparison& comparison) {
+  return comparison.high() < 1 && comparison.speedup() < 1 / least_shown_gain;
+}
+
+bool is_settled(const Comparison& overall) {
+  if (shows_loss(overall)) return overall.high(chance_per_look) < 1;
+  return shows_gain(overall) || (overall.low(0.05) > 0.97 && overall.high(0.05) < 1.03);
+}
+
+std::optional<int> launches_to_show_gain(const Comparison& overall) {
+  if (overall.speedup() < least_shown_gain + 0.01) return std::nullopt;
+  return static_cast<int>(
+      std::min(overall.launches_to_show(least_shown_gain, chance_per_look), 2000.0));
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+
+#include "verify/checks.hpp"
+#include "verify/comparison.hpp"
+
+// What the timings of a verification show. Nothing here launches or keeps time.
+namespace hatmpi {
+
+// The timings are looked at up to this often, each time after as many launches again.
+inline constexpr int most_looks = 4;
+
+enum class Standing {
+  passes,
+  // No loss is suggested, but none is ruled out.
+  imprecise,
+  // It seems to lose, which is not yet certain.
+  suspect,
+  loses,
+};
+
+struct CheckResult {
+  Check check;
+  Comparison comparison;
+  Standing standing = Standing::passes;
+};
+
+// A check's samples, by launch.
+using Samples = std::map<int, Sample>;
+
+// Every check needs two samples with the bundle and two without.
+std::vector<CheckResult> judge_checks(const std::vector<Check>& checks,
+                                      const std::vector<Samples>& samples);
+// The mean of the checks of changes, over the launches that timed them all. Nothing without any.
+// `without_losses` leaves out changes with a certain loss, as for a bundle that will not have them.
+std::optional<Comparison> compare_overall(const std::vector<CheckResult>& results,
+                                          const std::vector<Samples>& samples, bool without_losses);
+
+bool shows_gain(const Comparison& overall);
+// Its 95% interval lies below 1.
+bool shows_loss(const Comparison& comparison);
+// Whether further launches are unlikely to change either answer.
+bool is_settled(const Comparison& overall);
+// Nothing when the estimate itself is no gain.
+std::optional<int> launches_to_show_gain(const Comparison& overall);
+
+}  // namespace hatmpi

@@ -1,0 +1,68 @@
+#include "verify/launches.hpp"
+
+#include <cmath>
+
+#include "dataset/statistics.hpp"
+#include "measure/live.hpp"
+
+namespace hatmpi {
+
+Launches::Launches(Site site, const Manifest& manifest, const VerifyOptions& options)
+    : site_(std::move(site)), manifest_(manifest), options_(options), proof_(manifest.tuning) {}
+
+void Launches::start(bool with_bundle) {
+  const Manifest* loaded = with_bundle ? &manifest_ : options_.rival;
+  const double start = site_.now();
+  session_ =
+      site_.launch(site_.job(options_.layout.nodes, options_.layout.densest()),
+                   loaded != nullptr ? Environment{} : without_installed_bundle(site_.machine),
+                   loaded != nullptr ? loaded->home / "env.sh" : fs::path());
+  start_seconds_ = site_.now() - start;
+  with_bundle_ = with_bundle;
+  if (!with_bundle || settings_proved_) return;
+  // Ranks that read different rules would hang or corrupt what follows.
+  if (Strings faults = settings_faults(*session_, manifest_); !faults.empty())
+    throw BundleFault(std::move(faults));
+  if (options_.allow_tcp_fallback)
+    fallback_ = tcp_fallback(*session_, site_.machine);
+  else
+    require_fabric_in_use(*session_, site_.machine);
+  settings_proved_ = true;
+}
+
+Session& Launches::session(bool with_bundle) {
+  for (int attempt = 1; !session_ || with_bundle_ != with_bundle; ++attempt) {
+    end();
+    try {
+      start(with_bundle);
+    } catch (const JobFailure& failure) {
+      end();
+      if (attempt < launch_attempts) continue;
+      if (!with_bundle) throw RunError("without the bundle, {}", failure.what());
+      throw BundleFault({fmt::format("under the bundle, {}", failure.what())});
+    }
+  }
+  return *session_;
+}
+
+Sample Launches::time(const Check& check, bool with_bundle) {
+  std::vector<double> times;
+  std::vector<double> controls;
+  for (const Bytes bytes : check.sizes) {
+    const auto answers =
+        session(with_bundle)
+            .ask(measure_request(check.operation, check.ranks, check.ranks_per_node, bytes,
+                                 {untouched_variant}, options_.plan.pace, true));
+    if (answers.at(0).at("right") != "1")
+      throw JobFailure(place_of(check, bytes) + " gave a wrong result", false);
+    if (const Text fault = with_bundle ? proof_.fault_in(check, bytes, answers.at(0)) : Text())
+      throw BundleFault({*fault});
+    const double time_us = median(times_in(answers.at(0)));
+    latest_call_seconds_ = time_us * 1e-6;
+    times.push_back(std::log(time_us));
+    controls.push_back(std::log(median(times_in(answers.at(1)))));
+  }
+  return {with_bundle, mean(times), mean(controls)};
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "verify/comparison.hpp"
+#include "verify/in_force.hpp"
+
+namespace hatmpi {
+
+struct VerifyOptions {
+  Layout layout;
+  Plan plan;
+  // Launches with the bundle, and as many without. What they leave open gets up to eight times
+  // more.
+  int pairs = 4;
+  bool allow_tcp_fallback = false;
+  // Another bundle to compare with, in place of the untouched default.
+  const Manifest* rival = nullptr;
+};
+
+// The bundle is not in force, or no job runs under it.
+struct BundleFault : std::exception {
+  explicit BundleFault(Strings found) : faults(std::move(found)) {}
+  const char* what() const noexcept override { return faults[0].c_str(); }
+  Strings faults;
+};
+
+// Launches fail now and then for no lasting reason, so only this many in a row count.
+inline constexpr int launch_attempts = 3;
+
+// The jobs of a verification, with or without the bundle's env.sh, one at a time.
+class Launches {
+ public:
+  Launches(Site site, const Manifest& manifest, const VerifyOptions& options);
+
+  // The running job if it is of that kind, or else a fresh one. The first with the bundle must
+  // prove that every node has the same settings. Throws BundleFault.
+  Session& session(bool with_bundle);
+  // After a failure, or to get a fresh job next.
+  void end() { session_.reset(); }
+
+  // Throws BundleFault when another algorithm ran than the bundle names, and JobFailure when the
+  // job fails or a result is wrong.
+  Sample time(const Check& check, bool with_bundle);
+  // The median seconds of a call at the largest size that time() was last given.
+  double latest_call_seconds() const { return latest_call_seconds_; }
+  // How long the latest job took to start.
+  double start_seconds() const { return start_seconds_; }
+  // Set when the jobs use TCP on a machine with RDMA, which the options allow.
+  const Text& fallback() const { return fallback_; }
+
+  const Site& site() const { return site_; }
+  void set_deadline(double deadline) { site_.deadline = deadline; }
+  const Tuning& tuning() const { return manifest_.tuning; }
+  const VerifyOptions& options() const { return options_; }
+
+ private:
+  void start(bool with_bundle);
+
+  Site site_;
+  const Manifest& manifest_;
+  const VerifyOptions& options_;
+  RuleProof proof_;
+  std::unique_ptr<Session> session_;
+  bool with_bundle_ = false;
+  bool settings_proved_ = false;
+  Text fallback_;
+  double latest_call_seconds_ = 0;
+  double start_seconds_ = 0;
+};
+
+}  // namespace hatmpi

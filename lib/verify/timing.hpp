@@ -1,0 +1,26 @@
+#pragma once
+
+#include "verify/criteria.hpp"
+#include "verify/screening.hpp"
+
+namespace hatmpi {
+
+struct Timings {
+  std::vector<CheckResult> results;
+  // Over all that the bundle means to change.
+  std::optional<Comparison> overall;
+  int launches = 0;
+  // The deadline came while something was still open.
+  bool cut_short = false;
+};
+
+// Alternates fresh launches with and without the bundle, and goes on with what they leave open.
+// `withdrawing` says that certain losses will be withdrawn, so that only the rest is compared
+// overall, and that time is kept for one launch more. Throws BundleFault, and OutOfTime when there
+// was no time for two launches of each kind.
+Timings time_checks(Launches& launches, const Screening& screening, bool withdrawing);
+// One fresh launch, tried again if it fails.
+std::vector<Sample> time_once(Launches& launches, const std::vector<Check>& checks,
+                              bool with_bundle);
+
+}  // namespace hatmpi

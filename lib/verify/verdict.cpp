@@ -1,0 +1,138 @@
+#include "verify/verdict.hpp"
+
+namespace hatmpi {
+namespace {
+
+Verified figure_of(const std::string& subject, const Comparison& comparison) {
+  return {subject, round_to_digits(comparison.speedup(), 3), round_to_digits(comparison.low(), 3),
+          round_to_digits(comparison.high(), 3)};
+}
+
+Document figure_document(const Verified& figure) {
+  return {{"subject", figure.subject},
+          {"speedup", figure.speedup},
+          {"low", figure.low},
+          {"high", figure.high}};
+}
+
+std::string untimed_sentence(const std::vector<Change>& changes, Obstacle obstacle,
+                             double missing_seconds) {
+  Bytes largest = 1;
+  for (const auto& change : changes) largest = std::max(largest, change.to_bytes / 2);
+  const std::array<std::string, 5> endings{
+      fmt::format("for lack of time; about {} more would settle that",
+                  format_seconds(std::max(missing_seconds, 1.0))),
+      fmt::format("because of their sizes; --max-bytes {} would cover them", largest),
+      "because their buffers do not fit; a larger --max-memory would cover them",
+      "because they need more ranks or nodes than this verification had",
+      "because another component outranks tuned, so they are not in force"};
+  return fmt::format("{} change(s) were not timed, such as {}, {}.", changes.size(),
+                     describe(changes[0]), endings.at(static_cast<size_t>(obstacle)));
+}
+
+std::string no_gain_sentence(const Timings& timings, double seconds_per_launch) {
+  const Comparison& overall = *timings.overall;
+  const std::string start =
+      fmt::format("No gain was shown: {:.2f}x, with a 95% interval of {:.2f} to {:.2f}.",
+                  overall.speedup(), overall.low(), overall.high());
+  const auto needed = launches_to_show_gain(overall);
+  if (!needed) return start + " More time is unlikely to show one.";
+  const int pairs = std::max(*needed, timings.launches + 2) / 2;
+  return fmt::format("{} If that gain is real, --pairs {} would show it in about {}.", start, pairs,
+                     format_seconds(2 * pairs * seconds_per_launch));
+}
+
+}  // namespace
+
+bool Verdict::has_loss() const {
+  return (timings.overall && shows_loss(*timings.overall)) ||
+         std::any_of(timings.results.begin(), timings.results.end(),
+                     [](const CheckResult& result) { return result.standing == Standing::loses; });
+}
+
+Status Verdict::status() const {
+  if (!passes()) return Status::unverified;
+  return unsettled().empty() ? Status::verified : Status::inconclusive;
+}
+
+Strings Verdict::unsettled() const {
+  if (!passes()) return {};
+  Strings sentences = doubts;
+  std::map<Obstacle, std::vector<Change>> by_obstacle;
+  for (const auto& [change, obstacle] : untimed) by_obstacle[obstacle].push_back(change);
+  for (const auto& [obstacle, changes] : by_obstacle)
+    sentences.push_back(untimed_sentence(changes, obstacle, missing_seconds));
+  for (const auto& [check, comparison, standing] : timings.results) {
+    if (standing != Standing::suspect || !check.change) continue;
+    sentences.push_back(
+        fmt::format("A change may lose ({}: {:.2f}x); more --pairs would settle it.", check.subject,
+                    comparison.speedup()));
+  }
+  if (!timings.overall && untimed.empty())
+    sentences.emplace_back("The bundle changes nothing, so there is no gain to show.");
+  if (timings.overall && !shows_gain(*timings.overall))
+    sentences.push_back(no_gain_sentence(timings, seconds_per_launch));
+  return sentences;
+}
+
+std::vector<Withdrawal> Verdict::withdrawals() const {
+  std::vector<Withdrawal> all;
+  for (const auto& breakage : broken) all.push_back({breakage.change, std::nullopt});
+  for (const auto& [check, comparison, standing] : timings.results) {
+    if (check.change && shows_loss(comparison))
+      all.push_back({*check.change, comparison.speedup()});
+  }
+  return all;
+}
+
+std::vector<Verified> Verdict::figures() const {
+  std::vector<Verified> figures;
+  if (timings.overall) figures.push_back(figure_of(overall_subject, *timings.overall));
+  for (const auto& result : timings.results)
+    figures.push_back(figure_of(result.check.subject, result.comparison));
+  return figures;
+}
+
+void Verdict::record_in(Tuning& tuning) const {
+  tuning.verified = figures();
+  tuning.status = status();
+  tuning.unsettled = unsettled();
+}
+
+Document Verdict::document() const {
+  Document document{{"passed", passes()},         {"status", name_of(status())},
+                    {"unsettled", unsettled()},   {"launches", timings.launches},
+                    {"faults", faults},           {"overall", nullptr},
+                    {"checks", Document::array()}};
+  for (const auto& [change, call] : broken)
+    document["faults"].push_back(describe(change) + " breaks a legal call: " + call);
+  if (timings.overall) document["overall"] = figure_document(figures()[0]);
+  for (const auto& [check, comparison, standing] : timings.results) {
+    Document entry = figure_document(figure_of(check.subject, comparison));
+    entry.update(
+        {{"changed", check.change.has_value()}, {"significant_loss", standing == Standing::loses}});
+    document["checks"].push_back(entry);
+  }
+  return document;
+}
+
+std::string Verdict::text() const {
+  if (!faults.empty() || !broken.empty())
+    return "Verification failed:\n  " + join(document()["faults"].get<Strings>(), "\n  ") + "\n";
+  if (timings.results.empty()) return "There was no change to verify.\n";
+  std::vector<Strings> rows{{"checked", "speed-up", "95% interval"}};
+  const auto add = [&](const std::string& subject, const Comparison& comparison, bool loses) {
+    rows.push_back({subject, fmt::format("{:.2f}x", comparison.speedup()),
+                    fmt::format("{:.2f} to {:.2f}", comparison.low(), comparison.high())});
+    if (loses) rows.back().emplace_back("LOSS");
+  };
+  if (timings.overall) add(overall_subject, *timings.overall, shows_loss(*timings.overall));
+  for (const auto& [check, comparison, standing] : timings.results)
+    add(check.subject, comparison, standing == Standing::loses);
+  return format_table(rows) +
+         fmt::format("{} in {} launches.\n",
+                     has_loss() ? "Verification found a significant loss" : "These were timed",
+                     timings.launches);
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,269 @@
+#include "verify/withdrawal.hpp"
+
+#include <set>
+
+#include "bundle/bundle.hpp"
+#include "support/folder_update.hpp"
+#include "support/log.hpp"
+
+namespace hatmpi {
+namespace {
+
+// A round starts over when a withdrawal changes what the other timings mean.
+constexpr int most_rounds = 4;
+
+// A tuning written where every node can read it, for as long as it is being verified.
+struct TrialBundle {
+  TrialBundle(const Tuning& tuning, const fs::path& beside, const std::string& purpose)
+      : folder(beside, purpose), manifest{tuning, folder.path()} {
+    write_bundle(manifest, manifest.home);
+  }
+
+  ScratchFolder folder;
+  Manifest manifest;
+};
+
+// What can have slowed a call that the bundle does not mean to change, likeliest first.
+std::vector<Change> causes_of_loss(const Tuning& tuning, const Check& guard) {
+  const Collective slowed = from_name<Collective>(guard.operation).value();
+  std::vector<Change> leaking = changes_in(tuning);
+  std::erase_if(leaking, [&](const Change& change) {
+    return change.setting != Setting::rule ||
+           !contains(facts_of(change.collective).leaks_into, slowed);
+  });
+  if (!leaking.empty()) return leaking;
+  return tuning.thresholds.live ? std::vector{Change{Setting::threshold}} : changes_in(tuning);
+}
+
+class Sifter {
+ public:
+  Sifter(const Site& site, Manifest& manifest, const VerifyOptions& options,
+         const OnWithdrawal& on_withdrawal)
+      : site_(site),
+        home_(manifest.home),
+        tuning_(manifest.tuning),
+        options_(options),
+        on_withdrawal_(on_withdrawal) {}
+
+  Sifted run() {
+    std::optional<Verdict> verdict;
+    try {
+      for (int i = 0; i < most_rounds && !verdict && tuning_.changes_anything(); ++i)
+        verdict = round();
+      if (!verdict) set_aside(changes_in(tuning_), "losses kept appearing in verification");
+    } catch (const BundleFault& fault) {
+      verdict = Verdict{fault.faults};
+    } catch (const OutOfTime&) {
+      ran_out_of_time_ = true;
+      set_aside(changes_in(tuning_), "there was no time to verify them");
+    }
+    const Sifted result{verdict.value_or(Verdict{}), ran_out_of_time_};
+    result.verdict.record_in(tuning_);
+    return result;
+  }
+
+ private:
+  void note(std::string text) {
+    log_warning(text);
+    tuning_.notes.push_back(std::move(text));
+  }
+
+  void reject(const Withdrawal& withdrawal, const std::string& finding) {
+    on_withdrawal_(withdrawal);
+    withdraw(tuning_, withdrawal);
+    note(fmt::format("verification found {}, so {} went back to the default", finding,
+                     describe(withdrawal.change)));
+  }
+
+  void reject(const Change& change, const CheckResult& result) {
+    const double speedup = result.comparison.speedup();
+    reject({change, speedup}, fmt::format("a loss ({}: {:.2f}x)", result.check.subject, speedup));
+  }
+
+  // Nothing is known against these, so the dataset does not remember them.
+  void set_aside(const std::vector<Change>& changes, const std::string& why) {
+    for (const auto& change : changes) withdraw(tuning_, change, Doubt::not_verified);
+    if (!changes.empty())
+      note(fmt::format("{} change(s) went back to the default, because {}", changes.size(), why));
+  }
+
+  void set_aside(const std::vector<Untimed>& untimed) {
+    constexpr std::array reasons{
+        "there was no time to verify them", "they are for sizes beyond --max-bytes",
+        "their buffers do not fit --max-memory", "they need more ranks or nodes than this run had",
+        "another component outranks tuned, so they would not be in force"};
+    std::map<Obstacle, std::vector<Change>> by_obstacle;
+    for (const auto& [change, obstacle] : untimed) by_obstacle[obstacle].push_back(change);
+    for (const auto& [obstacle, changes] : by_obstacle)
+      set_aside(changes, reasons.at(static_cast<size_t>(obstacle)));
+    ran_out_of_time_ = ran_out_of_time_ || by_obstacle.contains(Obstacle::time);
+  }
+
+  // Nothing when it has to start over.
+  std::optional<Verdict> round() {
+    set_aside(plan_verification(tuning_, options_.layout, options_.plan).untimed);
+    if (!tuning_.changes_anything()) return std::nullopt;
+    const auto screening = screen_tuning();
+    if (!screening || !tuning_.changes_anything()) return std::nullopt;
+    Verdict verdict = time_tuning(*screening);
+    if (reject_wide_losses(verdict.timings) || reject_overall_loss(verdict.timings))
+      return std::nullopt;
+    if (!drop_doubtful(verdict.timings)) return verdict;
+    if (!tuning_.changes_anything()) return std::nullopt;
+    prove_in_force(verdict);
+    return verdict;
+  }
+
+  std::optional<Screening> screen_tuning() {
+    const TrialBundle trial(tuning_, home_, "trial");
+    Launches launches(site_, trial.manifest, options_);
+    Screening screening =
+        screen(launches, plan_verification(tuning_, options_.layout, options_.plan));
+    for (const auto& [change, call] : screening.broken)
+      reject({change, std::nullopt}, "a broken call: " + call);
+    const Tuning& screened = trial.manifest.tuning;
+    if (!screening.broken.empty() && affects_others(screened, screening.broken.back().change))
+      return std::nullopt;
+    set_aside(screening.untimed);
+    // Whatever loses its rule now runs without hcoll, and needs checks of its own.
+    if (screened.replaces_hcoll && !screening.untimed.empty()) return std::nullopt;
+    std::erase_if(screening.checks, [&](const Check& check) { return is_withdrawn(check); });
+    screening.broken.clear();
+    screening.untimed.clear();
+    return screening;
+  }
+
+  Verdict time_tuning(const Screening& screening) {
+    const TrialBundle trial(tuning_, home_, "trial");
+    Launches launches(site_, trial.manifest, options_);
+    Timings timings = time_checks(launches, screening, true);
+    Verdict verdict = verdict_after(screening, launches);
+    verdict.timings = std::move(timings);
+    return verdict;
+  }
+
+  bool is_withdrawn(const Check& check) const {
+    if (!check.change || check.change->setting != Setting::rule) return false;
+    const Change& rule = *check.change;
+    return tuning_.decision_for(rule.collective, rule.min_ranks, rule.from_bytes).choice !=
+           rule.choice;
+  }
+
+  static bool is_doubtful(const CheckResult& result) {
+    return result.check.change
+               ? result.standing >= Standing::suspect || shows_loss(result.comparison)
+               : result.standing == Standing::loses;
+  }
+
+  void drop(const CheckResult& result) {
+    if (shows_loss(result.comparison)) return reject(*result.check.change, result);
+    withdraw(tuning_, *result.check.change, Doubt::not_verified);
+    note(fmt::format(
+        "verification could not rule out a loss ({}: {:.2f}x), so {} went back to the "
+        "default",
+        result.check.subject, result.comparison.speedup(), describe(*result.check.change)));
+  }
+
+  // One such cause shows in many checks, so the first goes alone and the next round tells whether
+  // it was the only one.
+  bool reject_wide_losses(const Timings& timings) {
+    const Tuning before = tuning_;
+    for (const bool rules : {false, true}) {
+      std::set<Change> dropped;
+      for (const auto& result : timings.results) {
+        const auto& change = result.check.change;
+        if (!change || (change->setting == Setting::rule) != rules || !is_doubtful(result) ||
+            !affects_others(before, *change) || !dropped.insert(*change).second)
+          continue;
+        drop(result);
+      }
+      if (!dropped.empty()) return true;
+    }
+    for (const auto& result : timings.results) {
+      if (result.check.change || !is_doubtful(result)) continue;
+      for (const auto& change : causes_of_loss(before, result.check)) reject(change, result);
+      return true;
+    }
+    return false;
+  }
+
+  // Picking by the estimates would flatter the rest, so that is timed afresh.
+  bool reject_overall_loss(const Timings& timings) {
+    if (!timings.overall || !shows_loss(*timings.overall)) return false;
+    for (const auto& result : timings.results) {
+      if (result.check.change && result.comparison.speedup() < 1 && !is_withdrawn(result.check))
+        drop(result);
+    }
+    return true;
+  }
+
+  // The overall figure still counts those that did not certainly lose, so it errs on the low side.
+  bool drop_doubtful(Timings& timings) {
+    for (const auto& result : timings.results) {
+      if (is_doubtful(result) && !is_withdrawn(result.check)) drop(result);
+    }
+    return std::erase_if(timings.results,
+                         [&](const CheckResult& result) { return is_withdrawn(result.check); }) > 0;
+  }
+
+  void prove_in_force(Verdict& verdict) {
+    std::vector<Check> checks;
+    for (const auto& result : verdict.timings.results) {
+      if (result.check.change) checks.push_back(result.check);
+    }
+    const TrialBundle trial(tuning_, home_, "trial");
+    Launches launches(site_, trial.manifest, options_);
+    try {
+      time_once(launches, checks, true);
+    } catch (const OutOfTime&) {
+      verdict.doubts.emplace_back(
+          "There was no time to launch the bundle after the last withdrawal; 'hatmpi verify' would "
+          "settle that.");
+    }
+  }
+
+  const Site& site_;
+  fs::path home_;
+  Tuning& tuning_;
+  const VerifyOptions& options_;
+  const OnWithdrawal& on_withdrawal_;
+  bool ran_out_of_time_ = false;
+};
+
+}  // namespace
+
+Sifted verify_and_withdraw(const Site& site, Manifest& manifest, const VerifyOptions& options,
+                           const OnWithdrawal& on_withdrawal) {
+  return Sifter(site, manifest, options, on_withdrawal).run();
+}
+
+std::optional<Verdict> keep_if_as_good(const Site& site, const Tuning& earlier, Manifest& manifest,
+                                       const VerifyOptions& options) {
+  Tuning kept = manifest.tuning;
+  if (earlier.layout != kept.layout ||
+      earlier.rules.assume_commutative != kept.rules.assume_commutative)
+    return std::nullopt;
+  kept.thresholds = earlier.thresholds;
+  kept.collectives = earlier.collectives;
+  kept.replaces_hcoll = earlier.replaces_hcoll;
+  if (!unsafe_rules(kept).empty()) return std::nullopt;
+  try {
+    const TrialBundle old_bundle(kept, manifest.home, "earlier");
+    const TrialBundle new_bundle(manifest.tuning, manifest.home, "trial");
+    const Verdict against_default = verify_bundle(site, old_bundle.manifest, options);
+    if (against_default.status() < manifest.tuning.status || !against_default.untimed.empty())
+      return std::nullopt;
+    VerifyOptions duel = options;
+    duel.rival = &new_bundle.manifest;
+    const Verdict against_new = verify_bundle(site, old_bundle.manifest, duel);
+    if (!against_new.passes() || !against_new.untimed.empty()) return std::nullopt;
+    against_default.record_in(kept);
+    kept.notes = {"the earlier settings verified as well as freshly tuned ones, and were kept"};
+    manifest.tuning = kept;
+    return against_default;
+  } catch (const OutOfTime&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace hatmpi

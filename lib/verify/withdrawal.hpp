@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+
+#include "verify/verify.hpp"
+
+// Verification that changes a tuning until what is left of it may be written.
+namespace hatmpi {
+
+// Told of each change that failed, as soon as that is known.
+using OnWithdrawal = std::function<void(const Withdrawal&)>;
+
+struct Sifted {
+  // Of the tuning as it now is.
+  Verdict verdict;
+  // Changes went back to the default only because there was no time for them.
+  bool ran_out_of_time = false;
+};
+
+// Verifies the tuning in a scratch folder beside the manifest's home. What breaks a call, loses or
+// could not be timed goes back to the default, and what passed stays.
+Sifted verify_and_withdraw(const Site& site, Manifest& manifest, const VerifyOptions& options,
+                           const OnWithdrawal& on_withdrawal);
+
+// Puts an earlier tuning's settings in the manifest, if on this machine they verify as well as its
+// own and are no slower. Unchanged settings spare users a change in behaviour.
+std::optional<Verdict> keep_if_as_good(const Site& site, const Tuning& earlier, Manifest& manifest,
+                                       const VerifyOptions& options);
+
+}  // namespace hatmpi

@@ -1,0 +1,60 @@
+#include "workflow/keep_verdict.hpp"
+
+#include "bundle/bundle.hpp"
+#include "dataset/dataset_file.hpp"
+#include "dataset/verdicts_file.hpp"
+#include "support/log.hpp"
+
+namespace hatmpi {
+namespace {
+
+// The verdict has cost an allocation, so a folder that cannot be written must not lose it.
+template <typename Write>
+bool try_to_keep(const fs::path& folder, const Write& write) {
+  try {
+    write();
+    return true;
+  } catch (const std::runtime_error& error) {
+    log_warning(fmt::format("the verdict was not kept in {}: {}", folder.string(), error.what()));
+    return false;
+  }
+}
+
+void keep_in_datasets(const Verdict& verdict, const Manifest& manifest) {
+  // A loss on other nodes, or over TCP, says little about those that were measured.
+  if (verdict.passes() || (!verdict.doubts.empty() && verdict.broken.empty())) return;
+  for (const fs::path dataset : manifest.datasets) {
+    if (fs::exists(dataset / machine_file))
+      try_to_keep(dataset, [&] { record_withdrawals(dataset, verdict.withdrawals()); });
+  }
+}
+
+}  // namespace
+
+KeptVerdict verify_and_keep_verdict(const Site& site, const Manifest& manifest,
+                                    const VerifyOptions& options) {
+  KeptVerdict result{verify_bundle(site, manifest, options)};
+  const Verdict& verdict = result.verdict;
+  keep_in_datasets(verdict, manifest);
+  if (is_published(manifest.home) || !edited_files(manifest, manifest.home).empty()) return result;
+  Manifest updated = manifest;
+  // A smaller or shorter verification that finds nothing wrong does not undo a full one.
+  if (verdict.status() == Status::inconclusive && manifest.tuning.status == Status::verified &&
+      !(verdict.doubts.empty() && verdict.untimed.empty() && !verdict.timings.cut_short))
+    return result;
+  verdict.record_in(updated.tuning);
+  if (verdict.broken.empty()) {
+    try_to_keep(manifest.home, [&] { rewrite_manifest(updated); });
+    return result;
+  }
+  for (const auto& [change, call] : verdict.broken) {
+    withdraw(updated.tuning, Withdrawal{change, std::nullopt});
+    updated.tuning.notes.push_back(
+        fmt::format("verification found a broken call: {}, so {} went back to the default", call,
+                    describe(change)));
+  }
+  result.withdrawn = try_to_keep(manifest.home, [&] { write_bundle(updated, updated.home); });
+  return result;
+}
+
+}  // namespace hatmpi

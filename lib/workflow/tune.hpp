@@ -1,0 +1,38 @@
+#pragma once
+
+#include "tuning/campaign.hpp"
+#include "verify/withdrawal.hpp"
+
+namespace hatmpi {
+
+struct TuneOptions {
+  Campaign campaign;
+  fs::path dataset;
+  // Makes the manifest, whose home is the bundle to write.
+  std::function<Manifest(const Dataset&)> decide;
+  int pairs = VerifyOptions().pairs;
+  // Settings to keep if they verify as well as the new ones.
+  std::optional<Tuning> earlier = {};
+};
+
+enum class TuneOutcome {
+  written,
+  // The bundle was not in force, or no job ran under it.
+  failed,
+  // What the time allowed is not worth writing, or not worth more than the bundle that is there.
+  out_of_time,
+};
+
+struct TuneResult {
+  TuneOutcome outcome{};
+  CampaignResult measured;
+  Manifest manifest;
+  Verdict verdict;
+  // Whether measuring and verifying both had all the time that they wanted.
+  bool complete = true;
+};
+
+// Measures, decides, verifies and withdraws, and only then writes the bundle.
+TuneResult tune(const Site& site, const Model& model, const TuneOptions& options);
+
+}  // namespace hatmpi
