@@ -1,8 +1,13 @@
 find_package(Catch2 REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_library(rehearsal STATIC rehearsal/cluster.cpp rehearsal/truth.cpp)
+target_include_directories(rehearsal PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(rehearsal PUBLIC hatmpi_library)
 
 hatmpi_sources(sources unit)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE hatmpi_library Catch2::Catch2WithMain)
+target_link_libraries(unit_tests PRIVATE rehearsal Catch2::Catch2WithMain rapidcheck)
 target_compile_definitions(unit_tests PRIVATE HATMPI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising assertions takes longer than running them.
 target_compile_options(unit_tests PRIVATE -O0)

@@ -7,10 +7,17 @@ target_link_libraries(algorithm_trace PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
 add_library(sabotage MODULE sabotage.cpp)
 target_link_libraries(sabotage PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
 
-foreach(program which_algorithm legal_calls)
-  add_executable(${program} ${program}.cpp)
-  target_link_libraries(${program} PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
-endforeach()
+add_executable(which_algorithm which_algorithm.cpp)
+target_link_libraries(which_algorithm PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
+
+add_library(killer MODULE killer.cpp)
+target_link_libraries(killer PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(catalog_choices catalog_choices.cpp)
+target_link_libraries(catalog_choices PRIVATE hatmpi_rules)
+
+add_executable(rehearse rehearse.cpp)
+target_link_libraries(rehearse PRIVATE rehearsal)
 
 add_executable(builtin_symbol builtin_symbol.cpp)
 target_link_libraries(builtin_symbol PRIVATE hatmpi_catalog)

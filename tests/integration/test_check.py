@@ -151,7 +151,43 @@ def test_files_of_format_1_open_whole():
         hatmpi_json("check", FIXTURES / "bundle", "--machine", FIXTURES / "dataset/machine.yaml")["differences"] == []
     )
     hatmpi("emit", "--data", FIXTURES / "dataset", "--model", FIXTURES / "model", "--trust", "measured", "--out", "b")
-    assert made_up.changes("b") == made_up.changes(FIXTURES / "bundle") != []
+    for name in ("evidence/measurements.csv", "evidence/thresholds.csv"):
+        assert Path("b", name).read_text() == (FIXTURES / "bundle" / name).read_text()
+    # The fixture's one other rule rests on a single timing, which no longer counts as a gain.
+    assert made_up.classic_rules("b") == {3: made_up.classic_rules(FIXTURES / "bundle")[3]}
     published = Path("p/generations", hatmpi_json("install", FIXTURES / "bundle", "--prefix", "p")["installed"])
     assert made_up.classic_rules(published) == made_up.classic_rules(FIXTURES / "bundle")
     assert made_up.manifest(published)["thresholds"] == made_up.manifest(FIXTURES / "bundle")["thresholds"]
+    assert made_up.changes(published) == made_up.changes(FIXTURES / "bundle") != []
+    assert made_up.manifest(published)["status"] == "unverified"
+
+
+def test_files_of_format_2_open_whole():
+    fixtures = FIXTURES.with_name("format-2")
+    machine = FIXTURES / "dataset/machine.yaml"
+    assert hatmpi_json("check", fixtures / "bundle", "--machine", machine)["differences"] == []
+    published = Path("p/generations", hatmpi_json("install", fixtures / "bundle", "--prefix", "p")["installed"])
+    was, now = made_up.manifest(fixtures / "bundle"), made_up.manifest(published)
+    assert {**was, "path": "", "files": ""} == {**now, "path": "", "files": ""} and now["status"] == "inconclusive"
+    shutil.copy(fixtures / "verdicts.csv", shutil.copytree(FIXTURES / "dataset", "d"))
+    hatmpi("emit", "--data", "d", "--trust", "measured", "--out", "b")
+    assert [decision["algorithm"] for _, _, decision in made_up.changes("b")] == ["linear_sync"]
+    assert not made_up.manifest("b")["thresholds"]["set"]
+
+
+@pytest.mark.parametrize("collective, algorithm, words", [
+    ("alltoall", "modified_bruck", "transpose"),
+    ("allgather", "ring", "ignored counts"),
+    ("reduce_scatter", "non-overlapping", "in-place"),
+])
+def test_rules_of_the_first_release_that_break_programs_are_flagged(collective, algorithm, words):
+    manifest = Path(shutil.copytree(FIXTURES / "bundle", "b"), "tuning.yaml")
+    text = manifest.read_text().replace("  alltoall:", f"  {collective}:")
+    manifest.write_text(text.replace("pairwise", algorithm).replace("linear_sync", algorithm))
+    Path("b/tuning.sha256").write_text(harness.run("sha256sum", manifest).stdout)
+    found = hatmpi_json("check", "b", "--machine", FIXTURES / "dataset/machine.yaml", status=3)
+    assert found["differences"] == [] and words in found["unsafe_rules"][0]
+    assert "is unsafe" in hatmpi("install", "b", "--prefix", "p").stderr
+    assert "unverified, unsafe" in hatmpi("install", "--prefix", "p", "--list").stdout
+    rules = next(Path("p/generations").iterdir()) / "coll_tuned.rules"
+    assert words in hatmpi("check", "--rules", rules, "--openmpi", "4.1.4", status=3).stdout

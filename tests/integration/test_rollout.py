@@ -32,7 +32,7 @@ def test_a_generation_is_named_by_content_and_never_changes():
     before = made_up.snapshot("prefix")
     Path("pairwise").rename("moved")
     assert install("moved") == first and made_up.snapshot("prefix") == before
-    second = install(version("modified_bruck"), "--no-activate")
+    second = install(version("linear"), "--no-activate")
     listing = hatmpi_json("install", "--prefix", "prefix", "--list")["generations"]
     assert {entry["id"]: entry["default"] for entry in listing} == {first: True, second: False}
     generation = Path("prefix/generations", first)
@@ -45,7 +45,7 @@ def test_a_generation_is_named_by_content_and_never_changes():
 @pytest.mark.parametrize("tool", ["lmod", "modules"])
 def test_a_running_job_keeps_its_rules_through_an_upgrade_and_a_rollback(tool):
     old = install(version("pairwise"))
-    new = install(version("modified_bruck"), "--no-activate")
+    new = install(version("linear"), "--no-activate")
     ran = (
         f"mpirun -n 2 --oversubscribe env LD_PRELOAD={harness.HELPERS}/libalgorithm_trace.so "
         f"{harness.HELPERS}/which_algorithm alltoall:2:4096"
@@ -58,7 +58,7 @@ def test_a_running_job_keeps_its_rules_through_an_upgrade_and_a_rollback(tool):
         {activate} {old}; {ran}
         module purge; test -z "${RULES}$HATMPI_VARIABLES"; module load hatmpi; {ran}"""
     output = harness.run("bash", "-c", script).stdout
-    assert [line.split("_")[-1] for line in output.splitlines()] == ["pairwise", "bruck", "pairwise"]
+    assert [line.split("_")[-1] for line in output.splitlines()] == ["pairwise", "linear", "pairwise"]
 
 
 @pytest.mark.parametrize("tool", ["lmod", "modules"])
@@ -91,7 +91,7 @@ def test_the_task_prolog_picks_or_clears_by_partition(slurm_cluster):
     for link in Path("prefix/history/made-up").iterdir():
         os.utime(link, (0, 0), follow_symlinks=False)
     # As if the default had moved after the job started.
-    install(version("modified_bruck"))
+    install(version("linear"))
     os.utime("prefix/history/made-up/000002", (time.time() + 3600,) * 2, follow_symlinks=False)
     (folder / "prolog").write_text(f"#!/bin/sh\nexec {Path('prefix').resolve()}/task-prolog.sh\n")
     try:

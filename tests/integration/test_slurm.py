@@ -44,3 +44,9 @@ def test_submit_runs_the_same_command_as_a_job(login):
     assert rows_of(Path(folder, "measurements.csv")) and "new_rows" in Path(job["output"]).read_text()
     assert "Partition=other" in login.run("scontrol", "show", "job", job["job"]).stdout and not Path("pwned").exists()
     assert "sbatch refused" in login.hatmpi("bench", "--out", "d", "--submit", "--partition", "absent", status=1).stderr
+
+
+def test_waiting_shows_the_outcome_and_the_command_that_continues(login):
+    flags = ("--submit", "--wait", "--nodes", 2, "--time", 5, "--budget", "0.001s")
+    output = login.hatmpi("tune", "--out", "b", *flags, *QUICK, status=1).stdout
+    assert "The time ran out" in output and "tune --out b --submit --wait" in output and "allocation has" not in output

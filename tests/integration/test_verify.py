@@ -1,6 +1,7 @@
-"""verify and tune: gains, losses and bundles that are not in force.
+"""verify and tune on the real Open MPI: what is in force, and what becomes of a verdict.
 
-The statistics do not depend on the stack, so only the tests of what is in force are marked for both.
+No test here depends on a timing. Where one needs a gain or a loss, MPI's clock is made up. How verdicts come about is
+tested on the rehearsal cluster.
 """
 
 import os
@@ -13,8 +14,19 @@ import made_up
 
 SIZES = [1024, 2048, 4096]
 QUICK = ("--max-bytes", "4K", "--pairs", 2)
-# The sabotaged algorithm sleeps, so that it loses on any machine under any load.
 SLOW_PAIRWISE = {"LD_PRELOAD": harness.HELPERS / "libsabotage.so", "SABOTAGE": "slow"}
+SLOW_DEFAULT = {**SLOW_PAIRWISE, "OMPI_MCA_coll_tuned_use_dynamic_rules": "1",
+                "OMPI_MCA_coll_tuned_alltoall_algorithm": "2"}
+NO_MEASURING = "format: 1\nthreshold: false\nmax_bytes: 4K\ncollectives: []\n"
+
+
+def pairwise_bundle():
+    return made_up.bundle("b", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, SIZES[:2])])
+
+
+def gaining_bundle(sizes=SIZES):
+    machine = made_up.this_stack({name: value for name, value in SLOW_DEFAULT.items() if name.startswith("OMPI")})
+    return made_up.bundle("b", machine, [("alltoall", "linear", 2, 1, sizes)])
 
 
 @pytest.mark.mpi
@@ -36,9 +48,9 @@ def test_a_threshold_that_does_not_reach_the_other_node_is_caught(two_nodes):
 
 @pytest.mark.mpi
 def test_a_rules_file_that_open_mpi_drops_is_caught():
-    bundle = made_up.bundle("b", made_up.this_stack({}), [("alltoall", "modified_bruck", 2, 1, SIZES)])
-    (bundle / "coll_tuned.rules").write_text("1 3 1 2 1 1024 3 0 0\n")
-    assert "not modified_bruck" in harness.hatmpi("verify", "b", *QUICK, status=3).stdout
+    bundle = made_up.bundle("b", made_up.this_stack({}), [("alltoall", "linear", 2, 1, SIZES)])
+    (bundle / "coll_tuned.rules").write_text("1 3 1 2 1 1024 1 0 0\n")
+    assert "not linear" in harness.hatmpi("verify", "b", *QUICK, status=3).stdout
 
 
 @pytest.mark.mpi
@@ -47,32 +59,73 @@ def test_a_threshold_under_another_pml_is_caught():
     assert "ob1 pml" in harness.hatmpi("verify", "b", *QUICK, status=3).stdout
 
 
-def test_a_loss_exits_3():
-    made_up.bundle("b", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, SIZES[:2])])
-    verdict = harness.hatmpi_json("verify", "b", "--max-bytes", "2K", env=SLOW_PAIRWISE, status=3)
+def test_a_gain_is_verified_and_shown_wherever_the_status_is():
+    gaining_bundle()
+    assert made_up.manifest("b")["status"] == "unverified"
+    assert "unverified" in harness.hatmpi("install", "b", "--prefix", "warned").stderr
+    harness.hatmpi("install", "b", "--prefix", "p", "--require-verified", status=3)
+    assert not Path("p").exists()
+    assert "Status: verified" in harness.hatmpi("verify", "b", "--strict", *QUICK, env=SLOW_DEFAULT).stdout
+    assert harness.hatmpi("install", "b", "--prefix", "p", "--require-verified").stderr == ""
+    assert harness.hatmpi("install", "--prefix", "p", "--list").stdout.split()[-1] == "verified"
+    harness.hatmpi("report", "b", "--out", "r.html")
+    assert "Verified: 100.00" in Path("r.html").read_text()
+
+
+def test_a_rule_beyond_the_largest_size_is_inconclusive():
+    gaining_bundle([*SIZES, 8192])
+    verdict = harness.hatmpi_json("verify", "b", *QUICK, env=SLOW_DEFAULT)
+    assert verdict["status"] == made_up.manifest("b")["status"] == "inconclusive"
+    assert "--max-bytes 8192" in verdict["unsettled"][0]
+    harness.hatmpi("verify", "b", "--strict", *QUICK, env=SLOW_DEFAULT, status=3)
+
+
+def test_a_loss_exits_3_and_does_not_come_back_from_the_dataset():
+    pairwise_bundle()
+    verdict = harness.hatmpi_json("verify", "b", *QUICK, env=SLOW_PAIRWISE, status=3)
     assert any(check["significant_loss"] and "pairwise" in check["subject"] for check in verdict["checks"])
+    harness.hatmpi("emit", "--data", "b.data", "--trust", "measured", "--out", "again")
+    assert made_up.changes("again") == []
+
+
+def test_a_loss_that_shows_only_overall_exits_3():
+    pairwise_bundle()
+    verdict = harness.hatmpi_json("verify", "b", *QUICK, env={**SLOW_PAIRWISE, "SABOTAGE": "slightly_slow"}, status=3)
+    assert verdict["overall"]["high"] < 1 and not any(check["significant_loss"] for check in verdict["checks"])
+
+
+@pytest.mark.mpi
+def test_verify_withdraws_a_rule_that_breaks_a_legal_call():
+    pairwise_bundle()
+    env = {**SLOW_PAIRWISE, "SABOTAGE": "corrupt_derived"}
+    generation = Path("p/generations", harness.hatmpi_json("install", "b", "--prefix", "p")["installed"])
+    before = made_up.snapshot(generation)
+    assert "was not changed" in harness.hatmpi("verify", generation, *QUICK, env=env, status=3).stdout
+    assert "transposing on send" in harness.hatmpi("verify", "b", *QUICK, env=env, status=3).stdout
+    assert made_up.changes("b") == [] and 3 not in made_up.classic_rules("b") and made_up.snapshot(generation) == before
+
+
+def test_verify_refuses_tcp_on_an_rdma_machine():
+    pairwise_bundle()
+    adapter = {"LD_PRELOAD": harness.HELPERS / "libfake_verbs.so", "FAKE_VERBS": "mlx5_0 713 4123 20.41.1000 4 1 2 64"}
+    assert "fallen back to TCP" in harness.hatmpi("verify", "b", *QUICK, env=adapter, status=1).stderr
 
 
 def test_tune_withdraws_a_rule_that_loses():
-    made_up.dataset("d", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, SIZES[:2])] * 2)
-    Path("plan").write_text("format: 1\nthreshold: false\nmax_bytes: 2K\ncollectives: []\n")
-    done = harness.hatmpi(
-        "tune",
-        "--out",
-        "b",
-        "--dataset",
-        "d",
-        "--plan",
-        "plan",
-        "--trust",
-        "measured",
-        "--ranks-per-node",
-        2,
-        env=SLOW_PAIRWISE,
-    )
+    made_up.dataset("d", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, SIZES[:2])])
+    Path("plan").write_text(NO_MEASURING)
+    done = harness.hatmpi(*"tune --out b --dataset d --plan plan --ranks-per-node 2".split(), env=SLOW_PAIRWISE)
     assert "went back to the default" in done.stdout and made_up.changes("b") == []
     assert "failed_verification" in Path("b/tuning.yaml").read_text()
     assert sorted(os.listdir()) == ["b", "d", "plan"]
+
+
+def test_out_of_time_tune_leaves_the_old_bundle_and_says_how_to_go_on():
+    before = made_up.snapshot(pairwise_bundle())
+    Path("plan").write_text(NO_MEASURING)
+    command = "tune --out b --dataset b.data --plan plan --ranks-per-node 2 --budget 0.001s"
+    output = harness.hatmpi(*command.split(), status=1).stdout
+    assert command in output and "did not pass" not in output and made_up.snapshot(Path("b").resolve()) == before
 
 
 @pytest.mark.parametrize("planted", ["parameter", "rules file"])
@@ -98,19 +151,17 @@ def test_tune_replaces_a_slow_site_default(planted):
     )
     rules = made_up.classic_rules("b")
     assert all(made_up.algorithm_at(rules, "alltoall", 2, 2 * 2**power) not in (0, 2) for power in range(13))
-    assert result["verification"]["passed"] and result["verified"][0]["subject"] == "all changes"
+    assert result["verification"]["passed"] and result["status"] == "verified"
+    assert result["verified"][0]["subject"] == "all changes"
 
 
-@pytest.mark.parametrize("old_sizes, new_sizes, kept", [([32, 64], [64], True), ([64], [32, 64], False)])
-def test_earlier_settings_stay_only_if_they_are_as_good(old_sizes, new_sizes, kept):
-    planted = {"OMPI_MCA_coll_tuned_use_dynamic_rules": "1", "OMPI_MCA_coll_tuned_alltoall_algorithm": "2"}
-    machine = made_up.this_stack(planted)
-    made_up.bundle("old", machine, [("alltoall", "linear", 2, 1, old_sizes)])
-    made_up.dataset("d", machine, [("alltoall", "linear", 2, 1, new_sizes)])
-    Path("plan").write_text("format: 1\nthreshold: false\nmax_bytes: 64\ncollectives: []\n")
+def test_tune_keeps_earlier_settings_that_are_as_good():
+    gaining_bundle().rename("old")
+    made_up.dataset("d", made_up.manifest("old")["machine"], [("alltoall", "linear", 2, 1, SIZES[:1])])
+    Path("plan").write_text(NO_MEASURING)
     flags = "--out b --dataset d --plan plan --trust measured --ranks-per-node 2 --keep-if-as-good old --pairs 2"
-    harness.hatmpi("tune", *flags.split(), env={**SLOW_PAIRWISE, **planted})
-    assert (made_up.changes("b") == made_up.changes("old")) == kept
+    harness.hatmpi("tune", *flags.split(), env=SLOW_DEFAULT)
+    assert made_up.changes("b") == made_up.changes("old") and made_up.manifest("b")["status"] == "verified"
 
 
 def test_no_bundle_appears_when_it_cannot_be_shown_in_force():

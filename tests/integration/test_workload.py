@@ -51,16 +51,16 @@ def test_the_budget_goes_where_the_application_spends_its_time():
     assert "20.0% of its time in MPI" in summary and "more than 1.25x" in summary
 
 
-@pytest.mark.parametrize("within_a_node, across_nodes, expected", [(1.5, 0.1, 2), (0.1, 1.5, 3)])
+@pytest.mark.parametrize("within_a_node, across_nodes, expected", [(1.5, 0.1, 2), (0.1, 1.5, 1)])
 def test_shapes_that_disagree_are_weighed_by_time(within_a_node, across_nodes, expected):
     data = made_up.dataset(
         "d",
         {"stack": {"openmpi": "4.1.6"}},
-        [("alltoall", "pairwise", 4, 1, [1024]), ("alltoall", "modified_bruck", 4, 4, [1024])],
+        [("alltoall", "pairwise", 4, 1, [1024]), ("alltoall", "linear", 4, 4, [1024])],
     )
     with open(data / "measurements.csv", "a") as rows:
         rows.write(
-            "alltoall,modified_bruck,0,4,1,1024,15,slowest_rank,9\nalltoall,pairwise,0,4,4,1024,15,slowest_rank,9\n"
+            "alltoall,linear,0,4,1,1024,15,slowest_rank,9\nalltoall,pairwise,0,4,4,1024,15,slowest_rank,9\n"
         )
     write_profile(
         (16, 4),

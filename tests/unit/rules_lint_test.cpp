@@ -93,6 +93,12 @@ TEST_CASE("lint finds rules that break correct programs") {
   }
   expect_finding(linted(one_block(9, {"0 3 0 1000"})), "7 error", "datatypes");
   expect_finding(linted(one_block(0, {"0 7 0 0"}), "5.0.7"), "7 error", "MPI_IN_PLACE");
+  expect_finding(linted(one_block(0, {"0 2 0 0", "64 4 0 0"})), "8 error", "in-place");
+  expect_finding(linted(one_block(0, {"0 1 0 0"})), "7 error", "datatypes");
+  expect_finding(linted(one_block(12, {"0 1 0 0"})), "7 error", "in-place");
+  for (const char* openmpi : {"4.1.8", ""})
+    expect_finding(linted(one_block(3, {"0 3 0 0"}), openmpi), "7 error", "transpose");
+  CHECK(linted(one_block(3, {"0 3 0 0"}), "5.0.0").empty());
   for (const int collective : {9, 15}) {
     expect_finding(linted(one_block(collective, {"0 1 0 0", "64 2 0 0"})), "8 error",
                    "split by size");
@@ -104,7 +110,6 @@ TEST_CASE("lint warns of rules that do not do what they seem to") {
   expect_finding(linted("1\n3\n1\n64 1\n0 2 0 0\n"), "4 warning", "smaller than 64");
   expect_finding(linted("1\n3\n1\n64 1\n0 2 0 0\n"), "4 warning", "every larger");
   expect_finding(linted(one_block(3, {"0 4 0 0"})), "7 warning", "request limit");
-  expect_finding(linted(one_block(0, {"0 2 0 0", "64 4 0 0"})), "8 warning", "in-place");
   expect_finding(linted(one_block(6, {"0 1 0 0", "64 4 0 0"})), "8 warning", "never apply");
   expect_finding(linted(one_block(2, {"0 6 0 0"})), "7 warning", "falls back to basic_linear");
   expect_finding(linted(one_block(0, {"0 3 0 0"})), "7 warning", "falls back to bruck at 9");

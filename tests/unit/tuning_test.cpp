@@ -1,13 +1,13 @@
 #include <cmath>
 #include <random>
 
-#include "assess/comparison.hpp"
 #include "bundle/routing.hpp"
 #include "launch/allocation.hpp"
 #include "rules/reader.hpp"
 #include "testing.hpp"
 #include "tuning/search.hpp"
 #include "tuning/smoothing.hpp"
+#include "verify/comparison.hpp"
 
 namespace hatmpi {
 namespace {
@@ -114,6 +114,25 @@ TEST_CASE(
       decide_collective(knowledge, Collective::allreduce, options, tuning.notes);
   CHECK(tuning.decision_for(Collective::allreduce, 2, 4096).choice == Choice::tuned(1));
   CHECK(tuning.decision_for(Collective::allreduce, 2, 5000 * 13 / 10).choice.is_default());
+}
+
+TEST_CASE("the search times again a size at which one outlier hid a win") {
+  const Model textbook;
+  Machine machine;
+  machine.stack.openmpi = "4.1.6";
+  std::vector<Measurement> rows;
+  for (const Bytes bytes : {64, 128, 256}) {
+    const Measurement linear = row_of(Choice::tuned(1), bytes, bytes == 128 ? 15 : 5);
+    append(rows, {row_of({}, bytes, 10), linear});
+    if (bytes != 128) rows.push_back(linear);
+  }
+  Knowledge knowledge(textbook, machine, rows);
+  const Plan plan{{Collective::allreduce}, 64, 256, {16}};
+  const KnownCrossover measurer;
+  const auto questions = Questioner(knowledge, measurer, false)
+                             .confirmations(plan_sweeps(machine, {2, {8}}, plan, {}).at(0));
+  REQUIRE(questions.size() == 1);
+  CHECK(questions[0].batch.cell.bytes == 128);
 }
 
 TEST_CASE("any tuning written as rules reads back to the same choice") {

@@ -1,0 +1,117 @@
+"""The legal calls under every choice that a bundle can hold, and the catalog's hazards against the real Open MPI."""
+import shlex
+from pathlib import Path
+
+import pytest
+
+import conformance
+import harness
+import made_up
+
+pytestmark = pytest.mark.mpi
+
+CATALOG = conformance.catalog()
+# None, a few odd bytes, fewer elements than ranks, a small message, and several segments of any size.
+SIZES = (0, 3, 12, 4000, 280000)
+
+
+def writable(hazard):
+    """Per collective, the choices that have this hazard and no other."""
+    choices = {}
+    for choice in CATALOG:
+        if choice["hazard"] == hazard and choice["takes_rules"]:
+            choices.setdefault(choice["collective"], []).append(choice)
+    return choices
+
+
+def turns(hazard):
+    """Lists of one choice per collective, which between them hold every such choice."""
+    choices = writable(hazard)
+    return [[own[turn % len(own)] for own in choices.values()] for turn in range(max(map(len, choices.values())))]
+
+
+def rules_setup(choices):
+    """Each choice at every size and rank count."""
+    limits = any(choice["rule"][3] for choice in choices)
+    blocks = [f"{c['id']} 1 1 1 0 " + " ".join(map(str, c["rule"][: 4 if limits else 3])) for c in choices]
+    Path("rules").write_text("\n".join([*["rule-file-version-2"] * limits, str(len(blocks)), *blocks]) + "\n")
+    return ("export OMPI_MCA_coll_tuned_use_dynamic_rules=1 "
+            f"OMPI_MCA_coll_tuned_dynamic_rules_filename={shlex.quote(str(Path('rules').resolve()))}")
+
+
+def failures_under(job, collectives, rank_counts):
+    return [(collective, ranks, size, *failure[1:]) for ranks in rank_counts for collective in collectives
+            for size in SIZES for failure in job.failures(collective, ranks, size)]
+
+
+def names(choices):
+    return ",".join(choice["name"].replace(" ", "") for choice in choices)
+
+
+@pytest.mark.parametrize("choices", turns("none"), ids=names)
+def test_every_safe_choice_gets_every_legal_call_right(choices):
+    with conformance.Job(harness.HERE, 6, rules_setup(choices)) as job:
+        assert failures_under(job, conformance.COLLECTIVES, (5, 4, 2)) == []
+
+
+@pytest.mark.parametrize("choices", turns("non_commutative"), ids=names)
+def test_assuming_commutativity_admits_only_choices_that_get_the_rest_right(choices):
+    with conformance.Job(harness.HERE, 6, rules_setup(choices), commutative=True) as job:
+        assert failures_under(job, ["allreduce", "reduce", "reduce_scatter", "reduce_scatter_block"], (5, 4, 2)) == []
+
+
+CALL_THAT_SHOWS = {"non_commutative": "non_commutative", "two_ranks_only": "plain", "in_place": "in_place",
+                   "gapped_types": "transposing_on_send", "mixed_types": "transposing_on_receipt"}
+OTHER_CALL = {"allgather linear": "transposing_on_send", "allgather sparbit": "in_place",
+              "barrier two_proc": "with_the_first_rank_late"}
+
+
+@pytest.fixture(scope="module")
+def call_numbers():
+    numbers = {}
+    with conformance.Job(harness.HERE, 2) as job:
+        for collective in conformance.COLLECTIVES:
+            assert job.first_failure(collective, 2, 0) is None
+            numbers[collective] = {name: index for index, name in job.announced}
+    return numbers
+
+
+def fails(setup, collective, index, size=SIZES[-1]):
+    with conformance.Job(harness.HERE, 5, setup) as job:
+        # A call that is merely slow passes for hung, which can hide a needless hazard but fails no test.
+        return job.first_failure(collective, 5, size, (index, index), patience=2) is not None
+
+
+@pytest.mark.parametrize("choice", [c for c in CATALOG if c["hazard"] != "none" and c["rule"][2] != 131072],
+                         ids=lambda choice: f"{choice['collective']}-{names([choice])}")
+def test_every_hazard_in_the_catalog_is_real(choice, call_numbers):
+    collective = choice["collective"]
+    call = OTHER_CALL.get(f"{collective} {choice['name']}", CALL_THAT_SHOWS[choice["hazard"]])
+    size = 3 if (collective, choice["name"]) == ("allgather", "linear") else SIZES[-1]
+    assert fails(rules_setup([choice]), collective, call_numbers[collective][call], size)
+
+
+def test_allgather_cannot_be_split_by_size(call_numbers):
+    setup = rules_setup([])
+    Path("rules").write_text("1 0 1 1 2  0 2 0 0  1024 4 0 0\n")
+    assert fails(setup, "allgather", call_numbers["allgather"]["in_place_with_differing_ignored_counts"])
+
+
+@pytest.mark.parametrize("turn", range(3))
+def test_bundles_break_no_call_that_works_without_them_on_two_nodes(two_nodes, turn):
+    """Here han, UCX and UCC have their say. Choices that are never written win too, and must be left out."""
+    winners = {"allreduce": ["nonoverlapping", "ucc", "rabenseifner"], "bcast": ["chain", "ucc", "scatter_allgather"],
+               "alltoall": ["modified_bruck", "ucc", "pairwise"], "reduce": ["rabenseifner", "ucc", "binomial"],
+               "allgather": ["ring", "ucc", "bruck"], "reduce_scatter": ["butterfly", "butterfly", "non-overlapping"],
+               "barrier": ["tree", "ucc", "two_proc"]}
+    bundle = made_up.bundle("b", made_up.this_stack(), [
+        (collective, algorithms[turn], ranks, -(-ranks // 2), [2**power for power in range(2, 19)])
+        for collective, algorithms in winners.items() for ranks in (2, 3, 4)])
+    broken = []
+    with conformance.Job(two_nodes, 4, f". {bundle}/env.sh") as job, conformance.Job(two_nodes, 4) as without:
+        for ranks in (4, 3):
+            for collective in conformance.COLLECTIVES:
+                for size in (3, 4000, 80000):
+                    broken += [(collective, ranks, size, name) for index, name, _ in job.failures(collective, ranks, size)
+                               if not without.first_failure(collective, ranks, size, (index, index))]
+    assert broken == []

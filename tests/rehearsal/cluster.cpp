@@ -1,0 +1,235 @@
+#include "rehearsal/cluster.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "machine/site_defaults.hpp"
+#include "measure/live.hpp"
+#include "rules/reader.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr int legal_calls = 20;
+// Eager is 1.5 times faster than rendezvous below this size, and as much slower from it on.
+constexpr Bytes true_crossover = 64 * KiB;
+
+Answer fields_in(std::string_view text) {
+  Answer fields;
+  for (const auto& word : split(text)) {
+    if (const size_t equals = word.find('='); equals != std::string::npos)
+      fields[word.substr(0, equals)] = word.substr(equals + 1);
+  }
+  return fields;
+}
+
+int number_in(const Answer& request, const std::string& key) { return std::stoi(request.at(key)); }
+
+Bytes default_threshold(bool blocking) { return blocking ? 256 * KiB : 8 * KiB; }
+
+double message_time(Bytes bytes, bool eager) {
+  return (2 + static_cast<double>(bytes) / 1e4) * (eager == (bytes < true_crossover) ? 1 : 1.5);
+}
+
+}  // namespace
+
+class RehearsalSession : public Session {
+ public:
+  RehearsalSession(RehearsalCluster& cluster, const Site& site, const JobSize& size,
+                   Environment settings, const fs::path& script)
+      : cluster_(cluster),
+        scenario_(cluster.scenario_),
+        site_(site),
+        size_(size),
+        settings_(std::move(settings)),
+        luck_(factor(scenario_.noise.launch)) {
+    spend(scenario_.launch_seconds);
+    if (happens(scenario_.noise.failed_launches)) throw JobFailure("a node did not start", false);
+    if (script.empty()) return;
+    const auto file = [&](const char* name) {
+      return read_bytes(script.parent_path() / name, MiB);
+    };
+    if (scenario_.reads_rules) rules_ = read_rules(file("coll_tuned.rules")).rules;
+    for (const auto& line : lines_of(file("ucx.conf"))) {
+      if (!line.starts_with('#')) settings_.merge(fields_in(line));
+    }
+    without_hcoll_ = has_text(file("mca-params.conf"), "coll_hcoll_enable = 0");
+  }
+
+  std::string pml() const override { return "ucx"; }
+  JobSize size() const override { return size_; }
+
+  std::vector<Answer> ask(const std::string& line, std::optional<double> patience) override {
+    const Answer request = fields_in(line);
+    if (happens(scenario_.noise.failed_requests)) throw JobFailure("a node went down", false);
+    if (line.starts_with("measure")) return measure(request);
+    if (line.starts_with("conform")) return conform(request, patience.value_or(0));
+    if (line.starts_with("protocols")) return protocols(request);
+    if (line.starts_with("lanes")) return {{{"lanes", scenario_.lanes}}};
+    if (line.starts_with("settings")) return {{{"readable", "1"}, {"host", "node1"}}};
+    const bool eager = is_eager(number_in(request, "bytes"), request.at("send") == "blocking");
+    return {{{"protocols", eager ? "e" : "r"}}};
+  }
+
+ private:
+  // The standard library's distributions differ between implementations; its engine does not.
+  double uniform() { return (static_cast<double>(cluster_.random_()) + 0.5) / 4294967296.0; }
+  bool happens(double chance) { return uniform() < chance; }
+  double factor(double deviation) {
+    const double radius = std::sqrt(-2 * std::log(uniform()));
+    return std::exp(deviation * radius * std::cos(2 * std::numbers::pi * uniform()));
+  }
+
+  void spend(double seconds) {
+    const bool late = cluster_.now_ + seconds > site_.deadline;
+    cluster_.now_ = late ? std::max(cluster_.now_, site_.deadline) : cluster_.now_ + seconds;
+    if (late) throw OutOfTime();
+  }
+
+  bool is_eager(Bytes bytes, bool blocking) const {
+    auto value = variable(settings_, "UCX_RNDV_THRESH");
+    if (!value && blocking) value = variable(settings_, "UCX_RNDV_SEND_NBR_THRESH");
+    return bytes < (value ? std::stoll(*value) : default_threshold(blocking));
+  }
+
+  Answer timed(const Answer& request, const std::string& series, double time_us,
+               const std::string& ran = {}) {
+    const Pace pace{number_in(request, "repeats"), number_in(request, "point_us")};
+    spend(live_seconds_for(pace, time_us));
+    if (!series_luck_.contains(series)) series_luck_[series] = factor(scenario_.noise.series);
+    time_us *= luck_ * series_luck_[series] * factor(scenario_.noise.timing);
+    if (happens(scenario_.noise.outliers)) time_us *= 1.5 + 1.5 * uniform();
+    Strings times;
+    for (int i = 0; i < pace.repeats; ++i)
+      times.push_back(fmt::format("{}", time_us * factor(scenario_.noise.timing)));
+    return {{"right", "1"},
+            {"agreed", "1"},
+            {"ran", ran},
+            {"samples", "9"},
+            {"times", join(times, ",")}};
+  }
+
+  static Cell cell_of(const Answer& request) {
+    return {from_name<Collective>(request.at("collective")).value_or(Collective::bcast),
+            Shape::packed(number_in(request, "ranks"), number_in(request, "ranks_per_node")),
+            number_in(request, "bytes")};
+  }
+
+  // Before any fall-back.
+  Choice chosen_for(const Cell& cell) const {
+    if (contains(coll_components(site_.machine), "hcoll") && !without_hcoll_)
+      return {Component::hcoll};
+    const Choice ruled =
+        choice_of(find_rule(rules_, cell.collective, cell.shape.ranks,
+                            rule_key(cell.collective, cell.shape.ranks, cell.bytes)));
+    const bool has_builtin = contains(tunable_collectives, cell.collective);
+    return ruled.is_default() && has_builtin ? tuned_default(site_.machine, cell) : ruled;
+  }
+
+  Answer time_collective(const Answer& request, const Cell& cell, const Choice& asked) {
+    const std::string name = name_of(cell.collective);
+    const std::string place = fmt::format("{} {} {} ", name, cell.shape.ranks, cell.shape.nodes);
+    if (asked.component == Component::hcoll) {
+      return timed(request, place,
+                   scenario_.truth(cell, tuned_default(site_.machine, cell)) /
+                       scenario_.hcoll_speedup(cell));
+    }
+    const Choice runs = after_fallbacks(cell.collective, asked, cell.shape.ranks, cell.bytes);
+    return timed(request, place + describe(cell.collective, runs), scenario_.truth(cell, runs),
+                 fmt::format("{0}_intra_{1},{0}_intra_{2}", name,
+                             find_algorithm(cell.collective, asked.algorithm)->symbol,
+                             find_algorithm(cell.collective, runs.algorithm)->symbol));
+  }
+
+  Answer time_round_trip(const Answer& request, Bytes bytes, bool blocking) {
+    const bool usually_eager = bytes < default_threshold(blocking);
+    const double gain =
+        is_eager(bytes, blocking) == usually_eager ? 1 : scenario_.threshold_speedup;
+    return timed(request, request.at("collective"), 2 * message_time(bytes, usually_eager) / gain);
+  }
+
+  std::vector<Answer> measure(const Answer& request) {
+    const Cell cell = cell_of(request);
+    std::vector<Answer> answers;
+    for (const auto& variant : split(request.at("variants"), ",")) {
+      const Strings parts = split(variant, ":");
+      const Choice forced =
+          Choice::tuned(std::stoi(parts[1]), std::stoi(parts[3]), std::stoi(parts[4]));
+      answers.push_back(
+          request.at("collective").ends_with("send")
+              ? time_round_trip(request, cell.bytes, request.at("collective") == "send")
+              : time_collective(request, cell, forced.algorithm != 0 ? forced : chosen_for(cell)));
+    }
+    if (request.at("control") == "1") {
+      answers.push_back(timed(request,
+                              fmt::format("control {} {}", cell.shape.ranks, cell.shape.nodes),
+                              textbook_time({Collective::allreduce, cell.shape, 8}, {})));
+    }
+    return answers;
+  }
+
+  std::vector<Answer> protocols(const Answer& request) {
+    const Bytes bytes = number_in(request, "bytes");
+    std::vector<Answer> answers;
+    for (const bool eager : {is_eager(bytes, request.at("send") == "blocking"), true, false})
+      answers.push_back(timed(request, request.at("path"), message_time(bytes, eager)));
+    return answers;
+  }
+
+  std::vector<Answer> conform(const Answer& request, double patience) {
+    const Cell cell = cell_of(request);
+    const int last = std::min(number_in(request, "last"), legal_calls - 1);
+    const Choice choice = chosen_for(cell);
+    const bool has_truth = choice.component == Component::tuned && cell.bytes > 0;
+    // Awkward datatypes, and checking the result, take a few times as long as the call.
+    const double seconds =
+        3e-6 * (has_truth ? scenario_.truth(cell, choice) : textbook_time(cell, choice));
+    for (int call = number_in(request, "first"); call <= last; ++call) {
+      const CallOutcome outcome =
+          scenario_.legal_call ? scenario_.legal_call(cell, choice, call) : CallOutcome::right;
+      spend(outcome == CallOutcome::hangs ? patience : seconds);
+      if (outcome == CallOutcome::right) continue;
+      const Answer label{{"index", std::to_string(call)}, {"call", fmt::format("number_{}", call)}};
+      if (outcome == CallOutcome::wrong) return {label};
+      throw JobFailure("the job failed", outcome == CallOutcome::hangs, label);
+    }
+    return {};
+  }
+
+  RehearsalCluster& cluster_;
+  const Scenario& scenario_;
+  const Site& site_;
+  JobSize size_;
+  Environment settings_;
+  RuleSet rules_;
+  bool without_hcoll_ = false;
+  double luck_;
+  std::map<std::string, double> series_luck_;
+};
+
+std::unique_ptr<Session> RehearsalCluster::launch(const Site& site, const JobSize& size,
+                                                  const Environment& settings,
+                                                  const fs::path& script) {
+  return std::make_unique<RehearsalSession>(*this, site, size, settings, script);
+}
+
+Machine rehearsal_machine() {
+  Machine machine{"rehearsal", "rehearsal"};
+  machine.cpu.cores = 32;
+  machine.memory_bytes = 512 * GiB;
+  machine.fabric.kind = FabricKind::infiniband;
+  machine.fabric.rate_gbps = 100;
+  machine.stack.openmpi = "4.1.6";
+  machine.stack.ucx = "1.13.1";
+  machine.stack.pml = "ucx";
+  return machine;
+}
+
+Site rehearsal_site(const Machine& machine, Scenario scenario, unsigned seed, double budget) {
+  return {.machine = machine,
+          .cores_per_node = static_cast<int>(machine.cpu.cores.value_or(1)),
+          .deadline = budget,
+          .cluster = std::make_shared<RehearsalCluster>(std::move(scenario), seed)};
+}
+
+}  // namespace hatmpi

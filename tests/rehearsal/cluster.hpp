@@ -1,0 +1,69 @@
+#pragma once
+
+#include <random>
+
+#include "measure/session.hpp"
+#include "rehearsal/truth.hpp"
+
+// A cluster that answers the worker's requests from a known truth, on a clock of its own. The whole
+// of `tune` runs on it for thousands of ranks in seconds, and gives the same result for the same
+// seed. It reads a bundle's rules file and ucx.conf, as Open MPI 4.1 and UCX 1.13 would.
+namespace hatmpi {
+
+// Standard deviations are of log time.
+struct RehearsalNoise {
+  // Shared by everything in a launch.
+  double launch = 0.1;
+  // Shared by one algorithm's sizes on one communicator in a launch, and a timing's own. These two
+  // are the typical differences between two published runs of one InfiniBand cluster.
+  double series = 0.04;
+  double timing = 0.015;
+  // The chances that a timing is 1.5 to 3 times too slow, that a launch fails to start, and that a
+  // request kills its job.
+  double outliers = 0.02;
+  double failed_launches = 0.02;
+  double failed_requests = 1e-4;
+};
+
+inline constexpr RehearsalNoise no_noise{0, 0, 0, 0, 0, 0};
+
+enum class CallOutcome { right, wrong, crashes, hangs };
+
+struct Scenario {
+  Truth truth = textbook_time;
+  RehearsalNoise noise = {};
+  double launch_seconds = 5;
+  // What real MPI messages gain from a changed protocol, where the sweep promises 1.5x.
+  double threshold_speedup = 1.5;
+  // What becomes of a legal call, by the algorithm that runs and the call's number.
+  std::function<CallOutcome(const Cell&, const Choice&, int call)> legal_call = {};
+  // Whether Open MPI reads the bundle's rules, and the transport between nodes.
+  bool reads_rules = true;
+  std::string lanes = "rc_mlx5";
+  // How much faster hcoll is than tuned's own choice, on a machine that has it.
+  std::function<double(const Cell&)> hcoll_speedup = [](const Cell&) { return 1.0; };
+};
+
+class RehearsalCluster : public Cluster {
+ public:
+  RehearsalCluster(Scenario scenario, unsigned seed)
+      : scenario_(std::move(scenario)), random_(seed) {}
+
+  std::unique_ptr<Session> launch(const Site& site, const JobSize& size,
+                                  const Environment& settings, const fs::path& script) override;
+  double now() const override { return now_; }
+
+ private:
+  friend class RehearsalSession;
+
+  Scenario scenario_;
+  std::mt19937 random_;
+  double now_ = 0;
+};
+
+// InfiniBand nodes of 32 cores, with Open MPI 4.1 and UCX 1.13.
+Machine rehearsal_machine();
+Site rehearsal_site(const Machine& machine, Scenario scenario, unsigned seed,
+                    double budget = no_deadline);
+
+}  // namespace hatmpi

@@ -1,0 +1,277 @@
+// verify and tune as a whole, on the rehearsal cluster, where the truth is known.
+#include "bundle/bundle.hpp"
+#include "dataset/dataset_file.hpp"
+#include "rehearsal/cluster.hpp"
+#include "support/log.hpp"
+#include "testing.hpp"
+#include "workflow/tune.hpp"
+
+namespace hatmpi {
+namespace {
+
+// Neither is the default at these sizes and rank counts.
+const Change small_rule{Setting::rule, Collective::alltoall, Choice::tuned(2), 64, 64, 16, 64};
+const Change large_rule{Setting::rule, Collective::allreduce, Choice::tuned(1), 64, 64, 1024,
+                        64 * KiB};
+const Change reduce_rule{Setting::rule, Collective::reduce, Choice::tuned(1), 64, 64, 1024, 4096};
+
+struct Stage {
+  explicit Stage(const std::vector<Change>& rules = {small_rule, large_rule}) {
+    set_verbosity(Verbosity::errors);
+    manifest.tuning = {"rehearsal", rehearsal_machine(), options.layout};
+    manifest.home = scratch.path() / "bundle";
+    for (const auto& rule : rules) {
+      manifest.tuning.collectives[rule.collective] = {
+          {64, 64, {{0}, {rule.from_bytes, rule.choice, Origin::measured, 1.5}, {rule.to_bytes}}}};
+    }
+    gains(1.5, 1.5);
+  }
+
+  void gains(double alltoall, double others) {
+    scenario.truth =
+        planted_truth(textbook_time, rehearsal_machine(), [=](const Cell& cell, const Choice&) {
+          return cell.collective == Collective::alltoall ? alltoall : others;
+        });
+  }
+  void set_threshold() {
+    manifest.tuning.thresholds = {{64 * KiB, 64 * KiB}, true, Origin::measured, 1.5};
+    manifest.tuning.thresholds.defaults[{Path::inter, Send::nonblocking}] = 8 * KiB;
+  }
+
+  Site site() const { return rehearsal_site(manifest.tuning.machine, scenario, 1, budget); }
+  Verdict verify() {
+    write_bundle(manifest, manifest.home);
+    return verify_bundle(site(), manifest, options);
+  }
+  Sifted sift() {
+    return verify_and_withdraw(site(), manifest, options,
+                               [&](const Withdrawal& row) { withdrawn.push_back(row.change); });
+  }
+  TuneResult run_tune() {
+    const TuningOptions tuning{options.layout};
+    const auto decide_on = [&](const Dataset& dataset) {
+      return Manifest{decide(Model(), dataset, tuning), manifest.home};
+    };
+    return tune(site(), Model(), {{options.plan, tuning}, scratch.path() / "dataset", decide_on});
+  }
+  std::vector<Change> changes() const { return changes_in(manifest.tuning); }
+
+  TemporaryFolder scratch;
+  Manifest manifest;
+  VerifyOptions options{{2, {32}}};
+  Scenario scenario;
+  double budget = no_deadline;
+  std::vector<Change> withdrawn;
+};
+
+bool mentions(const Strings& sentences, const std::string& words) {
+  return has_text(join(sentences, "\n"), words);
+}
+
+}  // namespace
+
+TEST_CASE("a true gain is verified, no gain is inconclusive, and a loss fails") {
+  Stage stage;
+  CHECK(stage.verify().status() == Status::verified);
+  stage.gains(0.7, 3);
+  CHECK(stage.verify().has_loss());
+  stage.gains(1, 1);
+  stage.scenario.noise = no_noise;
+  CHECK(stage.verify().status() == Status::inconclusive);
+}
+
+TEST_CASE("a rule that reaches beyond twice the largest size is not verified") {
+  Stage stage;
+  stage.options.plan.max_bytes = 4096;
+  CHECK(mentions(stage.verify().unsettled(), "--max-bytes 32768"));
+  CHECK(stage.sift().verdict.status() == Status::verified);
+  CHECK(stage.changes().at(0).to_bytes == 8192);
+  CHECK(stage.withdrawn.empty());
+}
+
+TEST_CASE("a bundle is not verified on fewer nodes, on other nodes, or over TCP") {
+  Stage stage;
+  stage.manifest.tuning.layout.nodes = 3;
+  CHECK(mentions(stage.verify().unsettled(), "is for 3 node(s)"));
+  stage.manifest.tuning.layout.nodes = 2;
+  Site other = stage.site();
+  other.machine.fabric.rate_gbps = 200;
+  CHECK(mentions(verify_bundle(other, stage.manifest, stage.options).unsettled(), "rate_gbps"));
+  stage.scenario.lanes = "tcp";
+  for (const FabricKind kind : {FabricKind::infiniband, FabricKind::roce}) {
+    stage.manifest.tuning.machine.fabric.kind = kind;
+    CHECK_THROWS_AS(stage.verify(), RunError);
+  }
+  stage.options.allow_tcp_fallback = true;
+  CHECK(mentions(stage.verify().unsettled(), "over TCP"));
+}
+
+TEST_CASE("rules that Open MPI does not read are a fault") {
+  Stage stage;
+  stage.scenario.reads_rules = false;
+  CHECK(mentions(stage.sift().verdict.faults, "not in force"));
+}
+
+TEST_CASE("a rule that breaks a call is withdrawn, unless the default breaks it too") {
+  for (const CallOutcome outcome : {CallOutcome::wrong, CallOutcome::crashes, CallOutcome::hangs}) {
+    Stage stage;
+    stage.scenario.legal_call = [=](const Cell& cell, const Choice& choice, int call) {
+      const bool fails = call == 3 || (call == 7 && cell.collective == small_rule.collective &&
+                                       choice == small_rule.choice);
+      return fails ? outcome : CallOutcome::right;
+    };
+    CHECK(has_text(stage.verify().text(), "alltoall (number 7)"));
+    CHECK(stage.sift().verdict.status() == Status::verified);
+    CHECK(stage.changes() == std::vector{large_rule});
+    CHECK(stage.withdrawn == std::vector{small_rule});
+  }
+}
+
+TEST_CASE("a node that goes down during a legal call costs no rule") {
+  Stage stage;
+  int calls = 0;
+  stage.scenario.legal_call = [&](const Cell&, const Choice&, int) {
+    return ++calls == 5 ? CallOutcome::crashes : CallOutcome::right;
+  };
+  CHECK(stage.verify().status() == Status::verified);
+}
+
+TEST_CASE("a rule that loses goes, and the rest is verified") {
+  Stage stage;
+  stage.gains(0.7, 1.5);
+  CHECK(stage.sift().verdict.status() == Status::verified);
+  CHECK(stage.changes() == std::vector{large_rule});
+  CHECK(stage.withdrawn == std::vector{small_rule});
+}
+
+TEST_CASE("a loss where the default stays is blamed on the rule that leaks into it") {
+  Stage stage({small_rule, reduce_rule});
+  const Truth usual = stage.scenario.truth;
+  bool reduce_is_ruled = false;
+  stage.scenario.noise = no_noise;
+  stage.scenario.truth = [&](const Cell& cell, const Choice& choice) {
+    if (cell.collective == Collective::reduce && cell.bytes >= 1024 && cell.bytes < 4096)
+      reduce_is_ruled = choice == reduce_rule.choice;
+    const bool slowed = cell.collective == Collective::reduce_scatter && reduce_is_ruled &&
+                        stage.manifest.tuning.changes(Collective::reduce);
+    return usual(cell, choice) * (slowed ? 2 : 1);
+  };
+  CHECK(stage.sift().verdict.status() == Status::verified);
+  CHECK(stage.changes() == std::vector{small_rule});
+}
+
+TEST_CASE("hcoll comes back when a withdrawn rule would leave its sizes slower without it") {
+  const auto changes_left = [](double hcoll_speedup_in_range) {
+    Stage stage;
+    stage.manifest.tuning.machine.stack.coll = {"hcoll", "tuned"};
+    stage.manifest.tuning.replaces_hcoll = true;
+    stage.scenario.noise = no_noise;
+    stage.gains(0.5, 1.5);
+    stage.scenario.hcoll_speedup = [=](const Cell& cell) {
+      const bool in_range = cell.collective == small_rule.collective &&
+                            cell.bytes >= small_rule.from_bytes && cell.bytes < small_rule.to_bytes;
+      return in_range ? hcoll_speedup_in_range : 1;
+    };
+    stage.sift();
+    return stage.changes();
+  };
+  CHECK(changes_left(1) == std::vector{Change{Setting::hcoll}, large_rule});
+  CHECK(changes_left(1.5).empty());
+}
+
+TEST_CASE("with little time, the most valuable change is verified and kept") {
+  Stage stage;
+  const Truth usual = stage.scenario.truth;
+  // Each rule takes about 10 s per launch.
+  stage.scenario.truth = [&](const Cell& cell, const Choice& choice) {
+    return 1e5 * 6 * usual(cell, choice) / textbook_time(cell, choice);
+  };
+  stage.scenario.noise = no_noise;
+  stage.budget = 450;
+  const Site site = stage.site();
+  const Sifted sifted =
+      verify_and_withdraw(site, stage.manifest, stage.options, [](const auto&) {});
+  CHECK((sifted.ran_out_of_time && site.now() <= stage.budget));
+  CHECK(sifted.verdict.status() == Status::verified);
+  CHECK(stage.changes() == std::vector{large_rule});
+  CHECK(stage.manifest.tuning.decision_for(Collective::alltoall, 64, 16).reason ==
+        Doubt::not_verified);
+}
+
+TEST_CASE("earlier settings stay only if they are as good") {
+  const auto keeps = [](const std::vector<Change>& earlier, const std::vector<Change>& fresh) {
+    Stage stage(fresh);
+    stage.sift();
+    const bool kept =
+        keep_if_as_good(stage.site(), Stage(earlier).manifest.tuning, stage.manifest, stage.options)
+            .has_value();
+    CHECK(stage.changes() == (kept ? earlier : fresh));
+    return kept;
+  };
+  CHECK(keeps({large_rule, small_rule}, {large_rule}));
+  CHECK_FALSE(keeps({large_rule}, {large_rule, small_rule}));
+  Change bruck = small_rule;
+  bruck.choice = Choice::tuned(3);
+  CHECK_FALSE(keeps({large_rule, bruck}, {large_rule}));
+}
+
+TEST_CASE("a threshold that verification withdrew does not come back from the dataset") {
+  Stage stage(std::vector<Change>{});
+  stage.options.plan.collectives.clear();
+  stage.scenario.threshold_speedup = 0.08;
+  const TuneResult result = stage.run_tune();
+  CHECK((result.outcome == TuneOutcome::written && !result.manifest.tuning.thresholds.live));
+  Dataset dataset = load_dataset(stage.scratch.path() / "dataset");
+  const ThresholdDecision again = decide(Model(), dataset, {stage.options.layout}).thresholds;
+  CHECK((!again.live && again.speedup < 0.1));
+  dataset.withdrawals.clear();
+  CHECK(decide(Model(), dataset, {stage.options.layout}).thresholds.live);
+}
+
+TEST_CASE("a threshold that loses takes no rule with it") {
+  Stage stage;
+  stage.set_threshold();
+  stage.scenario.threshold_speedup = 0.5;
+  CHECK(stage.sift().verdict.status() == Status::verified);
+  CHECK(stage.changes() == std::vector{large_rule, small_rule});
+}
+
+TEST_CASE("out of time, tune leaves the bundle that is there, and a second run continues") {
+  Stage stage;
+  stage.options.plan.max_bytes = 64;
+  write_bundle(stage.manifest, stage.manifest.home);
+  stage.budget = 30;
+  const TuneResult first = stage.run_tune();
+  CHECK(first.outcome == TuneOutcome::out_of_time);
+  CHECK(changes_in(load_manifest(stage.manifest.home).tuning) == stage.changes());
+  stage.budget = no_deadline;
+  const TuneResult second = stage.run_tune();
+  CHECK(second.outcome == TuneOutcome::written);
+  CHECK(second.measured.new_rows < std::ssize(second.measured.dataset.measurements) +
+                                       std::ssize(second.measured.dataset.protocols));
+  CHECK(load_manifest(stage.manifest.home).tuning.status == Status::verified);
+}
+
+TEST_CASE("tune finds and verifies a planted gain on 2,048 ranks") {
+  Stage stage(std::vector<Change>{});
+  stage.options.layout = {64, {32}};
+  stage.options.plan.collectives = {Collective::allreduce};
+  stage.options.plan.max_bytes = 1024;
+  stage.scenario.truth = planted_truth(
+      textbook_time, rehearsal_machine(),
+      [](const Cell&, const Choice& choice) { return choice == Choice::tuned(3) ? 1.5 : 0.8; });
+  stage.budget = 600;
+  const Tuning tuning = stage.run_tune().manifest.tuning;
+  CHECK(tuning.status == Status::verified);
+  CHECK(tuning.thresholds.live);
+  int found = 0;
+  for (Bytes bytes = 4; bytes <= 1024; bytes *= 2)
+    found +=
+        tuning.decision_for(Collective::allreduce, 2048, bytes).choice == Choice::tuned(3) ? 1 : 0;
+  // An outlier may cost one size.
+  CHECK(found >= 8);
+  for (const auto& change : changes_in(tuning))
+    CHECK((change.setting != Setting::rule || change.choice == Choice::tuned(3)));
+}
+
+}  // namespace hatmpi
