@@ -49,16 +49,33 @@ def recovery(label: str, site: harness.Site, scratch: Path, *flags: object) -> N
     )
 
 
-def verified_gain(label: str, site: harness.Site, scratch: Path, *flags: object) -> None:
-    done = site.hatmpi("tune", "--max-bytes", "1M", "--out", scratch / label, *flags)
-    manifest = made_up.manifest(scratch / label)
-    print(
-        label,
-        *re.findall("threshold stage took .*", done.stderr),
-        manifest.get("verified", ["no change"])[0],
-        {key: value for key, value in manifest["thresholds"].items() if key != "defaults"},
-        *manifest.get("notes", []),
-    )
+def verified_gain(label: str, site: harness.Site, scratch: Path, *flags: object, runs: int = 5) -> None:
+    """Every run, since one alone says little on a noisy machine."""
+    for run in range(runs):
+        done = site.hatmpi("tune", "--max-bytes", "1M", "--out", scratch / f"{label}{run}", *flags)
+        manifest = made_up.manifest(scratch / f"{label}{run}")
+        print(
+            label,
+            manifest["status"],
+            manifest.get("verified", ["no change"])[0],
+            f"threshold set: {manifest['thresholds']['set']}; {len(made_up.changes(scratch / f'{label}{run}'))} rules;",
+            *re.findall("threshold stage took .*", done.stderr),
+            flush=True,
+        )
+
+
+def busy_machine(scratch: Path) -> None:
+    """More ranks than cores, and a budget that cannot cover everything."""
+    for ranks in (8, 8, 16, 16, 24, 24):
+        bundle = scratch / f"busy{len(list(scratch.glob('busy*.dataset')))}"
+        flags = ("--ranks-per-node", ranks, "--budget", "60s", "--max-bytes", "256K", "--no-threshold")
+        status = harness.hatmpi("tune", "--out", bundle, *flags, status=None).returncode
+        kept = (
+            f"{made_up.manifest(bundle)['status']}, {len(made_up.changes(bundle))} rules"
+            if status == 0
+            else "no bundle"
+        )
+        print(f"{ranks} ranks: exit {status}, {kept}", flush=True)
 
 
 def false_alarms(scratch: Path, runs: int = 20) -> None:
@@ -79,10 +96,12 @@ def main(scratch: Path, parts: list[str]) -> None:
             flags = ("--max-bytes", "256K", "--hostfile", cluster.hostfile, "--ranks-per-node", 1)
             recovery("1gbit", cluster, scratch, *flags)
             recovery("1gbit-planted", dataclasses.replace(cluster, env={**cluster.env, **PLANTED}), scratch, *flags)
+    if "busy" in parts:
+        busy_machine(scratch)
     if "alarms" in parts:
         false_alarms(scratch)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder), sys.argv[1:] or ["gain", "recovery", "alarms"])
+        main(Path(folder), sys.argv[1:] or ["gain", "recovery", "busy", "alarms"])

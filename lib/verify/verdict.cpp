@@ -68,7 +68,7 @@ Strings Verdict::unsettled() const {
         fmt::format("A change may lose ({}: {:.2f}x); more --pairs would settle it.", check.subject,
                     comparison.speedup()));
   }
-  if (!timings.overall && untimed.empty())
+  if (!timings.overall && sentences.empty())
     sentences.emplace_back("The bundle changes nothing, so there is no gain to show.");
   if (timings.overall && !shows_gain(*timings.overall))
     sentences.push_back(no_gain_sentence(timings, seconds_per_launch));
@@ -119,7 +119,7 @@ Document Verdict::document() const {
 std::string Verdict::text() const {
   if (!faults.empty() || !broken.empty())
     return "Verification failed:\n  " + join(document()["faults"].get<Strings>(), "\n  ") + "\n";
-  if (timings.results.empty()) return "There was no change to verify.\n";
+  if (timings.results.empty()) return doubts.empty() ? "There was no change to verify.\n" : "";
   std::vector<Strings> rows{{"checked", "speed-up", "95% interval"}};
   const auto add = [&](const std::string& subject, const Comparison& comparison, bool loses) {
     rows.push_back({subject, fmt::format("{:.2f}x", comparison.speedup()),

@@ -50,19 +50,49 @@ class Sifter {
     try {
       for (int i = 0; i < most_rounds && !verdict && tuning_.changes_anything(); ++i)
         verdict = round();
-      if (!verdict) set_aside(changes_in(tuning_), "losses kept appearing in verification");
+      if (!verdict)
+        set_aside(not_yet_passed(changes_in(tuning_)), "losses kept appearing in verification");
     } catch (const BundleFault& fault) {
       verdict = Verdict{fault.faults};
     } catch (const OutOfTime&) {
       ran_out_of_time_ = true;
-      set_aside(changes_in(tuning_), "there was no time to verify them");
+      set_aside(not_yet_passed(changes_in(tuning_)), "there was no time to verify them");
     }
-    const Sifted result{verdict.value_or(Verdict{}), ran_out_of_time_};
+    if (!verdict) verdict.emplace().doubts = doubts_about(changes_in(tuning_));
+    const Sifted result{*verdict, ran_out_of_time_};
     result.verdict.record_in(tuning_);
     return result;
   }
 
  private:
+  // What passed a finished round stays, even if there is no time to repeat that after a withdrawal.
+  void remember_passes(const Timings& timings) {
+    std::map<Change, bool> passes;
+    for (const auto& result : timings.results) {
+      if (!result.check.change) continue;
+      bool& all = passes.try_emplace(*result.check.change, true).first->second;
+      all = all && !is_doubtful(result) && result.comparison.speedup() >= 1;
+    }
+    passed_.clear();
+    // Without hcoll, each withdrawal leaves sizes that no round has timed.
+    for (const auto& [change, all] : passes) {
+      if (all && !tuning_.replaces_hcoll) passed_.insert(change);
+    }
+  }
+
+  std::vector<Change> not_yet_passed(std::vector<Change> changes) const {
+    std::erase_if(changes, [&](const Change& change) { return passed_.contains(change); });
+    return changes;
+  }
+
+  static Strings doubts_about(const std::vector<Change>& not_timed_again) {
+    if (not_timed_again.empty()) return {};
+    return {fmt::format(
+        "{} change(s) passed beside one that was then withdrawn, and were not timed again without "
+        "it; 'hatmpi verify' would settle that.",
+        not_timed_again.size())};
+  }
+
   void note(std::string text) {
     log_warning(text);
     tuning_.notes.push_back(std::move(text));
@@ -95,7 +125,7 @@ class Sifter {
     std::map<Obstacle, std::vector<Change>> by_obstacle;
     for (const auto& [change, obstacle] : untimed) by_obstacle[obstacle].push_back(change);
     for (const auto& [obstacle, changes] : by_obstacle)
-      set_aside(changes, reasons.at(static_cast<size_t>(obstacle)));
+      set_aside(not_yet_passed(changes), reasons.at(static_cast<size_t>(obstacle)));
     ran_out_of_time_ = ran_out_of_time_ || by_obstacle.contains(Obstacle::time);
   }
 
@@ -106,6 +136,7 @@ class Sifter {
     const auto screening = screen_tuning();
     if (!screening || !tuning_.changes_anything()) return std::nullopt;
     Verdict verdict = time_tuning(*screening);
+    remember_passes(verdict.timings);
     if (reject_wide_losses(verdict.timings) || reject_overall_loss(verdict.timings))
       return std::nullopt;
     if (!drop_doubtful(verdict.timings)) return verdict;
@@ -129,7 +160,6 @@ class Sifter {
     if (screened.replaces_hcoll && !screening.untimed.empty()) return std::nullopt;
     std::erase_if(screening.checks, [&](const Check& check) { return is_withdrawn(check); });
     screening.broken.clear();
-    screening.untimed.clear();
     return screening;
   }
 
@@ -139,6 +169,11 @@ class Sifter {
     Timings timings = time_checks(launches, screening, true);
     Verdict verdict = verdict_after(screening, launches);
     verdict.timings = std::move(timings);
+    std::vector<Change> not_timed_again;
+    for (const auto& untimed : std::exchange(verdict.untimed, {})) {
+      if (contains(changes_in(tuning_), untimed.change)) not_timed_again.push_back(untimed.change);
+    }
+    append(verdict.doubts, doubts_about(not_timed_again));
     return verdict;
   }
 
@@ -227,6 +262,7 @@ class Sifter {
   Tuning& tuning_;
   const VerifyOptions& options_;
   const OnWithdrawal& on_withdrawal_;
+  std::set<Change> passed_;
   bool ran_out_of_time_ = false;
 };
 

@@ -1,4 +1,5 @@
 """Runs the worker's legal calls directly, under any rules."""
+
 import json
 import select
 import subprocess
@@ -7,8 +8,17 @@ import tempfile
 import harness
 
 WORKER = harness.BUILD / "libexec/hatmpi/hatmpi-worker"
-COLLECTIVES = ["allreduce", "alltoall", "bcast", "reduce", "allgather", "reduce_scatter", "barrier", "allgatherv",
-               "reduce_scatter_block"]
+COLLECTIVES = [
+    "allreduce",
+    "alltoall",
+    "bcast",
+    "reduce",
+    "allgather",
+    "reduce_scatter",
+    "barrier",
+    "allgatherv",
+    "reduce_scatter_block",
+]
 ALL_CALLS = (0, 999)
 
 
@@ -24,7 +34,9 @@ class Job:
     def __init__(self, site, ranks, setup="", commutative=False):
         self.per_node = ranks // max(len(site.hosts), 1)
         hosts = ",".join(f"{host}:{self.per_node}" for host in site.hosts)
-        script = f"{setup}\nexec mpirun -n {ranks} {'--host ' + hosts if hosts else '--oversubscribe'} --bind-to none $0"
+        script = (
+            f"{setup}\nexec mpirun -n {ranks} {'--host ' + hosts if hosts else '--oversubscribe'} --bind-to none $0"
+        )
         self.command = site.command(["bash", "-c", script, WORKER], {"OMPI_MCA_mpi_yield_when_idle": 1})
         self.commutative = commutative
         self.process = None
@@ -72,7 +84,8 @@ class Job:
         self.announced = [(calls[0], "making_its_communicators")]
         self.process.stdin.write(
             f"conform collective={collective} ranks={ranks} ranks_per_node={self.per_node} bytes={size} "
-            f"first={calls[0]} last={calls[1]} commutative={self.commutative:d} timeout=300\n".encode())
+            f"first={calls[0]} last={calls[1]} commutative={self.commutative:d} timeout=300\n".encode()
+        )
         how = self.listen(patience)
         if how in ("crashed", "hung"):
             self.stop(kill=True)

@@ -1,4 +1,5 @@
 """Writing a bundle loses nothing: neither the user's files, nor anything when it is killed."""
+
 import itertools
 import os
 import shutil
@@ -29,7 +30,10 @@ def test_after_a_kill_at_any_step_the_same_command_finishes_and_leaves_no_litter
     for step in itertools.count(1):
         shutil.rmtree("out")
         shutil.copytree("start", "out", symlinks=True)
-        if hatmpi(*EMIT, env={"LD_PRELOAD": harness.HELPERS / "libkiller.so", "KILL_AT": step}, status=None).returncode == 0:
+        if (
+            hatmpi(*EMIT, env={"LD_PRELOAD": harness.HELPERS / "libkiller.so", "KILL_AT": step}, status=None).returncode
+            == 0
+        ):
             break
         assert before != "nothing" or not Path("out/b").exists()
         hatmpi(*EMIT)
@@ -46,8 +50,18 @@ def test_half_a_bundle_of_the_first_release_is_finished():
     assert [name for name in os.listdir("out/b") if name.startswith(".")] == []
 
 
-@pytest.mark.parametrize("name", ["unload.sh", "unload.csh", "preflight.sh", "tuning.sha256", "tuning.yaml",
-                                  "evidence/measurements.csv", "modulefiles/hatmpi/made-up.lua"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "unload.sh",
+        "unload.csh",
+        "preflight.sh",
+        "tuning.sha256",
+        "tuning.yaml",
+        "evidence/measurements.csv",
+        "modulefiles/hatmpi/made-up.lua",
+    ],
+)
 def test_no_file_of_a_foreign_folder_is_overwritten(name):
     made_up.dataset("d", MACHINE, WINNERS)
     Path("out/b", name).parent.mkdir(parents=True)

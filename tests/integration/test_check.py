@@ -175,11 +175,14 @@ def test_files_of_format_2_open_whole():
     assert not made_up.manifest("b")["thresholds"]["set"]
 
 
-@pytest.mark.parametrize("collective, algorithm, words", [
-    ("alltoall", "modified_bruck", "transpose"),
-    ("allgather", "ring", "ignored counts"),
-    ("reduce_scatter", "non-overlapping", "in-place"),
-])
+@pytest.mark.parametrize(
+    "collective, algorithm, words",
+    [
+        ("alltoall", "modified_bruck", "transpose"),
+        ("allgather", "ring", "ignored counts"),
+        ("reduce_scatter", "non-overlapping", "in-place"),
+    ],
+)
 def test_rules_of_the_first_release_that_break_programs_are_flagged(collective, algorithm, words):
     manifest = Path(shutil.copytree(FIXTURES / "bundle", "b"), "tuning.yaml")
     text = manifest.read_text().replace("  alltoall:", f"  {collective}:")

@@ -77,12 +77,15 @@ def test_rabenseifner_is_not_written_where_doubles_would_turn_it_linear():
     assert [algorithm_at(rules, "allreduce", 256, size) for size in (1024, 2048)] == [0, 6]
 
 
-@pytest.mark.parametrize("collective, algorithm, openmpi, written", [
-    ("alltoall", "modified_bruck", "4.1.8", False),
-    ("alltoall", "modified_bruck", "5.0.0", True),
-    ("reduce_scatter", "non-overlapping", "5.0.8", False),
-    ("allgather", "ring", "5.0.8", False),
-])
+@pytest.mark.parametrize(
+    "collective, algorithm, openmpi, written",
+    [
+        ("alltoall", "modified_bruck", "4.1.8", False),
+        ("alltoall", "modified_bruck", "5.0.0", True),
+        ("reduce_scatter", "non-overlapping", "5.0.8", False),
+        ("allgather", "ring", "5.0.8", False),
+    ],
+)
 def test_a_winner_that_breaks_legal_calls_is_not_written(collective, algorithm, openmpi, written):
     bundle = made_up.bundle("b", stack(openmpi), [(collective, algorithm, 16, 2, SIZES)])
     assert (made_up.IDS[collective] in classic_rules(bundle)) == written
@@ -91,11 +94,18 @@ def test_a_winner_that_breaks_legal_calls_is_not_written(collective, algorithm, 
 def tied_dataset(shapes, powers):
     """No algorithm is faster than another, every time has 5% noise, and no row says so."""
     noise = random.Random(1)
-    algorithms = {"alltoall": ["linear", "pairwise", "linear_sync"],
-                  "allreduce": ["basic_linear", "nonoverlapping", "recursive_doubling", "rabenseifner"]}
-    rows = [f"{collective},{name},0,{ranks},{nodes},{2**power},{(10 + 2**power / 1000) * noise.lognormvariate(0, 0.05)},"
-            "rank_mean,1" for collective, names in algorithms.items() for name in ["default", *names]
-            for ranks, nodes in shapes for power in powers]
+    algorithms = {
+        "alltoall": ["linear", "pairwise", "linear_sync"],
+        "allreduce": ["basic_linear", "nonoverlapping", "recursive_doubling", "rabenseifner"],
+    }
+    rows = [
+        f"{collective},{name},0,{ranks},{nodes},{2**power},{(10 + 2**power / 1000) * noise.lognormvariate(0, 0.05)},"
+        "rank_mean,1"
+        for collective, names in algorithms.items()
+        for name in ["default", *names]
+        for ranks, nodes in shapes
+        for power in powers
+    ]
     (made_up.dataset("d", stack()) / "measurements.csv").write_text("\n".join([made_up.HEADER, *rows]))
 
 
@@ -103,14 +113,20 @@ def test_tied_algorithms_get_measured_rules_in_at_most_2_percent_of_cells():
     tied_dataset([(16, 2), (32, 4), (64, 8)], range(2, 21))
     hatmpi("emit", "--data", "d", "--trust", "measured", "--out", "b")
     rules = classic_rules("b")
-    ruled = [algorithm_at(rules, name, ranks, 2**power * (ranks if name == "alltoall" else 1)) != 0
-             for name in ("alltoall", "allreduce") for ranks in (16, 32, 64) for power in range(2, 21)]
+    ruled = [
+        algorithm_at(rules, name, ranks, 2**power * (ranks if name == "alltoall" else 1)) != 0
+        for name in ("alltoall", "allreduce")
+        for ranks in (16, 32, 64)
+        for power in range(2, 21)
+    ]
     assert sum(ruled) <= 0.02 * len(ruled)
 
 
 def test_tied_algorithms_on_several_layouts_claim_no_gain():
     counts = (8, 16, 32, 64, 128)
-    tied_dataset(sorted({(ranks, -(-ranks // per_node)) for ranks in counts for per_node in (8, 32, 128)}), range(8, 14))
+    tied_dataset(
+        sorted({(ranks, -(-ranks // per_node)) for ranks in counts for per_node in (8, 32, 128)}), range(8, 14)
+    )
     hatmpi("emit", "--data", "d", "--nodes", 16, "--ranks-per-node", "8,32,128", "--out", "b")
     for _, block, decision in made_up.changes("b"):
         was_measured = block["min_ranks"] in counts and 256 <= decision["from_bytes"] <= 8192
@@ -136,8 +152,9 @@ def test_a_difference_inside_the_noise_keeps_the_default():
 @pytest.mark.parametrize("with_default, expected", [(True, set()), (False, {"linear"})])
 def test_the_built_in_choice_is_named_only_when_the_real_default_is_unknown(with_default, expected):
     times = {"linear": 10, "pairwise": 30, **({"default": 10} if with_default else {})}
-    rows = [f"alltoall,{name},0,64,8,{size},{time},slowest_rank,9"
-            for name, time in times.items() for size in (8192, 16384)]
+    rows = [
+        f"alltoall,{name},0,64,8,{size},{time},slowest_rank,9" for name, time in times.items() for size in (8192, 16384)
+    ]
     (made_up.dataset("d", {}) / "measurements.csv").write_text("\n".join([made_up.HEADER, *rows]))
     hatmpi("emit", "--data", "d", "--out", "b")
     named = {decision["algorithm"] for _, block, decision in made_up.changes("b") if block["min_ranks"] == 64}
@@ -270,13 +287,16 @@ def test_awkward_text_stays_text_and_the_users_values_come_back(language):
     shell, load, unload = loaders(bundle)[language]
     mine = {"UCX_RNDV_THRESH": "my  own $(touch pwned)", "OMPI_MCA_mca_base_env_list": "HOME"}
     loaded = made_up.environment_after(load, shell, mine)
-    assert loaded[RULES_VARIABLE] == str((bundle / "coll_tuned.rules").resolve()) and "65536" in loaded["UCX_RNDV_THRESH"]
+    assert (
+        loaded[RULES_VARIABLE] == str((bundle / "coll_tuned.rules").resolve()) and "65536" in loaded["UCX_RNDV_THRESH"]
+    )
     assert loaded["OMPI_MCA_mca_base_env_list"] == "HOME;UCX_RNDV_THRESH"
     after = made_up.environment_after(f"{load}\n{load}\n{unload}", shell, mine)
     assert {
         name: value
         for name, value in after.items()
-        if name.startswith(("UCX_RNDV", "OMPI_MCA", "PMIX_MCA", "PRTE_MCA", "SLURM_", "HATMPI_")) and name not in os.environ
+        if name.startswith(("UCX_RNDV", "OMPI_MCA", "PMIX_MCA", "PRTE_MCA", "SLURM_", "HATMPI_"))
+        and name not in os.environ
     } == mine
     assert not Path("pwned").exists()
 

@@ -11,9 +11,9 @@ pytestmark = pytest.mark.mpi
 
 SMALL, LARGE = [256, 512, 1024, 2048], [4096, 8192]
 SYMBOLS = {
-    "basic_linear": "basic_linear", "linear": "basic_linear", "pairwise": "pairwise", "nonoverlapping": "nonoverlapping",
-    "in-order_binary": "in_order_binary", "chain": "chain", "pipeline": "pipeline", "butterfly": "butterfly",
-    "double_ring": "doublering", "rabenseifner": "redscat_gather",
+    "basic_linear": "basic_linear", "linear": "basic_linear", "pairwise": "pairwise",
+    "nonoverlapping": "nonoverlapping", "in-order_binary": "in_order_binary", "chain": "chain", "pipeline": "pipeline",
+    "butterfly": "butterfly", "double_ring": "doublering", "rabenseifner": "redscat_gather",
 }
 # Below and from 4 KiB; none is what Open MPI would pick itself.
 PAIRS = {

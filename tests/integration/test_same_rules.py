@@ -1,4 +1,5 @@
 """All ranks of a job read the same rules, for the MPI that they run on, or the job fails at once and says why."""
+
 import os
 import shutil
 from pathlib import Path
@@ -25,8 +26,9 @@ def test_a_node_that_cannot_see_the_bundle_stops_the_job(two_nodes):
     agent.write_text(harness.AGENT.replace("exec sh -c", f"mount -t tmpfs none {bundle}; exec sh -c"))
     agent.chmod(0o755)
     script = f". b/env.sh; timeout 60 mpirun -n 2 --host {','.join(two_nodes.hosts)} {TRACED} allreduce:2:4096"
-    done = two_nodes.run("bash", "-c", script, status=None,
-                         env={"OMPI_MCA_plm_rsh_agent": agent, "PRTE_MCA_plm_ssh_agent": agent})
+    done = two_nodes.run(
+        "bash", "-c", script, status=None, env={"OMPI_MCA_plm_rsh_agent": agent, "PRTE_MCA_plm_ssh_agent": agent}
+    )
     assert done.returncode not in (0, 124)
     assert "every-node-must-see-this-bundle" in done.stderr
 
@@ -36,7 +38,12 @@ def test_under_srun_too(slurm_cluster, two_nodes):
     bundle = bundle_with("basic_linear", nodes=2)
     script = f". b/env.sh; timeout 60 srun --mpi=pmix --kill-on-bad-exit -N 2 {TRACED} allreduce:2:4096"
     assert "basic_linear" in login.run("bash", "-c", script).stdout
-    on_second_node = ("nsenter", "--mount", "--target", (folder / f"slurmd-{two_nodes.hosts[1]}.pid").read_text().strip())
+    on_second_node = (
+        "nsenter",
+        "--mount",
+        "--target",
+        (folder / f"slurmd-{two_nodes.hosts[1]}.pid").read_text().strip(),
+    )
     harness.run(*on_second_node, "mount", "-t", "tmpfs", "none", bundle)
     try:
         done = login.run("bash", "-c", script, status=None)
@@ -71,7 +78,9 @@ def test_a_job_keeps_its_rules_when_emit_writes_over_the_loaded_bundle():
 
 def test_rules_that_the_site_installed_from_a_bundle_are_not_its_default():
     rules = made_up.environment_after(f". {bundle_with('basic_linear')}/env.sh")[RULES]
-    assert "site_rules" not in harness.hatmpi_json("probe", env={RULES: rules, "OMPI_MCA_coll_tuned_use_dynamic_rules": 1})
+    assert "site_rules" not in harness.hatmpi_json(
+        "probe", env={RULES: rules, "OMPI_MCA_coll_tuned_use_dynamic_rules": 1}
+    )
 
 
 def prolog_with(squeue):
@@ -82,8 +91,12 @@ def prolog_with(squeue):
     for name, body in (("squeue", squeue), ("scancel", 'echo "$@" >cancelled')):
         Path("bin", name).write_text(f"#!/bin/sh\n{body}\n")
         Path("bin", name).chmod(0o755)
-    env = {"PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}", "SLURM_JOB_PARTITION": "compute",
-           "SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0}
+    env = {
+        "PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}",
+        "SLURM_JOB_PARTITION": "compute",
+        "SLURM_JOB_ID": 7,
+        "SLURM_STEP_ID": 0,
+    }
     return harness.run(Path("prefix/task-prolog.sh").resolve(), env=env, status=None)
 
 
@@ -148,15 +161,27 @@ def test_swapping_the_mpi_module_takes_the_settings_away(other_mpi, tool, flags)
     Path("other").mkdir()
     Path("other/ompi_info").symlink_to(other_mpi / "ompi_info")
     Path("mpi/openmpi/other").write_text(f"#%Module1.0\nprepend-path PATH {Path('other').resolve()}\n")
-    start = f"{harness.lmod_init()}; module use b/modulefiles" if tool == "lmod" else (
-        f"{harness.modules_init()}; module use b/modulefiles-tcl")
-    steps = [f"{start}; module use mpi; module load openmpi/ours hatmpi", "module swap openmpi/ours openmpi/other",
-             "module swap openmpi/other openmpi/ours", "module purge"]
+    start = (
+        f"{harness.lmod_init()}; module use b/modulefiles"
+        if tool == "lmod"
+        else (f"{harness.modules_init()}; module use b/modulefiles-tcl")
+    )
+    steps = [
+        f"{start}; module use mpi; module load openmpi/ours hatmpi",
+        "module swap openmpi/ours openmpi/other",
+        "module swap openmpi/other openmpi/ours",
+        "module purge",
+    ]
     script = "\n".join(f'{step}\necho "${{{RULES}:+rules}} $UCX_RNDV_THRESH"' for step in steps)
     seen = harness.run("bash", "-c", script, env={"UCX_RNDV_THRESH": "mine"}).stdout.splitlines()
     functions = "(declare -f module; declare -F)"
-    left = harness.run("bash", "-c", f"{start}; module use mpi; {functions} >before; module load openmpi/ours hatmpi; module purge; "
-                       f"{functions} >after; cmp before after", status=None)
+    left = harness.run(
+        "bash",
+        "-c",
+        f"{start}; module use mpi; {functions} >before; module load openmpi/ours hatmpi; module purge; "
+        f"{functions} >after; cmp before after",
+        status=None,
+    )
     assert left.returncode == 0
     assert seen[0].startswith("rules") and seen[1:] == [" mine", " mine" if flags else seen[0], " mine"]
 

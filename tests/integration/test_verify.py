@@ -15,8 +15,11 @@ import made_up
 SIZES = [1024, 2048, 4096]
 QUICK = ("--max-bytes", "4K", "--pairs", 2)
 SLOW_PAIRWISE = {"LD_PRELOAD": harness.HELPERS / "libsabotage.so", "SABOTAGE": "slow"}
-SLOW_DEFAULT = {**SLOW_PAIRWISE, "OMPI_MCA_coll_tuned_use_dynamic_rules": "1",
-                "OMPI_MCA_coll_tuned_alltoall_algorithm": "2"}
+SLOW_DEFAULT = {
+    **SLOW_PAIRWISE,
+    "OMPI_MCA_coll_tuned_use_dynamic_rules": "1",
+    "OMPI_MCA_coll_tuned_alltoall_algorithm": "2",
+}
 NO_MEASURING = "format: 1\nthreshold: false\nmax_bytes: 4K\ncollectives: []\n"
 
 

@@ -236,6 +236,18 @@ TEST_CASE("a threshold that loses takes no rule with it") {
   CHECK(stage.changes() == std::vector{large_rule, small_rule});
 }
 
+TEST_CASE("rules that passed a finished round stay when there is no time for another") {
+  Stage stage;
+  stage.set_threshold();
+  stage.scenario.threshold_speedup = 0.5;
+  stage.scenario.noise = no_noise;
+  stage.options.pairs = 2;
+  stage.budget = 45;
+  const Sifted sifted = stage.sift();
+  CHECK((sifted.ran_out_of_time && stage.changes() == std::vector{large_rule, small_rule}));
+  CHECK(mentions(sifted.verdict.unsettled(), "not timed again"));
+}
+
 TEST_CASE("out of time, tune leaves the bundle that is there, and a second run continues") {
   Stage stage;
   stage.options.plan.max_bytes = 64;
