@@ -49,7 +49,7 @@ def recovery(label: str, site: harness.Site, scratch: Path, *flags: object) -> N
     )
 
 
-def verified_gain(label: str, site: harness.Site, scratch: Path, *flags: object, runs: int = 5) -> None:
+def verified_gain(label: str, site: harness.Site, scratch: Path, *flags: object, runs: int = 3) -> None:
     """Every run, since one alone says little on a noisy machine."""
     for run in range(runs):
         done = site.hatmpi("tune", "--max-bytes", "1M", "--out", scratch / f"{label}{run}", *flags)

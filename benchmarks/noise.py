@@ -46,7 +46,7 @@ def share_with_rules(scratch: Path, speedup: float, seed: int) -> float:
     data = made_up.dataset(scratch / "d", {"stack": {"openmpi": "4.1.6"}})
     (data / "measurements.csv").write_text("\n".join([made_up.HEADER, *rows]))
     manifest = harness.hatmpi_json("emit", "--data", data, "--trust", "measured", "--out", scratch / "b")
-    return statistics.mean(decision_at(manifest, *cell)["algorithm"] != "default" for cell in CELLS)
+    return sum(1 for cell in CELLS if decision_at(manifest, *cell)["algorithm"] != "default") / len(CELLS)
 
 
 def claims(scratch: Path, *flags: str) -> None:

@@ -57,6 +57,7 @@ Text Conformance::broken_call(const LegalCalls& calls, double call_seconds) {
     std::vector<FailedCall> failures = failures_from(calls, first);
     if (failures.empty()) break;
     first = failures.back().ended_job ? failures.back().index + 1 : after_last_call;
+    const int earliest = failures[0].index;
     std::erase_if(failures, [&](const FailedCall& failure) {
       const bool fails_anyway =
           first_failure(calls, failure.index, failure.index, false).has_value();
@@ -64,10 +65,11 @@ Text Conformance::broken_call(const LegalCalls& calls, double call_seconds) {
       return fails_anyway;
     });
     for (const auto& failure : failures) {
-      // A wrong result is never bad luck. A job that keeps dying is not, either.
-      if (failure.ended_job && ++accidents < launch_attempts &&
-          !first_failure(calls, failure.index, failure.index, true))
-        continue;
+      // A node may go down, and an earlier failure may have damaged the job's memory. But a first
+      // wrong result is never bad luck, and neither is a job that keeps dying for no other reason.
+      const bool is_first = failure.index == earliest;
+      const bool counts = is_first && (!failure.ended_job || ++accidents == launch_attempts);
+      if (!counts && !first_failure(calls, failure.index, failure.index, true)) continue;
       return fmt::format("{} ({}) {} at {} on {} ranks, and works without the bundle",
                          name_of(calls.collective), replace_all(failure.name, "_", " "),
                          failure.how, format_bytes(calls.bytes), calls.ranks);

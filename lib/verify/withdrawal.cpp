@@ -59,9 +59,8 @@ class Sifter {
       set_aside(not_yet_passed(changes_in(tuning_)), "there was no time to verify them");
     }
     if (!verdict) verdict.emplace().doubts = doubts_about(changes_in(tuning_));
-    const Sifted result{*verdict, ran_out_of_time_};
-    result.verdict.record_in(tuning_);
-    return result;
+    verdict->record_in(tuning_);
+    return {*verdict, ran_out_of_time_};
   }
 
  private:

@@ -91,8 +91,10 @@ class Job:
             self.stop(kill=True)
         return how and (*self.announced[-1], how)
 
-    def failures(self, collective, ranks, size):
+    def failures(self, collective, ranks, size, skipped=()):
         first = 0
-        while failure := self.first_failure(collective, ranks, size, (first, ALL_CALLS[1])):
-            yield failure
-            first = failure[0] + 1
+        for end in [*sorted(skipped), ALL_CALLS[1]]:
+            while first < end and (failure := self.first_failure(collective, ranks, size, (first, end - 1))):
+                yield failure
+                first = failure[0] + 1
+            first = end + 1
