@@ -33,24 +33,21 @@ def test_a_node_that_cannot_see_the_bundle_stops_the_job(two_nodes):
     assert "every-node-must-see-this-bundle" in done.stderr
 
 
-def test_under_srun_too(slurm_cluster, two_nodes):
+def test_under_srun_no_task_starts_on_such_a_node(slurm_cluster, two_nodes):
     login, folder = slurm_cluster
+    first, second = two_nodes.hosts
     bundle = bundle_with("basic_linear", nodes=2)
-    script = f". b/env.sh; timeout 60 srun --mpi=pmix --kill-on-bad-exit -N 2 {TRACED} allreduce:2:4096"
-    assert "basic_linear" in login.run("bash", "-c", script).stdout
-    on_second_node = (
-        "nsenter",
-        "--mount",
-        "--target",
-        (folder / f"slurmd-{two_nodes.hosts[1]}.pid").read_text().strip(),
-    )
-    harness.run(*on_second_node, "mount", "-t", "tmpfs", "none", bundle)
+    script = """. b/env.sh; srun -N 2 sh -c 'touch "$0-$SLURMD_NODENAME"' "$0" """
+    login.run("bash", "-c", script, "seen")
+    in_second_node = ("nsenter", "--mount", "--target", (folder / f"slurmd-{second}.pid").read_text().strip())
+    harness.run(*in_second_node, "mount", "-t", "tmpfs", "none", bundle)
     try:
-        done = login.run("bash", "-c", script, status=None)
+        done = login.run("bash", "-c", script, "hidden", status=None)
     finally:
-        harness.run(*on_second_node, "umount", bundle)
-    assert done.returncode not in (0, 124)
-    assert "every-node-must-see-this-bundle" in done.stderr and two_nodes.hosts[1] in done.stderr
+        harness.run(*in_second_node, "umount", bundle)
+    # Slurm does not always pass on the line that names the guard.
+    assert done.returncode != 0 and second in done.stderr
+    assert Path(f"seen-{first}").exists() and Path(f"seen-{second}").exists() and not Path(f"hidden-{second}").exists()
 
 
 @pytest.mark.mpi
