@@ -12,7 +12,7 @@ from pathlib import Path
 import harness
 import made_up
 
-# Among the slowest safe choices for two ranks.
+# Among the slowest choices for two ranks.
 PLANTED = {
     "OMPI_MCA_coll_tuned_use_dynamic_rules": "1",
     "OMPI_MCA_coll_tuned_allreduce_algorithm": "1",

@@ -54,10 +54,14 @@ class Judge {
   // The model has seen neither components nor segments nor request limits at work.
   bool may_rest_on_model(const Cell& cell, const Choice& choice) const {
     if (choice != Choice::tuned(choice.algorithm) || rules_.trust == Trust::measured) return false;
-    return rules_.trust == Trust::all || doubt_about(cell) == Doubt::none;
+    return is_bold() || doubt_about(cell) == Doubt::none;
   }
 
  private:
+  // The search leaves a clear leader unmeasured, so exploring must bring up what may not be
+  // written.
+  bool is_bold() const { return rules_.trust == Trust::all || rules_.exploring; }
+
   // Measurements from an unknown release that mostly lack its default are compared with the
   // algorithm that 4.1 would pick. That may not be what runs, so the winner is named outright.
   bool default_is_unknown(const Cell& cell) const {
@@ -138,17 +142,16 @@ class Judge {
     const double gain = outlook.belief.means[0] - outlook.belief.means[i];
     if (is_near_measurements(outlook, i)) {
       const double spread = outlook.belief.spread(0, i);
-      const bool bold = rules_.trust == Trust::all || rules_.exploring;
-      if (!bold && doubt_about(outlook.cell) == Doubt::unfamiliar_fabric) return std::nullopt;
+      if (!is_bold() && doubt_about(outlook.cell) == Doubt::unfamiliar_fabric) return std::nullopt;
       const double caution = rules_.trust == Trust::all ? 0 : spread / 2;
       if (gain - caution < tie) return std::nullopt;
-      if (bold) return Estimate{gain, Origin::predicted, gain - caution > least_gain / 2};
+      if (is_bold()) return Estimate{gain, Origin::predicted, gain - caution > least_gain / 2};
       const double margin = default_is_unknown(outlook.cell) ? caution : prediction_margin * spread;
       return Estimate{gain, Origin::predicted, gain > std::max(least_gain, margin)};
     }
     if (!may_rest_on_model(outlook.cell, choice)) return std::nullopt;
     if (choice == default_choice(knowledge_.machine(), outlook.cell)) return Estimate{};
-    if (rules_.trust == Trust::all) return Estimate{gain, Origin::predicted, gain > least_gain / 2};
+    if (is_bold()) return Estimate{gain, Origin::predicted, gain > least_gain / 2};
     const double agreed = std::min(gain, agreed_gain(*outlook.forecasts[i], *outlook.forecasts[0]));
     if (agreed < required_gain()) return std::nullopt;
     return Estimate{gain, Origin::predicted, true};

@@ -135,6 +135,19 @@ TEST_CASE("the search times again a size at which one outlier hid a win") {
   CHECK(questions[0].batch.cell.bytes == 128);
 }
 
+TEST_CASE("a win that the model expects and may not write is measured") {
+  const Model textbook;
+  Machine machine;
+  machine.stack.openmpi = "4.1.6";
+  machine.site_rules[Collective::allreduce][1][0] = {1};
+  Knowledge knowledge(textbook, machine, {});
+  const Plan plan{{Collective::allreduce}, 64, 256, {16}};
+  const KnownCrossover measurer;
+  CHECK(Questioner(knowledge, measurer, false)
+            .confirmations(plan_sweeps(machine, {2, {8}}, plan, {}).at(0))
+            .size() == 3);
+}
+
 TEST_CASE("any tuning written as rules reads back to the same choice") {
   std::mt19937 random(1);
   for (int round = 0; round < 3; ++round) {
