@@ -69,9 +69,10 @@ Exit run_install(const InstallFlags& flags) {
   const Prefix prefix(flags.prefix, flags.destdir);
   if (!flags.list) {
     const bool publishes = flags.activate.empty();
+    if (!publishes) prefix.require_generation(flags.activate);
     if (!is_acceptable(flags, publishes ? flags.bundle : flags.activate,
                        publishes ? load_manifest(flags.bundle).tuning
-                                 : prefix.manifest_of(flags.activate).tuning))
+                                 : tuning_or_nothing(prefix, flags.activate)))
       return Exit::finding;
   }
   Document document{{"generations", Document::array()}};

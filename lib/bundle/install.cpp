@@ -111,9 +111,7 @@ void Prefix::require_generation(const std::string& id) const {
 }
 
 Manifest Prefix::manifest_of(const std::string& id) const {
-  const fs::path place = staged_ / "generations" / id;
-  if (!is_published(place)) require_generation(id);
-  return load_manifest(place);
+  return load_manifest(staged_ / "generations" / id);
 }
 
 void Prefix::activate(const std::string& id) const {

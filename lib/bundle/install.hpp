@@ -24,11 +24,11 @@ class Prefix {
   void activate(const std::string& id) const;
   std::vector<Generation> generations() const;
   // Throws InputError when there is no such generation.
+  void require_generation(const std::string& id) const;
   Manifest manifest_of(const std::string& id) const;
   fs::path home_of(const std::string& id) const { return prefix_ / "generations" / id; }
 
  private:
-  void require_generation(const std::string& id) const;
   void write_module_defaults() const;
 
   fs::path prefix_;

@@ -41,6 +41,16 @@ def test_a_generation_is_named_by_content_and_never_changes():
     assert "no generation" in hatmpi("install", "--prefix", "prefix", "--activate", "x", status=2).stderr
 
 
+def test_a_damaged_manifest_does_not_stop_a_rollback():
+    first = install(version("pairwise"))
+    install(version("linear"))
+    manifest = Path("prefix/generations", first, "tuning.yaml")
+    manifest.unlink()
+    manifest.write_text("format: [")
+    assert "tuning.yaml" in hatmpi("install", "--prefix", "prefix", "--activate", first).stderr
+    assert Path("prefix/default").resolve().name == first
+
+
 @pytest.mark.mpi
 @pytest.mark.parametrize("tool", ["lmod", "modules"])
 def test_a_running_job_keeps_its_rules_through_an_upgrade_and_a_rollback(tool):
