@@ -96,6 +96,10 @@ const Algorithm* find_algorithm(Collective collective, int id);
 const Algorithm* find_algorithm(Collective collective, std::string_view name);
 Strings algorithm_names(Collective collective);
 Bytes rule_key(Collective collective, int ranks, Bytes bytes);
+// The largest buffer that one rank passes.
+inline Bytes buffer_bytes(Collective collective, int ranks, Bytes bytes) {
+  return std::max(bytes, rule_key(collective, ranks, bytes));
+}
 // Throws InputError for a name that hatmpi does not tune.
 std::vector<Collective> parse_tunable_collectives(const Strings& names);
 

@@ -107,8 +107,7 @@ std::vector<int> rank_counts(const Layout& layout, int ranks_per_node) {
 }
 
 bool fits_memory(const Cell& cell, int ranks_per_node, const Plan& plan, const Machine& machine) {
-  const Bytes buffer =
-      std::max(rule_key(cell.collective, cell.shape.ranks, cell.bytes), cell.bytes);
+  const Bytes buffer = buffer_bytes(cell.collective, cell.shape.ranks, cell.bytes);
   // Ours to send and to receive, and up to two more inside the algorithm. MPI counts in ints.
   const Bytes per_node = 4 * buffer * std::min(ranks_per_node, cell.shape.ranks);
   return cell.bytes <= GiB &&

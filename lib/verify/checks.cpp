@@ -65,8 +65,7 @@ class Planner {
         125 * fabric.rate_gbps.value_or(100) * static_cast<double>(fabric.ports.value_or(1));
     double seconds = 0;
     for (const Bytes bytes : check.sizes) {
-      const auto buffer =
-          static_cast<double>(std::max(bytes, rule_key(collective, check.ranks, bytes)));
+      const auto buffer = static_cast<double>(buffer_bytes(collective, check.ranks, bytes));
       const double time_us = check.ranks > check.ranks_per_node
                                  ? buffer * check.ranks_per_node / bytes_per_us
                                  : buffer / copied_bytes_per_us;
@@ -119,10 +118,10 @@ class Planner {
   std::vector<LegalCalls> calls_of(const Change& rule, const Check& check) const {
     const Collective collective = rule.collective;
     std::set<Bytes> sizes{rule.from_bytes, std::max(rule.from_bytes, check.sizes.front())};
-    if (rule_key(collective, check.ranks, check.sizes.back()) <= largest_optional_buffer)
+    if (buffer_bytes(collective, check.ranks, check.sizes.back()) <= largest_optional_buffer)
       sizes.insert(check.sizes.back());
     if (rule.from_bytes > 0 &&
-        rule_key(collective, check.ranks, check.sizes.front()) > largest_optional_buffer)
+        buffer_bytes(collective, check.ranks, check.sizes.front()) > largest_optional_buffer)
       sizes = {rule.from_bytes};
     std::set<int> counts{check.ranks};
     if (check.ranks % 2 == 0 && check.ranks > rule.min_ranks) counts.insert(check.ranks - 1);
@@ -234,6 +233,12 @@ class Planner {
 };
 
 }  // namespace
+
+std::map<Obstacle, std::vector<Change>> by_obstacle(const std::vector<Untimed>& untimed) {
+  std::map<Obstacle, std::vector<Change>> groups;
+  for (const auto& [change, obstacle] : untimed) groups[obstacle].push_back(change);
+  return groups;
+}
 
 VerificationPlan plan_verification(const Tuning& tuning, const Layout& layout, const Plan& plan) {
   return Planner(tuning, layout, plan).build();

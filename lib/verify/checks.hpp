@@ -46,6 +46,8 @@ struct Untimed {
   Obstacle obstacle{};
 };
 
+std::map<Obstacle, std::vector<Change>> by_obstacle(const std::vector<Untimed>& untimed);
+
 struct VerificationPlan {
   std::vector<Trial> trials;
   // Each tunable collective where the default stays.

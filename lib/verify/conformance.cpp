@@ -8,7 +8,7 @@ constexpr int after_last_call = 1000;
 // A call with an awkward datatype takes many times longer than a plain one, and the first on a new
 // communicator may have connections to make, which takes about as long as a launch.
 double patience_for(const LegalCalls& calls, double call_seconds, double start_seconds) {
-  const Bytes buffer = std::max(calls.bytes, rule_key(calls.collective, calls.ranks, calls.bytes));
+  const Bytes buffer = buffer_bytes(calls.collective, calls.ranks, calls.bytes);
   return 5 + 3 * start_seconds + 300 * call_seconds + 2e-7 * static_cast<double>(buffer);
 }
 

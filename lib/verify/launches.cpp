@@ -30,11 +30,10 @@ void Launches::start(bool with_bundle) {
   settings_proved_ = true;
 }
 
-Session& Launches::session(bool with_bundle) {
-  for (int attempt = 1; !session_ || with_bundle_ != with_bundle; ++attempt) {
-    end();
+void Launches::with_retries(bool with_bundle, const std::function<void()>& action) {
+  for (int attempt = 1;; ++attempt) {
     try {
-      start(with_bundle);
+      return action();
     } catch (const JobFailure& failure) {
       end();
       if (attempt < launch_attempts) continue;
@@ -42,6 +41,11 @@ Session& Launches::session(bool with_bundle) {
       throw BundleFault({fmt::format("under the bundle, {}", failure.what())});
     }
   }
+}
+
+Session& Launches::session(bool with_bundle) {
+  if (with_bundle_ != with_bundle) end();
+  if (!session_) with_retries(with_bundle, [&] { start(with_bundle); });
   return *session_;
 }
 

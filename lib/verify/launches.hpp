@@ -36,6 +36,9 @@ class Launches {
   Session& session(bool with_bundle);
   // After a failure, or to get a fresh job next.
   void end() { session_.reset(); }
+  // Runs the action again when its job fails. If that goes on, throws BundleFault with the bundle
+  // and RunError without it.
+  void with_retries(bool with_bundle, const std::function<void()>& action);
 
   // Throws BundleFault when another algorithm ran than the bundle names, and JobFailure when the
   // job fails or a result is wrong.

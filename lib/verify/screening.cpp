@@ -79,25 +79,27 @@ class Screener {
     result_.missing_seconds += seconds * launches_to_come() / share_for_changes;
   }
 
-  // Nothing when the job failed or a result was wrong.
-  std::optional<double> seconds_for(const std::vector<Check>& checks) {
+  double seconds_for(const std::vector<Check>& checks) {
     launches_.session(true);
     const double start = now();
-    try {
-      for (const auto& check : checks) launches_.time(check, true);
-    } catch (const JobFailure& failure) {
-      launches_.end();
-      failure_ = failure.what();
-      return std::nullopt;
-    }
+    for (const auto& check : checks) launches_.time(check, true);
     return now() - start;
   }
 
-  double seconds_after_retrying(const std::vector<Check>& checks) {
-    for (int attempt = 1; attempt < launch_attempts; ++attempt) {
-      if (const auto seconds = seconds_for(checks)) return *seconds;
+  // Nothing when the job failed or a result was wrong.
+  std::optional<double> seconds_at_first_try(const std::vector<Check>& checks) {
+    try {
+      return seconds_for(checks);
+    } catch (const JobFailure&) {
+      launches_.end();
+      return std::nullopt;
     }
-    throw BundleFault({"under the bundle, " + failure_});
+  }
+
+  double seconds_after_retrying(const std::vector<Check>& checks) {
+    double seconds = 0;
+    launches_.with_retries(true, [&] { seconds = seconds_for(checks); });
+    return seconds;
   }
 
   bool has_broken_choice(const Change& change) const {
@@ -113,7 +115,7 @@ class Screener {
     const double share = result_.checks.empty() ? 1 : share_for_changes;
     if (work_ + expected_seconds(trial) / 2 > share * spare_per_launch())
       return leave_out(trial, expected_seconds(trial));
-    const auto seconds = seconds_for(trial.checks);
+    const auto seconds = seconds_at_first_try(trial.checks);
     if (seconds) corrections_.push_back(*seconds / trial.seconds);
     if (seconds && work_ + *seconds > share * spare_per_launch()) {
       ++misfits_;
@@ -159,7 +161,6 @@ class Screener {
   Conformance conformance_;
   double deadline_;
   Screening result_;
-  std::string failure_;
   // Per launch: starting it, and timing what was kept.
   double overhead_ = 0;
   double work_ = 0;

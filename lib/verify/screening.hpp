@@ -8,6 +8,9 @@ struct Breakage {
   Change change;
   // The legal call that it breaks, in words.
   std::string call;
+
+  Withdrawal withdrawal() const { return {change, std::nullopt}; }
+  std::string finding() const { return "a broken call: " + call; }
 };
 
 // The first launch of a verification proves each change in force and correct, and learns from what

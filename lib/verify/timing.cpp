@@ -86,19 +86,13 @@ class Timer {
 
 std::vector<Sample> time_once(Launches& launches, const std::vector<Check>& checks,
                               bool with_bundle) {
-  for (int attempt = 1;; ++attempt) {
-    try {
-      std::vector<Sample> samples;
-      for (const auto& check : checks) samples.push_back(launches.time(check, with_bundle));
-      launches.end();
-      return samples;
-    } catch (const JobFailure& failure) {
-      launches.end();
-      if (attempt < launch_attempts) continue;
-      if (!with_bundle) throw RunError("without the bundle, {}", failure.what());
-      throw BundleFault({fmt::format("under the bundle, {}", failure.what())});
-    }
-  }
+  std::vector<Sample> samples;
+  launches.with_retries(with_bundle, [&] {
+    samples.clear();
+    for (const auto& check : checks) samples.push_back(launches.time(check, with_bundle));
+  });
+  launches.end();
+  return samples;
 }
 
 Timings time_checks(Launches& launches, const Screening& screening, bool withdrawing) {

@@ -58,9 +58,7 @@ Status Verdict::status() const {
 Strings Verdict::unsettled() const {
   if (!passes()) return {};
   Strings sentences = doubts;
-  std::map<Obstacle, std::vector<Change>> by_obstacle;
-  for (const auto& [change, obstacle] : untimed) by_obstacle[obstacle].push_back(change);
-  for (const auto& [obstacle, changes] : by_obstacle)
+  for (const auto& [obstacle, changes] : by_obstacle(untimed))
     sentences.push_back(untimed_sentence(changes, obstacle, missing_seconds));
   for (const auto& [check, comparison, standing] : timings.results) {
     if (standing != Standing::suspect || !check.change) continue;
@@ -77,7 +75,7 @@ Strings Verdict::unsettled() const {
 
 std::vector<Withdrawal> Verdict::withdrawals() const {
   std::vector<Withdrawal> all;
-  for (const auto& breakage : broken) all.push_back({breakage.change, std::nullopt});
+  for (const auto& breakage : broken) all.push_back(breakage.withdrawal());
   for (const auto& [check, comparison, standing] : timings.results) {
     if (check.change && shows_loss(comparison))
       all.push_back({*check.change, comparison.speedup()});

@@ -99,9 +99,8 @@ class Sifter {
 
   void reject(const Withdrawal& withdrawal, const std::string& finding) {
     on_withdrawal_(withdrawal);
-    withdraw(tuning_, withdrawal);
-    note(fmt::format("verification found {}, so {} went back to the default", finding,
-                     describe(withdrawal.change)));
+    withdraw_after(finding, withdrawal, tuning_);
+    log_warning(tuning_.notes.back());
   }
 
   void reject(const Change& change, const CheckResult& result) {
@@ -121,11 +120,10 @@ class Sifter {
         "there was no time to verify them", "they are for sizes beyond --max-bytes",
         "their buffers do not fit --max-memory", "they need more ranks or nodes than this run had",
         "another component outranks tuned, so they would not be in force"};
-    std::map<Obstacle, std::vector<Change>> by_obstacle;
-    for (const auto& [change, obstacle] : untimed) by_obstacle[obstacle].push_back(change);
-    for (const auto& [obstacle, changes] : by_obstacle)
+    for (const auto& [obstacle, changes] : by_obstacle(untimed)) {
       set_aside(not_yet_passed(changes), reasons.at(static_cast<size_t>(obstacle)));
-    ran_out_of_time_ = ran_out_of_time_ || by_obstacle.contains(Obstacle::time);
+      ran_out_of_time_ = ran_out_of_time_ || obstacle == Obstacle::time;
+    }
   }
 
   // Nothing when it has to start over.
@@ -149,8 +147,7 @@ class Sifter {
     Launches launches(site_, trial.manifest, options_);
     Screening screening =
         screen(launches, plan_verification(tuning_, options_.layout, options_.plan));
-    for (const auto& [change, call] : screening.broken)
-      reject({change, std::nullopt}, "a broken call: " + call);
+    for (const auto& breakage : screening.broken) reject(breakage.withdrawal(), breakage.finding());
     const Tuning& screened = trial.manifest.tuning;
     if (!screening.broken.empty() && affects_others(screened, screening.broken.back().change))
       return std::nullopt;
@@ -266,6 +263,12 @@ class Sifter {
 };
 
 }  // namespace
+
+void withdraw_after(const std::string& finding, const Withdrawal& withdrawal, Tuning& tuning) {
+  withdraw(tuning, withdrawal);
+  tuning.notes.push_back(fmt::format("verification found {}, so {} went back to the default",
+                                     finding, describe(withdrawal.change)));
+}
 
 Sifted verify_and_withdraw(const Site& site, Manifest& manifest, const VerifyOptions& options,
                            const OnWithdrawal& on_withdrawal) {

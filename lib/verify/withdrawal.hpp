@@ -17,6 +17,9 @@ struct Sifted {
   bool ran_out_of_time = false;
 };
 
+// Withdraws a change, and notes in the tuning what was found against it.
+void withdraw_after(const std::string& finding, const Withdrawal& withdrawal, Tuning& tuning);
+
 // Verifies the tuning in a scratch folder beside the manifest's home. What breaks a call, loses or
 // could not be timed goes back to the default, and what passed stays.
 Sifted verify_and_withdraw(const Site& site, Manifest& manifest, const VerifyOptions& options,

@@ -4,6 +4,7 @@
 #include "dataset/dataset_file.hpp"
 #include "dataset/verdicts_file.hpp"
 #include "support/log.hpp"
+#include "verify/withdrawal.hpp"
 
 namespace hatmpi {
 namespace {
@@ -47,12 +48,8 @@ KeptVerdict verify_and_keep_verdict(const Site& site, const Manifest& manifest,
     try_to_keep(manifest.home, [&] { rewrite_manifest(updated); });
     return result;
   }
-  for (const auto& [change, call] : verdict.broken) {
-    withdraw(updated.tuning, Withdrawal{change, std::nullopt});
-    updated.tuning.notes.push_back(
-        fmt::format("verification found a broken call: {}, so {} went back to the default", call,
-                    describe(change)));
-  }
+  for (const auto& breakage : verdict.broken)
+    withdraw_after(breakage.finding(), breakage.withdrawal(), updated.tuning);
   result.withdrawn = try_to_keep(manifest.home, [&] { write_bundle(updated, updated.home); });
   return result;
 }

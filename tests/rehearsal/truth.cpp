@@ -41,7 +41,7 @@ double log_time_in(const CurvesByChoice& curves, const Choice& choice, Bytes byt
 }  // namespace
 
 double textbook_time(const Cell& cell, const Choice& /*choice*/) {
-  const Bytes moved = std::max(cell.bytes, rule_key(cell.collective, cell.shape.ranks, cell.bytes));
+  const Bytes moved = buffer_bytes(cell.collective, cell.shape.ranks, cell.bytes);
   return 2 * std::log2(cell.shape.ranks) + static_cast<double>(moved) / 2000;
 }
 
