@@ -137,7 +137,7 @@ TEST_CASE("the posterior is a distribution, wherever the observations lie") {
 }
 
 TEST_CASE("near measurements, nothing is predicted for a fabric that the model has not seen") {
-  const Dataset dataset = noisy_log(2, 0, 1);
+  const Dataset dataset = noisy_log(8, 0, 1);
   const auto predicted = [&](Trust trust) {
     return decided(dataset, trust).decision_for(Collective::alltoall, 100, 64).choice;
   };

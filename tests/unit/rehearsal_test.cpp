@@ -165,10 +165,12 @@ TEST_CASE("hcoll comes back when a withdrawn rule would leave its sizes slower w
     Stage stage;
     stage.manifest.tuning.machine.stack.coll = {"hcoll", "tuned"};
     stage.manifest.tuning.replaces_hcoll = true;
+    // The whole job is timed in any case, so the rules are for a part of it.
+    stage.options.layout.nodes = stage.manifest.tuning.layout.nodes = 4;
     stage.scenario.noise = no_noise;
     stage.gains(0.5, 1.5);
     stage.scenario.hcoll_speedup = [=](const Cell& cell) {
-      const bool in_range = cell.collective == small_rule.collective &&
+      const bool in_range = cell.collective == small_rule.collective && cell.shape.ranks == 64 &&
                             cell.bytes >= small_rule.from_bytes && cell.bytes < small_rule.to_bytes;
       return in_range ? hcoll_speedup_in_range : 1;
     };
