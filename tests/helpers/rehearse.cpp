@@ -83,7 +83,13 @@ class Rehearsal {
     const TemporaryFolder scratch;
     Manifest manifest{emitted_, scratch.path() / "bundle"};
     const double start = now_seconds();
-    const Verdict verdict = judge(site, manifest);
+    Verdict verdict;
+    try {
+      verdict = judge(site, manifest);
+    } catch (const RunError& error) {
+      // Among so many launches, three in a row can fail.
+      verdict.faults = {error.what()};
+    }
     const Tuning& tuning = manifest.tuning;
     return {
         {"status", name_of(verdict.status())},
