@@ -15,24 +15,45 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/apps/trace ${HATMPI_SHARE}/trace SYMBOLIC
 
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/contrib ${HATMPI_SHARE}/contrib SYMBOLIC)
 
-add_library(hatmpi_headers INTERFACE)
-target_include_directories(hatmpi_headers INTERFACE ${PROJECT_SOURCE_DIR}/lib)
-target_include_directories(hatmpi_headers SYSTEM INTERFACE ${BOOST_HEADERS})
-target_link_libraries(hatmpi_headers INTERFACE
-  fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json Eigen3::Eigen  PkgConfig::hwloc PkgConfig::ibverbs PkgConfig::xgboost PkgConfig::yaml PkgConfig::crypto)
-
 function(hatmpi_sources variable folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-function(hatmpi_precompile target)
-  if(NOT HATMPI_PRECOMPILE)
+# A folder of lib/. Its include path is a folder that holds a link to it and nothing else, so that
+# including a folder which is not among its dependencies does not compile.
+function(hatmpi_library folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;SHOWS;LINKS")
+  list(TRANSFORM arg_USES PREPEND hatmpi_)
+  foreach(used IN LISTS arg_USES)
+    if(NOT TARGET ${used})
+      message(FATAL_ERROR "lib/${folder} uses ${used}, which does not come before it")
+    endif()
+  endforeach()
+  set(view ${PROJECT_BINARY_DIR}/include/${folder}/lib)
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${view}/${folder} SYMBOLIC)
+
+  set(target hatmpi_${folder})
+  hatmpi_sources(sources ${folder})
+  if(NOT sources)
+    add_library(${target} INTERFACE)
+    target_include_directories(${target} INTERFACE ${view})
+    target_link_libraries(${target} INTERFACE ${arg_USES} ${arg_SHOWS})
     return()
-  elseif(target STREQUAL hatmpi_support)
-    target_precompile_headers(${target} PRIVATE
-      <filesystem> <fmt/format.h> <nlohmann/json.hpp> <random> <set>)
-  else()
-    target_precompile_headers(${target} REUSE_FROM hatmpi_support)
+  endif()
+  add_library(${target} STATIC ${sources})
+  target_include_directories(${target} PUBLIC ${view})
+  target_link_libraries(${target} PUBLIC ${arg_USES} ${arg_SHOWS} PRIVATE ${arg_LINKS})
+  if(HATMPI_PRECOMPILE AND arg_USES)
+    target_precompile_headers(${target} REUSE_FROM hatmpi_precompiled)
   endif()
 endfunction()
+
+if(HATMPI_PRECOMPILE)
+  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+  add_library(hatmpi_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  target_link_libraries(hatmpi_precompiled PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  target_precompile_headers(hatmpi_precompiled PRIVATE
+    <filesystem> <fmt/format.h> <nlohmann/json.hpp> <random> <set>)
+endif()

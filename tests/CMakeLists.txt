@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 
 add_library(rehearsal STATIC rehearsal/cluster.cpp rehearsal/truth.cpp)
 target_include_directories(rehearsal PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(rehearsal PUBLIC hatmpi_library)
+target_link_libraries(rehearsal PUBLIC hatmpi_workflow)
 
 hatmpi_sources(sources unit)
 add_executable(unit_tests ${sources})

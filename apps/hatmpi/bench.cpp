@@ -1,6 +1,6 @@
 #include "commands.hpp"
 #include "dataset/dataset_file.hpp"
-#include "dataset/osu_table.hpp"
+#include "import/osu_table.hpp"
 #include "simulate.hpp"
 #include "site_flags.hpp"
 

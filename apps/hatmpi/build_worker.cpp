@@ -1,7 +1,7 @@
 #include "commands.hpp"
 #include "flags.hpp"
-#include "machine/probe.hpp"
 #include "measure/worker_program.hpp"
+#include "probe/probe.hpp"
 #include "workload/preload_library.hpp"
 
 namespace hatmpi {

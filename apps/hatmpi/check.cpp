@@ -1,11 +1,11 @@
-#include "assess/drift.hpp"
 #include "bundle/bundle.hpp"
+#include "bundle/drift.hpp"
 #include "commands.hpp"
+#include "decide/changes.hpp"
 #include "machine/machine_file.hpp"
-#include "machine/probe.hpp"
-#include "rules/lint.hpp"
-#include "rules/reader.hpp"
-#include "tuning/changes.hpp"
+#include "openmpi/rules/lint.hpp"
+#include "openmpi/rules/reader.hpp"
+#include "probe/probe.hpp"
 #include "tuning_flags.hpp"
 
 namespace hatmpi {

@@ -2,7 +2,7 @@
 #include "commands.hpp"
 #include "dataset/dataset_file.hpp"
 #include "machine/machine_file.hpp"
-#include "machine/probe.hpp"
+#include "probe/probe.hpp"
 #include "tuning_flags.hpp"
 
 namespace hatmpi {

@@ -1,4 +1,4 @@
-#include "assess/evaluate.hpp"
+#include "evaluate/evaluate.hpp"
 
 #include "commands.hpp"
 #include "dataset/dataset_file.hpp"

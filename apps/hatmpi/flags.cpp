@@ -2,8 +2,8 @@
 
 #include <iostream>
 
+#include "launch/installation.hpp"
 #include "launch/loaded_bundle.hpp"
-#include "measure/worker_program.hpp"
 #include "model/model_file.hpp"
 #include "support/log.hpp"
 

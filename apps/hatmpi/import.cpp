@@ -1,8 +1,8 @@
 #include "commands.hpp"
 #include "dataset/dataset_file.hpp"
 #include "dataset/journal.hpp"
-#include "dataset/log_import.hpp"
 #include "flags.hpp"
+#include "import/log_import.hpp"
 #include "machine/machine_file.hpp"
 
 namespace hatmpi {

@@ -4,10 +4,10 @@
 
 #include "bundle/bundle.hpp"
 #include "commands.hpp"
+#include "decide/changes.hpp"
 #include "flags.hpp"
-#include "measure/worker_program.hpp"
+#include "launch/installation.hpp"
 #include "support/log.hpp"
-#include "tuning/changes.hpp"
 
 namespace hatmpi {
 namespace {

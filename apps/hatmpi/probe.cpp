@@ -6,10 +6,10 @@
 #include "commands.hpp"
 #include "flags.hpp"
 #include "machine/facts.hpp"
-#include "machine/llm.hpp"
 #include "machine/machine_file.hpp"
-#include "machine/saved.hpp"
-#include "machine/survey.hpp"
+#include "probe/dumps/saved.hpp"
+#include "probe/llm/llm.hpp"
+#include "probe/survey.hpp"
 
 namespace hatmpi {
 namespace {

@@ -1,4 +1,4 @@
-#include "assess/report.hpp"
+#include "report/report.hpp"
 
 #include "bundle/evidence_files.hpp"
 #include "bundle/settings.hpp"

@@ -2,8 +2,8 @@
 
 #include "dataset/dataset_file.hpp"
 #include "machine/machine_file.hpp"
-#include "measure/calibration.hpp"
-#include "measure/simulation.hpp"
+#include "simulate/calibration.hpp"
+#include "simulate/simulation.hpp"
 #include "support/log.hpp"
 
 namespace hatmpi {

@@ -4,12 +4,12 @@
 #include <set>
 
 #include "machine/machine_file.hpp"
-#include "machine/survey.hpp"
-#include "machine/topology.hpp"
 #include "measure/live.hpp"
 #include "measure/protocol_sweep.hpp"
 #include "measure/real_cluster.hpp"
 #include "measure/worker_program.hpp"
+#include "probe/survey.hpp"
+#include "probe/topology.hpp"
 #include "support/log.hpp"
 
 namespace hatmpi {

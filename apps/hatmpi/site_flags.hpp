@@ -2,8 +2,8 @@
 
 #include "commands.hpp"
 #include "measure/session.hpp"
-#include "tuning/campaign.hpp"
 #include "tuning_flags.hpp"
+#include "workflow/campaign.hpp"
 
 namespace hatmpi {
 

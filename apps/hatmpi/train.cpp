@@ -1,7 +1,6 @@
 #include "commands.hpp"
 #include "dataset/dataset_file.hpp"
 #include "flags.hpp"
-#include "measure/worker_program.hpp"
 #include "model/model_file.hpp"
 
 namespace hatmpi {

@@ -3,12 +3,12 @@
 #include <set>
 
 #include "bundle/evidence_files.hpp"
-#include "bundle/explain.hpp"
 #include "bundle/settings.hpp"
-#include "catalog/releases.hpp"
+#include "decide/workload_focus.hpp"
 #include "machine/site_defaults.hpp"
+#include "openmpi/releases.hpp"
+#include "report/summary.hpp"
 #include "support/log.hpp"
-#include "tuning/workload_focus.hpp"
 #include "workload/profile_file.hpp"
 
 namespace hatmpi {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "bundle/manifest.hpp"
+#include "decide/decide.hpp"
 #include "flags.hpp"
-#include "tuning/decide.hpp"
 
 namespace hatmpi {
 

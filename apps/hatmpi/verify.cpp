@@ -1,6 +1,6 @@
 #include "bundle/bundle.hpp"
-#include "bundle/explain.hpp"
 #include "commands.hpp"
+#include "report/summary.hpp"
 #include "site_flags.hpp"
 #include "support/log.hpp"
 #include "verify/application.hpp"

@@ -2,7 +2,7 @@
 
 #include <simgrid/s4u/Engine.hpp>
 
-#include "measure/platform.hpp"
+#include "simulate/platform.hpp"
 
 namespace hatmpi {
 

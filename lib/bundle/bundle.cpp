@@ -5,7 +5,7 @@
 #include "bundle/preflight.hpp"
 #include "bundle/routing.hpp"
 #include "machine/site_defaults.hpp"
-#include "rules/reader.hpp"
+#include "openmpi/rules/reader.hpp"
 #include "support/error.hpp"
 #include "support/folder_update.hpp"
 #include "support/regex.hpp"

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "catalog/releases.hpp"
 #include "machine/site_defaults.hpp"
+#include "openmpi/releases.hpp"
 
 namespace hatmpi {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "decide/tuning.hpp"
 #include "support/document.hpp"
 #include "support/files.hpp"
-#include "tuning/tuning.hpp"
 
 namespace hatmpi {
 

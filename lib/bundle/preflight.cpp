@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "catalog/releases.hpp"
+#include "launch/ucx_of_openmpi.hpp"
 #include "machine/site_defaults.hpp"
-#include "machine/ucx_of_openmpi.hpp"
+#include "openmpi/releases.hpp"
 
 namespace hatmpi {
 namespace {

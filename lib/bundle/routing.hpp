@@ -1,7 +1,7 @@
 #pragma once
 
-#include "rules/rules.hpp"
-#include "tuning/tuning.hpp"
+#include "decide/tuning.hpp"
+#include "openmpi/rules/rules.hpp"
 
 // A tuning's decisions in the terms of the three components that carry them out.
 namespace hatmpi {

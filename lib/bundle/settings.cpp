@@ -3,19 +3,16 @@
 #include <fmt/format.h>
 
 #include "bundle/routing.hpp"
-#include "catalog/releases.hpp"
 #include "machine/site_defaults.hpp"
+#include "openmpi/releases.hpp"
 
 namespace hatmpi {
 namespace {
 
 Strings comments_for(const Tuning& tuning) {
-  Strings layouts;
-  for (const int per_node : tuning.layout.ranks_per_node)
-    layouts.push_back(std::to_string(per_node));
   Strings comments{fmt::format(
       "Written by hatmpi for up to {} node(s) with {} ranks each; {} gives the reasons.",
-      tuning.layout.nodes, join(layouts, " or "), manifest_file)};
+      tuning.layout.nodes, join_numbers(tuning.layout.ranks_per_node, " or "), manifest_file)};
   if (tuning.thresholds.live) return comments;
   for (const auto& [name, value] : tuning.thresholds.values.variables()) {
     comments.push_back(fmt::format("{}={} is not set: {}", name, value, tuning.thresholds.reason));

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "rules/writer.hpp"
+#include "decide/tuning.hpp"
+#include "openmpi/rules/writer.hpp"
 #include "support/files.hpp"
-#include "tuning/tuning.hpp"
 
 namespace hatmpi {
 

@@ -4,9 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "catalog/cell.hpp"
-#include "catalog/choice.hpp"
 #include "machine/machine.hpp"
+#include "openmpi/cell.hpp"
+#include "openmpi/choice.hpp"
+#include "settings/thresholds.hpp"
 
 namespace hatmpi {
 
@@ -41,14 +42,8 @@ struct Measurement {
   int layout = 0;
 };
 
-enum class Path { intra, inter };
-constexpr auto spellings(Path) { return std::array{"intra", "inter"}; }
-enum class Send { blocking, nonblocking, windowed };
-constexpr auto spellings(Send) { return std::array{"blocking", "nonblocking", "windowed"}; }
 enum class Protocol { eager, rendezvous, site_default };
 constexpr auto spellings(Protocol) { return std::array{"eager", "rendezvous", "default"}; }
-
-inline constexpr std::array all_sends{Send::blocking, Send::nonblocking, Send::windowed};
 
 // A row of thresholds.csv.
 struct ProtocolMeasurement {

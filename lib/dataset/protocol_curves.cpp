@@ -3,8 +3,8 @@
 #include <cmath>
 #include <limits>
 
-#include "catalog/releases.hpp"
-#include "dataset/statistics.hpp"
+#include "numerics/statistics.hpp"
+#include "openmpi/releases.hpp"
 
 namespace hatmpi {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "dataset/statistics.hpp"
 #include "machine/site_defaults.hpp"
+#include "numerics/statistics.hpp"
 
 namespace hatmpi {
 namespace {

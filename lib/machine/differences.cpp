@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "rules/writer.hpp"
+#include "openmpi/rules/writer.hpp"
 #include "support/files.hpp"
 
 namespace hatmpi {

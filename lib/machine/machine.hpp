@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "rules/rules.hpp"
+#include "openmpi/rules/rules.hpp"
 #include "support/names.hpp"
 #include "support/units.hpp"
 
@@ -21,6 +21,11 @@ constexpr auto spellings(FabricKind) {
 using Text = std::optional<std::string>;
 using Count = std::optional<std::int64_t>;
 using Quantity = std::optional<double>;
+
+// Of UCX's transports.
+inline bool is_rdma_transport(const std::string& transport) {
+  return transport.starts_with("rc") || transport.starts_with("ud") || transport.starts_with("dc");
+}
 
 struct Port {
   std::string device;

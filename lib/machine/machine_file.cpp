@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "machine/facts.hpp"
-#include "rules/reader.hpp"
+#include "openmpi/rules/reader.hpp"
 
 namespace hatmpi {
 namespace {

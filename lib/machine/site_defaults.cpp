@@ -1,7 +1,7 @@
 #include "machine/site_defaults.hpp"
 
-#include "catalog/builtin.hpp"
-#include "catalog/releases.hpp"
+#include "openmpi/builtin.hpp"
+#include "openmpi/releases.hpp"
 
 namespace hatmpi {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "catalog/cell.hpp"
 #include "machine/machine.hpp"
+#include "openmpi/cell.hpp"
 
 // What a machine does without hatmpi.
 namespace hatmpi {

@@ -1,9 +1,9 @@
 #include "measure/live.hpp"
 
-#include "catalog/releases.hpp"
-#include "dataset/statistics.hpp"
 #include "machine/site_defaults.hpp"
 #include "measure/trace.hpp"
+#include "numerics/statistics.hpp"
+#include "openmpi/releases.hpp"
 #include "support/log.hpp"
 
 namespace hatmpi {
@@ -90,13 +90,7 @@ Session& LiveMeasurer::session_for(int ranks_per_node) {
   Environment settings = switching_settings(site_.machine);
   settings.insert(options_.thresholds.begin(), options_.thresholds.end());
   const JobSize size = site_.job(options_.nodes, ranks_per_node);
-  try {
-    session_ = site_.launch(size, settings);
-  } catch (const JobFailure& failure) {
-    // Launches fail now and then for no lasting reason.
-    log_warning(fmt::format("{}; launching once more", failure.what()));
-    session_ = site_.launch(size, settings);
-  }
+  with_second_launch([&] { session_ = site_.launch(size, settings); });
   ++launches_;
   launch_ = journal_.next_launch();
   if (!options_.allow_tcp_fallback) require_fabric_in_use(*session_, site_.machine);

@@ -2,9 +2,8 @@
 
 #include <set>
 
-#include "dataset/statistics.hpp"
 #include "measure/live.hpp"
-#include "model/threshold_model.hpp"
+#include "numerics/statistics.hpp"
 #include "support/log.hpp"
 
 namespace hatmpi {
@@ -47,13 +46,6 @@ std::vector<ProtocolMeasurement> time_protocols(Session& session, ProtocolMeasur
 }
 
 }  // namespace
-
-std::vector<Path> paths_of(const Layout& layout) {
-  std::vector<Path> paths;
-  if (layout.densest() > 1 || layout.nodes == 1) paths.push_back(Path::intra);
-  if (layout.nodes > 1) paths.push_back(Path::inter);
-  return paths;
-}
 
 std::string observe_protocols(Session& session, Path path, Send send, Bytes bytes,
                               int patience_us) {

@@ -5,9 +5,6 @@
 
 namespace hatmpi {
 
-// The paths that jobs of this layout use, intra first.
-std::vector<Path> paths_of(const Layout& layout);
-
 // Per node, 'e' when a message of this size went eagerly and 'r' when by rendezvous.
 std::string observe_protocols(Session& session, Path path, Send send, Bytes bytes, int patience_us);
 

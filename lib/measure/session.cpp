@@ -1,6 +1,5 @@
 #include "measure/session.hpp"
-
-#include "machine/ucx_info.hpp"
+#include "support/log.hpp"
 
 namespace hatmpi {
 
@@ -14,6 +13,15 @@ std::vector<double> times_in(const Answer& answer) {
   for (const auto& text : split(answer.at("times"), ","))
     times.push_back(parse_number(text).value());
   return times;
+}
+
+void with_second_launch(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const JobFailure& failure) {
+    log_warning(fmt::format("{}; launching once more", failure.what()));
+    action();
+  }
 }
 
 Text tcp_fallback(Session& session, const Machine& machine) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include <functional>
 #include "launch/launcher.hpp"
 #include "machine/machine.hpp"
 #include "support/error.hpp"
@@ -91,6 +92,9 @@ class JobFailure : public RunError {
 struct OutOfTime : std::exception {
   const char* what() const noexcept override { return "the time budget ran out"; }
 };
+
+// Launches fail now and then for no lasting reason, so an action whose job fails gets a second try.
+void with_second_launch(const std::function<void()>& action);
 
 // What shows that the job does not use the machine's InfiniBand or RoCE; nothing when it does.
 Text tcp_fallback(Session& session, const Machine& machine);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/choice.hpp"
+#include "openmpi/choice.hpp"
 
 namespace hatmpi {
 

@@ -5,10 +5,6 @@
 
 namespace hatmpi {
 
-// share/hatmpi or libexec/hatmpi beside this program's bin folder, in a build tree or installed.
-fs::path share_folder();
-fs::path libexec_folder();
-
 // The worker that build_worker made for this Open MPI, or else the one built with hatmpi.
 fs::path find_worker(const Machine& machine, const Environment& environment);
 // Compiles the worker with the mpicxx on the PATH.

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "catalog/builtin.hpp"
+#include "openmpi/builtin.hpp"
 
 namespace hatmpi {
 namespace {

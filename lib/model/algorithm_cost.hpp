@@ -1,7 +1,7 @@
 #pragma once
 
-#include "catalog/choice.hpp"
 #include "model/transfer_cost.hpp"
+#include "openmpi/choice.hpp"
 
 namespace hatmpi {
 

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "catalog/releases.hpp"
 #include "machine/site_defaults.hpp"
 #include "model/transfer_cost.hpp"
+#include "openmpi/releases.hpp"
 
 namespace hatmpi {
 namespace {
@@ -86,13 +86,6 @@ double usual_threshold(Send send) {
 }
 
 }  // namespace
-
-std::vector<Bytes> protocol_sizes() {
-  std::vector<Bytes> sizes;
-  for (Bytes size = 2 * KiB; size < MiB; size *= 2) append(sizes, {size, size * 3 / 2});
-  sizes.push_back(MiB);
-  return sizes;
-}
 
 ProtocolCurves ThresholdModel::predict(const Machine& machine,
                                        const std::vector<Path>& wanted) const {

@@ -5,9 +5,6 @@
 
 namespace hatmpi {
 
-// The sizes at which eager and rendezvous are compared: 2 KiB to 1 MiB, two to an octave.
-std::vector<Bytes> protocol_sizes();
-
 // Predicts the eager and rendezvous curves from hardware, transport and UCX version.
 struct ThresholdModel {
   // Log eager time over a plain latency and bandwidth estimate; log rendezvous over eager time;

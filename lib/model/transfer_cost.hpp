@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "catalog/cell.hpp"
 #include "machine/machine.hpp"
+#include "openmpi/cell.hpp"
 
 // What moving and adding bytes costs, in microseconds.
 namespace hatmpi {

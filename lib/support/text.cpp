@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <charconv>
@@ -85,6 +86,10 @@ std::string join(const Strings& pieces, std::string_view separator) {
     result += pieces[i];
   }
   return result;
+}
+
+std::string join_numbers(const std::vector<int>& numbers, std::string_view separator) {
+  return fmt::format("{}", fmt::join(numbers, separator));
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {

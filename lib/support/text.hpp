@@ -20,6 +20,7 @@ Strings lines_of(std::string_view text);
 // About as many as lines_of would give, without building them.
 std::ptrdiff_t count_lines(std::string_view text);
 std::string join(const Strings& pieces, std::string_view separator);
+std::string join_numbers(const std::vector<int>& numbers, std::string_view separator);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 bool has_text(std::string_view text, std::string_view part);
 bool has_control_character(std::string_view text);

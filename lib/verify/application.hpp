@@ -1,7 +1,7 @@
 #pragma once
 
-#include "catalog/cell.hpp"
 #include "measure/session.hpp"
+#include "openmpi/cell.hpp"
 #include "verify/comparison.hpp"
 
 namespace hatmpi {

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "measure/live.hpp"
-#include "measure/protocol_sweep.hpp"
 
 namespace hatmpi {
 namespace {

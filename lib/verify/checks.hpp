@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tuning/changes.hpp"
-#include "tuning/plan.hpp"
+#include "decide/changes.hpp"
+#include "search/plan.hpp"
 
 // What verification has to do for each change of a tuning.
 namespace hatmpi {

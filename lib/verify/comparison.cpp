@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "dataset/statistics.hpp"
+#include "numerics/statistics.hpp"
 
 namespace hatmpi {
 namespace {

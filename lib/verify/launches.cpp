@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "dataset/statistics.hpp"
 #include "measure/live.hpp"
+#include "numerics/statistics.hpp"
 
 namespace hatmpi {
 

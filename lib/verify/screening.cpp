@@ -1,6 +1,6 @@
 #include "verify/screening.hpp"
 
-#include "dataset/statistics.hpp"
+#include "numerics/statistics.hpp"
 #include "verify/conformance.hpp"
 
 namespace hatmpi {

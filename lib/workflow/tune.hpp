@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tuning/campaign.hpp"
 #include "verify/withdrawal.hpp"
+#include "workflow/campaign.hpp"
 
 namespace hatmpi {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "catalog/cell.hpp"
 #include "dataset/dataset.hpp"
+#include "openmpi/cell.hpp"
 
 // Where one run of an application spent its time. Every `seconds` is a mean over all ranks of the
 // job, so rows add up to at most `mpi_seconds`.

@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "measure/worker_program.hpp"
+#include "launch/installation.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
 #include "workload/call_sites.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/cell.hpp"
+#include "openmpi/cell.hpp"
 
 // A latency-bandwidth model, in units of one message's latency. Only its ratios are used.
 namespace hatmpi {

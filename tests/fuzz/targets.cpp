@@ -1,13 +1,13 @@
 // Beyond not crashing, whatever a parser accepts must be written in a form that reads back.
 #include "dataset/dataset_file.hpp"
-#include "dataset/log_import.hpp"
+#include "import/log_import.hpp"
 #include "launch/allocation.hpp"
-#include "machine/dump.hpp"
-#include "machine/llm.hpp"
 #include "machine/machine_file.hpp"
-#include "machine/redact.hpp"
-#include "rules/lint.hpp"
-#include "rules/reader.hpp"
+#include "openmpi/rules/lint.hpp"
+#include "openmpi/rules/reader.hpp"
+#include "probe/dumps/dump.hpp"
+#include "probe/llm/llm.hpp"
+#include "probe/llm/redact.hpp"
 #include "support/error.hpp"
 
 namespace hatmpi {

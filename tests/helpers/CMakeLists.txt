@@ -14,13 +14,13 @@ add_library(killer MODULE killer.cpp)
 target_link_libraries(killer PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(catalog_choices catalog_choices.cpp)
-target_link_libraries(catalog_choices PRIVATE hatmpi_rules)
+target_link_libraries(catalog_choices PRIVATE hatmpi_openmpi)
 
 add_executable(rehearse rehearse.cpp)
 target_link_libraries(rehearse PRIVATE rehearsal)
 
 add_executable(builtin_symbol builtin_symbol.cpp)
-target_link_libraries(builtin_symbol PRIVATE hatmpi_catalog)
+target_link_libraries(builtin_symbol PRIVATE hatmpi_openmpi)
 find_package(Threads REQUIRED)
 add_executable(traffic traffic.cpp)
 target_link_libraries(traffic PRIVATE MPI::MPI_CXX Threads::Threads)
@@ -29,5 +29,5 @@ target_compile_options(traffic PRIVATE -O0 -g1 -fno-sanitize=all)
 target_link_options(traffic PRIVATE -fno-sanitize=all)
 
 add_executable(message_patterns message_patterns.cpp)
-target_link_libraries(message_patterns PRIVATE hatmpi_measure MPI::MPI_CXX)
+target_link_libraries(message_patterns PRIVATE hatmpi_simulate MPI::MPI_CXX)
 set_target_properties(message_patterns PROPERTIES ENABLE_EXPORTS ON)

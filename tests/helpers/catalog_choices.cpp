@@ -2,7 +2,7 @@
 // line of JSON each.
 #include <iostream>
 
-#include "rules/rules.hpp"
+#include "openmpi/rules/rules.hpp"
 #include "support/document.hpp"
 
 int main(int /*argc*/, char** argv) try {

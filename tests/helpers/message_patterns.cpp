@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-#include "measure/schedule.hpp"
+#include "simulate/schedule.hpp"
 
 namespace hatmpi {
 namespace {

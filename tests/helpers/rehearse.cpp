@@ -12,9 +12,9 @@
 
 #include "bundle/bundle.hpp"
 #include "dataset/dataset_file.hpp"
-#include "dataset/statistics.hpp"
 #include "machine/site_defaults.hpp"
 #include "model/model_file.hpp"
+#include "numerics/statistics.hpp"
 #include "rehearsal/cluster.hpp"
 #include "support/log.hpp"
 #include "workflow/tune.hpp"

@@ -5,7 +5,7 @@
 
 #include "machine/site_defaults.hpp"
 #include "measure/live.hpp"
-#include "rules/reader.hpp"
+#include "openmpi/rules/reader.hpp"
 
 namespace hatmpi {
 namespace {

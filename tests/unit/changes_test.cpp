@@ -1,4 +1,4 @@
-#include "tuning/changes.hpp"
+#include "decide/changes.hpp"
 
 #include "dataset/verdicts_file.hpp"
 #include "property.hpp"

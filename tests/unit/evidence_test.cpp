@@ -1,12 +1,12 @@
 #include <cmath>
 #include <random>
 
+#include "decide/changes.hpp"
+#include "decide/decide.hpp"
 #include "machine/site_defaults.hpp"
 #include "property.hpp"
 #include "rehearsal/cluster.hpp"
 #include "testing.hpp"
-#include "tuning/changes.hpp"
-#include "tuning/decide.hpp"
 
 namespace hatmpi {
 namespace {

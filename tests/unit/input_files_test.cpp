@@ -1,6 +1,6 @@
 #include "dataset/dataset_file.hpp"
-#include "dataset/log_import.hpp"
-#include "dataset/osu_table.hpp"
+#include "import/log_import.hpp"
+#include "import/osu_table.hpp"
 #include "machine/machine_file.hpp"
 #include "testing.hpp"
 

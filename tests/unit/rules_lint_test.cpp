@@ -1,4 +1,4 @@
-#include "rules/lint.hpp"
+#include "openmpi/rules/lint.hpp"
 #include "testing.hpp"
 
 namespace hatmpi {

@@ -1,7 +1,7 @@
 #include <random>
 #include <set>
 
-#include "rules/reader.hpp"
+#include "openmpi/rules/reader.hpp"
 #include "testing.hpp"
 
 namespace hatmpi {

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "measure/calibration.hpp"
-#include "measure/calibration_model.hpp"
+#include "simulate/calibration.hpp"
+#include "simulate/calibration_model.hpp"
 #include "testing.hpp"
 
 namespace hatmpi {

@@ -2,11 +2,11 @@
 #include <random>
 
 #include "bundle/routing.hpp"
+#include "decide/smoothing.hpp"
 #include "launch/allocation.hpp"
-#include "rules/reader.hpp"
+#include "openmpi/rules/reader.hpp"
+#include "search/search.hpp"
 #include "testing.hpp"
-#include "tuning/search.hpp"
-#include "tuning/smoothing.hpp"
 #include "verify/comparison.hpp"
 
 namespace hatmpi {

@@ -1,0 +1,147 @@
+#include "bundle/drift.hpp"
+
+#include <set>
+
+#include "bundle/bundle.hpp"
+#include "bundle/explain.hpp"
+#include "support/error.hpp"
+
+namespace hatmpi {
+namespace {
+
+// These matter so much that knowing them on neither side is worth saying too.
+void add_unknown_essentials(const Machine& before, const Machine& now,
+                            std::vector<Difference>& found) {
+  Strings essential{"cpu.model", "fabric.kind", "stack.openmpi", "stack.ucx"};
+  if (before.fabric.kind != FabricKind::tcp)
+    append(essential, {"fabric.adapter", "fabric.rate_gbps", "fabric.firmware"});
+  for_each_fact(
+      [&](const Fact& fact, const auto& old_value, const auto& new_value) {
+        if (is_known(old_value) || is_known(new_value) || !contains(essential, fact.key)) return;
+        found.push_back({std::string(fact.key), "unknown", "unknown", fact.on_change, true});
+      },
+      before, now);
+}
+
+std::string threshold_text(const ThresholdDecision& decision) {
+  Strings settings;
+  for (const auto& [name, value] : decision.in_force().variables())
+    settings.push_back(name + "=" + value);
+  return settings.empty() ? "UCX's default" : join(settings, " and ");
+}
+
+void add_rule_differences(const Tuning& before, const Tuning& after, Collective collective,
+                          Strings& sentences) {
+  std::set<int> rank_starts;
+  std::set<Bytes> size_starts{0};
+  for (const Tuning* tuning : {&before, &after}) {
+    if (!tuning->collectives.contains(collective)) continue;
+    for (const auto& block : tuning->collectives.at(collective)) {
+      rank_starts.insert({block.min_ranks, block.max_ranks + 1});
+      for (const auto& decision : block.sizes) size_starts.insert(decision.from_bytes);
+    }
+  }
+  for (auto ranks = rank_starts.begin();
+       ranks != rank_starts.end() && std::next(ranks) != rank_starts.end(); ++ranks) {
+    std::map<Bytes, std::pair<Choice, Choice>> pairs;
+    for (const Bytes bytes : size_starts) {
+      const std::pair both{before.decision_for(collective, *ranks, bytes).choice,
+                           after.decision_for(collective, *ranks, bytes).choice};
+      pairs[bytes] = both.first == both.second ? std::pair<Choice, Choice>{} : both;
+    }
+    merge_repeats(pairs);
+    for (auto entry = pairs.begin(); entry != pairs.end(); ++entry) {
+      const auto& [was, is] = entry->second;
+      if (was == is) continue;
+      const std::string end =
+          std::next(entry) != pairs.end() ? " to " + format_bytes(std::next(entry)->first) : " up";
+      sentences.push_back(
+          fmt::format("{} on {} ranks, from {}{}: {} becomes {}", name_of(collective),
+                      ranks_text(*ranks, *std::next(ranks) - 1), format_bytes(entry->first), end,
+                      describe(collective, was), describe(collective, is)));
+    }
+  }
+}
+
+}  // namespace
+
+bool Drift::is_stale() const {
+  return std::any_of(differences.begin(), differences.end(),
+                     [](const Difference& entry) { return entry.is_stale(); });
+}
+
+bool Drift::has_unchecked() const {
+  return std::any_of(differences.begin(), differences.end(),
+                     [](const Difference& entry) { return entry.unchecked; });
+}
+
+Drift find_drift(const Manifest& manifest, const fs::path& folder, const Machine& now,
+                 const WantedLayout& wanted) {
+  const Layout& layout = manifest.tuning.layout;
+  std::vector<Difference> found = differences(manifest.tuning.machine, now);
+  add_unknown_essentials(manifest.tuning.machine, now, found);
+  if (wanted.nodes > layout.nodes)
+    found.push_back({"layout.nodes", std::to_string(layout.nodes), std::to_string(*wanted.nodes)});
+  if (!std::includes(layout.ranks_per_node.begin(), layout.ranks_per_node.end(),
+                     wanted.ranks_per_node.begin(), wanted.ranks_per_node.end())) {
+    found.push_back({"layout.ranks_per_node", join_numbers(layout.ranks_per_node, ","),
+                     join_numbers(wanted.ranks_per_node, ",")});
+  }
+  for (const auto& file : edited_files(manifest, folder)) {
+    found.push_back({file, "as written", fs::exists(folder / file) ? "edited by hand" : "missing"});
+  }
+  return {found};
+}
+
+std::string regenerating_command(const Manifest& manifest, const fs::path& folder,
+                                 const WantedLayout& wanted) {
+  Tuning tuning = manifest.tuning;
+  tuning.layout.nodes = std::max(tuning.layout.nodes, wanted.nodes.value_or(1));
+  if (!wanted.ranks_per_node.empty()) tuning.layout.ranks_per_node = wanted.ranks_per_node;
+  const std::string out = is_published(folder) ? "BUNDLE" : folder.string();
+  Strings words = manifest.evidence.empty()
+                      ? Strings{"hatmpi", "emit", "--machine", "MACHINE"}
+                      : Strings{"hatmpi", "tune", "--dataset", "FRESH_DATASET"};
+  append(words, {"--out", out});
+  append(words, shaping_flags(manifest, tuning));
+  return shell_line(words);
+}
+
+Strings shaping_flags(const Manifest& manifest, const Tuning& tuning) {
+  Strings words{"--name=" + tuning.name, "--trust", name_of(tuning.rules.trust)};
+  append(words, layout_flags(tuning));
+  append(words, manifest.flags);
+  if (!manifest.required_module.empty()) words.push_back("--requires=" + manifest.required_module);
+  return words;
+}
+
+Strings bundle_differences(const Tuning& before, const Tuning& after) {
+  Strings sentences;
+  for (const auto& difference : differences(before.machine, after.machine)) {
+    sentences.push_back(fmt::format("the machine's {} was {} and is {}", difference.key,
+                                    difference.before, difference.after));
+  }
+  if (before.layout != after.layout) {
+    sentences.push_back(
+        fmt::format("the layout was {} node(s) of {} ranks and is {} of {}", before.layout.nodes,
+                    join_numbers(before.layout.ranks_per_node, ","), after.layout.nodes,
+                    join_numbers(after.layout.ranks_per_node, ",")));
+  }
+  if (before.rules.assume_commutative != after.rules.assume_commutative) {
+    sentences.push_back(fmt::format("operations are {} assumed to commute",
+                                    after.rules.assume_commutative ? "now" : "no longer"));
+  }
+  if (before.replaces_hcoll != after.replaces_hcoll)
+    sentences.push_back(
+        fmt::format("hcoll is {} switched off", after.replaces_hcoll ? "now" : "no longer"));
+  if (before.thresholds.in_force() != after.thresholds.in_force()) {
+    sentences.push_back(fmt::format("the threshold was {} and is {}",
+                                    threshold_text(before.thresholds),
+                                    threshold_text(after.thresholds)));
+  }
+  for (const auto collective : tunable_collectives)
+    add_rule_differences(before, after, collective, sentences);
+  return sentences;
+}
+
+}  // namespace hatmpi

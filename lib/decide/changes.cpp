@@ -1,0 +1,119 @@
+#include "decide/changes.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "machine/site_defaults.hpp"
+
+namespace hatmpi {
+namespace {
+
+void withdraw_from(RankBlock& block, const Change& rule, Doubt reason) {
+  std::vector<Decision> kept;
+  const auto add = [&](Decision decision, Bytes from) {
+    decision.from_bytes = from;
+    const bool repeats = !kept.empty() && kept.back().choice.is_default() &&
+                         decision.choice.is_default() && kept.back().reason == decision.reason;
+    if (!repeats) kept.push_back(decision);
+  };
+  for (size_t i = 0; i < block.sizes.size(); ++i) {
+    const Decision& decision = block.sizes[i];
+    const Bytes from = std::max(decision.from_bytes, rule.from_bytes);
+    const Bytes to = std::min(block.end_of(i), rule.to_bytes);
+    const bool overlaps = decision.choice == rule.choice && from < to;
+    if (!overlaps || decision.from_bytes < from) add(decision, decision.from_bytes);
+    if (!overlaps) continue;
+    add({0, {}, Origin::site_default, 1, reason}, from);
+    if (to < block.end_of(i)) add(decision, to);
+  }
+  block.sizes = std::move(kept);
+}
+
+}  // namespace
+
+std::vector<Change> changes_in(const Tuning& tuning) {
+  std::vector<Change> changes;
+  if (tuning.replaces_hcoll) changes.push_back({Setting::hcoll});
+  if (tuning.thresholds.live) changes.push_back({Setting::threshold});
+  for (const auto& [collective, blocks] : tuning.collectives) {
+    for (const auto& block : blocks) {
+      for (size_t i = 0; i < block.sizes.size(); ++i) {
+        if (block.sizes[i].choice.is_default()) continue;
+        changes.push_back({Setting::rule, collective, block.sizes[i].choice, block.min_ranks,
+                           block.max_ranks, block.sizes[i].from_bytes, block.end_of(i)});
+      }
+    }
+  }
+  return changes;
+}
+
+std::string sizes_text(const Change& rule) {
+  const std::string from = format_bytes(rule.from_bytes);
+  if (rule.to_bytes < max_message_bytes) return from + " to " + format_bytes(rule.to_bytes);
+  return rule.from_bytes == 0 ? "any size" : "from " + from;
+}
+
+std::string describe(const Change& change) {
+  if (change.setting == Setting::threshold) return "the threshold";
+  if (change.setting == Setting::hcoll) return "turning hcoll off";
+  return fmt::format("{} {}, {}, {} ranks", name_of(change.collective),
+                     describe(change.collective, change.choice), sizes_text(change),
+                     ranks_text(change.min_ranks, change.max_ranks));
+}
+
+void withdraw(Tuning& tuning, const Change& change, Doubt reason) {
+  if (change.setting == Setting::threshold && tuning.thresholds.live) {
+    tuning.thresholds.live = false;
+    tuning.thresholds.reason = explanation_of(reason);
+  }
+  if (change.setting == Setting::rule && tuning.collectives.contains(change.collective)) {
+    for (auto& block : tuning.collectives.at(change.collective)) {
+      if (block.min_ranks <= change.max_ranks && change.min_ranks <= block.max_ranks)
+        withdraw_from(block, change, reason);
+    }
+  }
+  tuning.replaces_hcoll =
+      tuning.replaces_hcoll && change.setting != Setting::hcoll && tuning.changes_any_rule();
+}
+
+void withdraw(Tuning& tuning, const Withdrawal& withdrawal) {
+  const Change& change = withdrawal.change;
+  withdraw(tuning,
+           withdrawal.speedup ? change : Change{change.setting, change.collective, change.choice},
+           Doubt::failed_verification);
+  ThresholdDecision& thresholds = tuning.thresholds;
+  if (change.setting != Setting::threshold || !thresholds.values.any()) return;
+  // Any other value would rest on the same sweep, which real launches have contradicted.
+  thresholds.speedup = round_to_digits(withdrawal.speedup.value_or(1), 3);
+  thresholds.reason =
+      withdrawal.speedup
+          ? fmt::format("it did not pass verification, where it gave {:.2f}x", *withdrawal.speedup)
+          : "it did not pass verification, where it broke a legal call";
+}
+
+bool affects_others(const Tuning& tuning, const Change& change) {
+  return change.setting != Setting::rule || tuning.replaces_hcoll ||
+         !facts_of(change.collective).leaks_into.empty();
+}
+
+Strings unsafe_rules(const Tuning& tuning) {
+  Strings sentences;
+  std::set<std::pair<Collective, Choice>> seen;
+  for (const auto& change : changes_in(tuning)) {
+    if (change.setting != Setting::rule || !seen.emplace(change.collective, change.choice).second)
+      continue;
+    const Hazard hazard = hazard_of(change.collective, change.choice, openmpi_of(tuning.machine));
+    const std::string name =
+        name_of(change.collective) + " " + describe(change.collective, change.choice);
+    if (facts_of(change.collective).keyed_by_ignored_arguments) {
+      sentences.push_back(name + " is chosen by size, which " + size_split_hazard);
+    } else if (hazard != Hazard::none &&
+               !(hazard == Hazard::non_commutative && tuning.rules.assume_commutative)) {
+      sentences.push_back(name + " " + explanation_of(hazard));
+    }
+  }
+  return sentences;
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "decide/tuning.hpp"
+
+// A tuning as a list of changes, and putting them back to the default.
+namespace hatmpi {
+
+// The switch that turns hcoll off, the threshold, and then each decision that leaves the default.
+std::vector<Change> changes_in(const Tuning& tuning);
+// Such as "alltoall pairwise, 4 KiB to 64 KiB, 16-31 ranks".
+std::string describe(const Change& change);
+// Such as "4 KiB to 64 KiB".
+std::string sizes_text(const Change& rule);
+
+// For a rule, wherever its choice stands within its sizes, in every block that shares a rank count
+// with it. hcoll comes back with the last rule, since it was only turned off for them.
+void withdraw(Tuning& tuning, const Change& change, Doubt reason);
+// A choice that broke a legal call goes at every size and rank count.
+void withdraw(Tuning& tuning, const Withdrawal& withdrawal);
+
+// Whether the change alters the speed of calls that other changes govern.
+bool affects_others(const Tuning& tuning, const Change& change);
+
+// One sentence per choice that this hatmpi would not write, because it breaks legal calls.
+Strings unsafe_rules(const Tuning& tuning);
+
+}  // namespace hatmpi

@@ -1,0 +1,75 @@
+#include "decide/decide.hpp"
+
+#include <set>
+
+#include "decide/changes.hpp"
+#include "machine/site_defaults.hpp"
+#include "support/error.hpp"
+
+namespace hatmpi {
+namespace {
+
+std::vector<Collective> collectives_to_decide(const TimeTable& table,
+                                              const TuningOptions& options) {
+  if (!options.collectives.empty() || options.for_application) return options.collectives;
+  std::set<Collective> measured;
+  for (const auto& entry : table) measured.insert(entry.first.collective);
+  if (!measured.empty()) return {measured.begin(), measured.end()};
+  std::vector<Collective> all(tunable_collectives.begin(), tunable_collectives.end());
+  // It takes no rules, which is worth saying only to someone who asks for them.
+  std::erase(all, Collective::allgather);
+  return all;
+}
+
+bool loses_nothing_without_hcoll(const Knowledge& knowledge, const Tuning& tuning) {
+  std::set<Collective> compared;
+  bool gains = false;
+  for (const auto& [cell, times] : knowledge.table()) {
+    const auto with_hcoll = times.find({});
+    const Decision decision = tuning.decision_for(cell.collective, cell.shape.ranks, cell.bytes);
+    const auto without = times.find(
+        decision.choice.is_default() ? tuned_default(tuning.machine, cell) : decision.choice);
+    if (with_hcoll == times.end() || without == times.end() ||
+        without->second.origin != Origin::measured)
+      return false;
+    if (without->second.time_us > 1.05 * with_hcoll->second.time_us) return false;
+    compared.insert(cell.collective);
+    gains = gains || !decision.choice.is_default();
+  }
+  return gains && compared.size() == tunable_collectives.size();
+}
+
+void note_threshold_mismatch(const Dataset& dataset, Tuning& tuning) {
+  const std::string now = tuning.thresholds.in_force().label();
+  for (const auto& row : dataset.measurements) {
+    if (row.threshold.empty() || row.threshold == now) continue;
+    tuning.notes.push_back(
+        fmt::format("collectives were measured under the threshold {}, not this bundle's ({})",
+                    row.threshold, now));
+    return;
+  }
+}
+
+}  // namespace
+
+Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& options) {
+  Tuning tuning{{},
+                dataset.machine,
+                options.layout,
+                options.rules,
+                decide_thresholds(model, dataset, options)};
+  tuning.notes = options.notes;
+  Knowledge knowledge(model, dataset.machine, dataset.measurements);
+  for (const auto collective : collectives_to_decide(knowledge.table(), options)) {
+    tuning.collectives[collective] =
+        decide_collective(knowledge, collective, options, tuning.notes);
+  }
+  for (const auto& withdrawal : dataset.withdrawals) withdraw(tuning, withdrawal);
+  tuning.replaces_hcoll = contains(coll_components(dataset.machine), "hcoll") &&
+                          withdrawal_of(dataset.withdrawals, Setting::hcoll) == nullptr &&
+                          loses_nothing_without_hcoll(knowledge, tuning);
+  note_threshold_mismatch(dataset, tuning);
+  return tuning;
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "decide/tuning.hpp"
+
+namespace hatmpi {
+
+// Where one application spends its time: seconds per cell, each standing for the sizes up to twice
+// its own.
+using Focus = std::map<Cell, double>;
+
+struct ThresholdOptions {
+  Bytes floor = default_min_threshold;
+  std::optional<Bytes> cap;
+  bool enabled = true;
+  bool on_gpu_nodes = false;
+  std::map<std::pair<Path, Send>, std::map<Bytes, double>> weights;
+};
+
+struct TuningOptions {
+  Layout layout;
+  EvidenceRules rules;
+  ThresholdOptions thresholds;
+  // Empty means those that were measured, or without measurements those that the model knows.
+  std::vector<Collective> collectives;
+  Focus focus;
+  // Then an empty focus, or list of collectives, means that the application uses none.
+  bool for_application = false;
+  Strings notes;
+};
+
+ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
+                                    const TuningOptions& options);
+std::vector<RankBlock> decide_collective(Knowledge& knowledge, Collective collective,
+                                         const TuningOptions& options, Strings& notes);
+// The dataset may have no rows at all.
+Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& options);
+
+}  // namespace hatmpi

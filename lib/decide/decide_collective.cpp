@@ -1,0 +1,153 @@
+#include <bit>
+#include <cmath>
+#include <set>
+
+#include "decide/candidates.hpp"
+#include "decide/decide.hpp"
+#include "decide/smoothing.hpp"
+#include "numerics/statistics.hpp"
+#include "support/error.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr Bytes largest_predicted_bytes = 512 * MiB;
+
+template <typename Map>
+std::set<Shape> shapes_in(const Map& map, Collective collective) {
+  std::set<Shape> shapes;
+  for (const auto& entry : cells_of(map, collective)) shapes.insert(entry.first.shape);
+  return shapes;
+}
+
+// The first rank count of each range that is decided as one. Powers of two and measured counts
+// stand alone, and no range mixes one node with several.
+std::set<int> range_starts(const Layout& layout, const std::set<Shape>& known) {
+  std::set<int> starts;
+  for (int ranks = 2; ranks <= layout.ranks(); ranks *= 2) starts.insert({ranks, ranks + 1});
+  for (const auto& shape : known) starts.insert({shape.ranks, shape.ranks + 1});
+  for (const int per_node : layout.ranks_per_node)
+    starts.insert({per_node + 1, per_node * layout.nodes + 1});
+  std::erase_if(starts, [&](int ranks) { return ranks < 2 || ranks > layout.ranks() + 1; });
+  return starts;
+}
+
+std::vector<Shape> shapes_for(int ranks, const TuningOptions& options,
+                              const std::set<Shape>& focused) {
+  std::set<Shape> shapes(focused.lower_bound({ranks}), focused.lower_bound({ranks + 1}));
+  if (!shapes.empty()) return {shapes.begin(), shapes.end()};
+  for (const int per_node : options.layout.ranks_per_node) {
+    if (ranks <= per_node * options.layout.nodes) shapes.insert(Shape::packed(ranks, per_node));
+  }
+  return {shapes.begin(), shapes.end()};
+}
+
+std::vector<Bytes> sizes_for(Collective collective, const std::vector<Shape>& shapes,
+                             const TimeTable& measured) {
+  // No rank can hold an Alltoall buffer beyond some gigabytes.
+  const Bytes limit =
+      std::min(largest_predicted_bytes,
+               16 * GiB / std::max<Bytes>(rule_key(collective, shapes[0].ranks, 1), 1));
+  const auto grid = size_grid(collective, limit);
+  std::set<Bytes> sizes(grid.begin(), grid.end());
+  for (const auto& shape : shapes) {
+    for (const auto& entry : cells_of(measured, collective, shape)) sizes.insert(entry.first.bytes);
+  }
+  return {sizes.begin(), sizes.end()};
+}
+
+// Each shape's share of the application's time at this size; empty when it spends none here.
+std::vector<double> time_shares(const Focus& focus, Collective collective,
+                                const std::vector<Shape>& shapes, Bytes bytes) {
+  std::vector<double> shares;
+  double total = 0;
+  for (const auto& shape : shapes) {
+    const auto above = focus.upper_bound({collective, shape, bytes});
+    const bool covers =
+        above != focus.begin() && std::prev(above)->first.collective == collective &&
+        std::prev(above)->first.shape == shape && bytes <= 2 * std::prev(above)->first.bytes;
+    shares.push_back(covers ? std::prev(above)->second : 0);
+    total += shares.back();
+  }
+  if (total == 0) return {};
+  for (double& share : shares) share /= total;
+  return shares;
+}
+
+std::vector<Decision> decisions_from(const std::vector<Evidence>& evidence, Collective collective) {
+  const std::vector<Choice> choices = smooth(evidence);
+  std::vector<Decision> decisions;
+  std::vector<double> gains;
+  for (size_t i = 0; i < evidence.size(); ++i) {
+    const bool keeps = choices[i].is_default();
+    const Estimate estimate =
+        keeps ? Estimate{0, Origin::site_default} : evidence[i].admissible.at(choices[i]);
+    const Decision next{evidence[i].bytes, choices[i], estimate.origin, 1,
+                        keeps ? evidence[i].doubt : Doubt::none};
+    if (decisions.empty() ||
+        std::tie(next.choice, next.origin, next.reason) !=
+            std::tie(decisions.back().choice, decisions.back().origin, decisions.back().reason)) {
+      decisions.push_back(next);
+      gains.clear();
+    }
+    gains.push_back(estimate.expected());
+    decisions.back().speedup = round_to_digits(std::exp(mean(gains)), 3);
+  }
+  if (!decisions.back().choice.is_default() && collective != Collective::barrier) {
+    decisions.push_back(
+        {2 * evidence.back().bytes, {}, Origin::site_default, 1, Doubt::unfamiliar_size});
+  }
+  decisions[0].from_bytes = 0;
+  return decisions;
+}
+
+bool shapes_disagree(const std::vector<std::vector<Evidence>>& by_shape) {
+  return std::any_of(by_shape.begin(), by_shape.end(),
+                     [&](const auto& other) { return smooth(other) != smooth(by_shape[0]); });
+}
+
+}  // namespace
+
+std::vector<RankBlock> decide_collective(Knowledge& knowledge, Collective collective,
+                                         const TuningOptions& options, Strings& notes) {
+  if (facts_of(collective).keyed_by_ignored_arguments) {
+    if (options.layout.ranks() < 2) return {};
+    return {{2, options.layout.ranks(), {{0, {}, Origin::site_default, 1, Doubt::no_safe_rule}}}};
+  }
+  const std::set<Shape> focused = shapes_in(options.focus, collective);
+  std::set<Shape> known = focused;
+  for (const auto& shape : shapes_in(knowledge.table(), collective)) {
+    if (contains(shapes_for(shape.ranks, options, focused), shape)) known.insert(shape);
+  }
+  const std::set<int> starts = range_starts(options.layout, known);
+  std::vector<RankBlock> blocks;
+  for (auto start = starts.begin(); start != starts.end() && std::next(start) != starts.end();
+       ++start) {
+    RankBlock block{*start, *std::next(start) - 1};
+    // Odd, since an even count hides the fall-backs that odd ones meet.
+    const int typical = std::min(((block.min_ranks + block.max_ranks) / 2) | 1, block.max_ranks);
+    const std::vector<Shape> shapes = shapes_for(typical, options, focused);
+    const std::vector<Bytes> sizes = sizes_for(collective, shapes, knowledge.table());
+    std::vector<std::vector<Evidence>> by_shape;
+    for (const auto& shape : shapes)
+      by_shape.push_back(gather_evidence(knowledge, collective, shape, sizes, options.rules));
+    std::vector<Evidence> evidence;
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      std::vector<Evidence> at_size;
+      for (const auto& list : by_shape) at_size.push_back(list[i]);
+      evidence.push_back(
+          combine_shapes(at_size, time_shares(options.focus, collective, shapes, sizes[i])));
+    }
+    if (!focused.empty() && shapes_disagree(by_shape)) {
+      notes.push_back(
+          fmt::format("{} on {} ranks runs in {} shapes that want different algorithms; they are "
+                      "weighed by the application's time",
+                      name_of(collective), typical, shapes.size()));
+    }
+    block.sizes = decisions_from(evidence, collective);
+    blocks.push_back(std::move(block));
+  }
+  return blocks;
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "dataset/protocol_curves.hpp"
+
+namespace hatmpi {
+
+inline constexpr Bytes default_min_threshold = 8 * KiB;
+
+struct ThresholdLimits {
+  Bytes floor = default_min_threshold;
+  Bytes cap = 0;
+  // Whether UCX takes a value per path.
+  bool split = false;
+  // Whether the site leaves UCX_RNDV_THRESH at auto, without which the blocking value is ignored.
+  bool blocking_counts = true;
+  // An application's share of time per message, by the first size of each range. Empty weighs all
+  // alike.
+  std::map<std::pair<Path, Send>, std::map<Bytes, double>> weights;
+};
+
+// The limits that the machine sets. Unexpected eager messages are held in the receiver's memory, so
+// the cap lets a thousand of them take a quarter of a rank's share, and is at most 1 MiB.
+ThresholdLimits limits_of(const Machine& machine, int ranks_per_node);
+
+// The best setting that gains beyond the noise and clearly loses nowhere; else nothing is set.
+Thresholds choose_thresholds(const ProtocolCurves& curves, const ThresholdLimits& limits);
+// Log default time over new time, for every size whose protocol changes.
+std::vector<double> threshold_gains(const ProtocolCurves& curves, const Thresholds& thresholds);
+
+}  // namespace hatmpi

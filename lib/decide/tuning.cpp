@@ -1,0 +1,74 @@
+#include "decide/tuning.hpp"
+
+#include <fmt/format.h>
+
+#include "decide/candidates.hpp"
+#include "machine/site_defaults.hpp"
+
+namespace hatmpi {
+
+std::string ranks_text(int min_ranks, int max_ranks_covered) {
+  return min_ranks == max_ranks_covered ? std::to_string(min_ranks)
+                                        : fmt::format("{}-{}", min_ranks, max_ranks_covered);
+}
+
+std::string explanation_of(Doubt doubt) {
+  constexpr std::array texts{
+      "",
+      "the model has not seen this kind of fabric or link rate",
+      "the job is larger or denser than those that the model has seen",
+      "the size is beyond those measured or seen in training",
+      "predictions here did not hold up on sites that the model had not seen",
+      "han serves these calls, and the model has never seen han",
+      "a gain is possible but not certain",
+      "those sizes or rank counts were not measured",
+      "what gains in one layout is not known to be safe in another",
+      "nothing beats the default by more than the noise",
+      "the change did not pass verification",
+      "the change could not be verified in the time, sizes and memory given",
+      "Open MPI picks its rule by arguments on which ranks may disagree, so no rule is safe"};
+  static_assert(texts.size() == spellings(Doubt{}).size());
+  return texts.at(static_cast<size_t>(doubt));
+}
+
+Decision Tuning::decision_for(Collective collective, int ranks, Bytes bytes) const {
+  if (!collectives.contains(collective)) return {};
+  const auto& blocks = collectives.at(collective);
+  const auto block = std::partition_point(blocks.begin(), blocks.end(),
+                                          [&](const RankBlock& b) { return b.max_ranks < ranks; });
+  if (block == blocks.end() || ranks < block->min_ranks) return {};
+  const auto above = std::partition_point(block->sizes.begin(), block->sizes.end(),
+                                          [&](const Decision& d) { return d.from_bytes <= bytes; });
+  return above == block->sizes.begin() ? Decision{} : *std::prev(above);
+}
+
+bool Tuning::changes(Collective collective) const {
+  if (!collectives.contains(collective)) return false;
+  for (const auto& block : collectives.at(collective)) {
+    for (const auto& decision : block.sizes) {
+      if (!decision.choice.is_default()) return true;
+    }
+  }
+  return false;
+}
+
+bool Tuning::changes_any_rule() const {
+  return std::any_of(collectives.begin(), collectives.end(),
+                     [&](const auto& entry) { return changes(entry.first); });
+}
+
+std::optional<std::string> Tuning::blocked_by(Collective collective,
+                                              const Decision& decision) const {
+  for (const auto& component : coll_components(machine)) {
+    if (component == "tuned") return std::nullopt;
+    if (component == "han" || (component == "hcoll" && replaces_hcoll)) continue;
+    // Outranking UCC can switch off in-network offload, which no prediction may do.
+    const bool passes_ucc =
+        !contains(machine.stack.ucc_collectives, name_of(collective)) ||
+        (decision.origin == Origin::measured && can_steer_ucc(machine, collective));
+    if (component != "ucc" || !passes_ucc) return component;
+  }
+  return "a site setting that excludes tuned";
+}
+
+}  // namespace hatmpi

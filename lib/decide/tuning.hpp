@@ -1,0 +1,100 @@
+#pragma once
+
+#include "decide/evidence.hpp"
+#include "decide/thresholds.hpp"
+
+namespace hatmpi {
+
+// Holds from its size, as OSU prints it, up to the next decision's.
+struct Decision {
+  Bytes from_bytes = 0;
+  Choice choice;
+  Origin origin = Origin::site_default;
+  // Expected, as the geometric mean over the range.
+  double speedup = 1;
+  // Why the default stays.
+  Doubt reason = Doubt::none;
+};
+
+struct RankBlock {
+  int min_ranks = 0;
+  int max_ranks = 0;
+  // Ascending, the first from zero.
+  std::vector<Decision> sizes;
+
+  // The first size beyond a decision.
+  Bytes end_of(size_t index) const {
+    return index + 1 < sizes.size() ? sizes[index + 1].from_bytes : max_message_bytes;
+  }
+};
+
+std::string ranks_text(int min_ranks, int max_ranks);
+std::string explanation_of(Doubt doubt);
+
+// What verification found, for one rule or for everything of a kind.
+struct Verified {
+  std::string subject;
+  double speedup = 1;
+  double low = 1;
+  double high = 1;
+};
+
+// `verified` promises a shown gain, with every change in force, correct and timed.
+enum class Status { unverified, inconclusive, verified };
+constexpr auto spellings(Status) { return std::array{"unverified", "inconclusive", "verified"}; }
+
+inline constexpr const char* overall_subject = "all changes";
+
+struct ThresholdDecision {
+  Thresholds values;
+  // False when the values are only shown, as a comment.
+  bool live = false;
+  Origin origin = Origin::site_default;
+  // Over the sizes whose protocol changes.
+  double speedup = 1;
+  // Why they are not live.
+  std::string reason;
+  // UCX's own, per path, for blocking and non-blocking sends.
+  std::map<std::pair<Path, Send>, Bytes> defaults;
+
+  Thresholds in_force() const { return live ? values : Thresholds{}; }
+};
+
+// Everything that a bundle says.
+struct Tuning {
+  std::string name;
+  // With the versions that the bundle is for.
+  Machine machine;
+  Layout layout;
+  EvidenceRules rules;
+  ThresholdDecision thresholds;
+  std::map<Collective, std::vector<RankBlock>> collectives;
+  // hcoll has no switch per collective. It is turned off only when measurements of every
+  // collective show that nothing is lost.
+  bool replaces_hcoll = false;
+  Strings notes;
+  std::vector<Verified> verified;
+  Status status = Status::unverified;
+  // What keeps it from being verified, each with what would settle that.
+  Strings unsettled;
+
+  // The default outside the covered rank counts.
+  Decision decision_for(Collective collective, int ranks, Bytes bytes) const;
+  bool changes(Collective collective) const;
+  bool changes_any_rule() const;
+  bool changes_anything() const { return thresholds.live || changes_any_rule(); }
+  // The component that outranks tuned and keeps the decision from taking effect, if any.
+  std::optional<std::string> blocked_by(Collective collective, const Decision& decision) const;
+};
+
+// Calls visit(collective, block, index of the decision in the block).
+template <typename Visit>
+void for_each_decision(const Tuning& tuning, const Visit& visit) {
+  for (const auto& [collective, blocks] : tuning.collectives) {
+    for (const auto& block : blocks) {
+      for (size_t i = 0; i < block.sizes.size(); ++i) visit(collective, block, i);
+    }
+  }
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,57 @@
+#include "decide/workload_focus.hpp"
+
+#include "support/error.hpp"
+
+namespace hatmpi {
+namespace {
+
+// A range's weight holds from its first size, and drops to nothing after its last.
+void weigh_messages(const Profile& profile, ThresholdOptions& thresholds) {
+  double busiest = 1e-9;
+  for (const auto& row : profile.point_to_point) busiest = std::max(busiest, row.usage.seconds);
+  // An entry, even of nothing, says that only this application's messages count.
+  thresholds.weights[{Path::intra, Send::blocking}][0] = 0;
+  for (const auto& [path, send, usage] : profile.point_to_point) {
+    // A profile cannot tell one Isend from a window of them.
+    for (const Send style : send == Send::blocking
+                                ? std::vector{send}
+                                : std::vector{Send::nonblocking, Send::windowed}) {
+      auto& weights = thresholds.weights[{path, style}];
+      weights.try_emplace(0);
+      weights.try_emplace(usage.max_bytes + 1);
+      weights[usage.min_bytes] += usage.seconds / busiest;
+    }
+  }
+}
+
+}  // namespace
+
+void focus_on(const Profile& profile, TuningOptions& options) {
+  if (profile.non_commutative && options.rules.assume_commutative) {
+    throw InputError(
+        "the profile shows a non-commutative operation, so --assume-commutative would give this "
+        "application wrong results");
+  }
+  const std::vector<Collective> asked = std::exchange(options.collectives, {});
+  double tunable_seconds = 0;
+  for (const auto& row : profile.collectives) {
+    const bool wanted = asked.empty() ? contains(tunable_collectives, row.collective)
+                                      : contains(asked, row.collective);
+    if (!wanted || row.shape.ranks < 2) continue;
+    if (!contains(options.collectives, row.collective))
+      options.collectives.push_back(row.collective);
+    tunable_seconds += row.usage.seconds;
+    // Rules hold from a measured size upwards, so the range's first size is needed beside its mean.
+    for (const Bytes bytes : {row.usage.min_bytes, row.usage.mean_bytes()})
+      options.focus[{row.collective, row.shape, bytes}] += row.usage.seconds / 2;
+  }
+  weigh_messages(profile, options.thresholds);
+  options.for_application = true;
+  const double share = std::min(profile.mpi_share(), 0.999);
+  options.notes.push_back(fmt::format(
+      "the application spends {:.1f}% of its time in MPI and {:.1f}% in collectives that rules "
+      "reach, so no tuning can make it more than {:.2f}x faster",
+      100 * share, 100 * tunable_seconds / std::max(profile.wall_seconds, 1e-9), 1 / (1 - share)));
+}
+
+}  // namespace hatmpi

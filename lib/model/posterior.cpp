@@ -1,0 +1,188 @@
+#include "model/posterior.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <set>
+
+#include "machine/site_defaults.hpp"
+#include "numerics/statistics.hpp"
+
+namespace hatmpi {
+namespace {
+
+// The work grows with the cube of the observations, and far ones add little.
+constexpr size_t enough_observations = 160;
+constexpr size_t most_observations = 480;
+
+// The model's error in log time, before its learners' disagreement is added.
+constexpr double usual_doubt = 0.2;
+constexpr double foreign_fabric_doubt = 0.35;
+constexpr double component_doubt = 0.6;
+constexpr double simulation_doubt = 0.15;
+
+double distance_between(const Shape& a, const Shape& b) {
+  return std::abs(std::log2(1.0 * a.ranks / b.ranks)) +
+         0.5 * std::abs(std::log2(1.0 * a.ranks_per_node() / b.ranks_per_node())) +
+         ((a.nodes > 1) != (b.nodes > 1) ? 1.5 : 0);
+}
+
+// Nearest first. Only so many are looked at on either side, so that the work does not grow with the
+// dataset.
+std::set<std::pair<double, Shape>> shapes_near(const TimeTable& table, Collective collective,
+                                               const Shape& shape) {
+  std::set<std::pair<double, Shape>> found;
+  const auto all = cells_of(table, collective);
+  auto above = table.lower_bound({collective, shape});
+  auto below = above;
+  for (size_t i = 0; i < enough_observations / 2; ++i) {
+    if (above != all.end()) {
+      const Shape next = above->first.shape;
+      found.emplace(distance_between(shape, next), next);
+      above = cells_of(table, collective, next).end();
+    }
+    if (below != all.begin()) {
+      const Shape next = std::prev(below)->first.shape;
+      found.emplace(distance_between(shape, next), next);
+      below = cells_of(table, collective, next).begin();
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+Knowledge::Knowledge(const Model& model, const Machine& machine, std::vector<Measurement> rows)
+    : model_(model), machine_(machine), table_(tabulate(rows)) {
+  for (auto& row : rows) {
+    ++row_counts_[row.cell.collective];
+    rows_[row.cell].push_back(std::move(row));
+  }
+}
+
+void Knowledge::learn(const std::vector<Measurement>& rows) {
+  for (const auto& row : rows) {
+    rows_[row.cell].push_back(row);
+    ++row_counts_[row.cell.collective];
+    gains_.erase(row.cell.collective);
+    for (auto& [cell, times] : tabulate(rows_[row.cell])) table_[cell] = std::move(times);
+  }
+}
+
+const Timing* Knowledge::timing(const Cell& cell, const Choice& choice) const {
+  const auto times = table_.find(cell);
+  if (times == table_.end()) return nullptr;
+  if (choice.is_default()) return default_timing(machine_, cell, times->second);
+  const auto found = times->second.find(choice);
+  return found != times->second.end() ? &found->second : nullptr;
+}
+
+const MeasuredGains& Knowledge::gains(Collective collective) {
+  return gains_.try_emplace(collective, machine_, table_, collective).first->second;
+}
+
+const NoiseModel& Knowledge::noise_of(const Cell& cell) {
+  NoiseEstimate& estimate = noise_[cell.collective];
+  const size_t rows = row_counts_[cell.collective];
+  if (rows >= 2 * estimate.rows || gains_.contains(cell.collective)) {
+    const MeasuredGains& measured = gains(cell.collective);
+    estimate = {rows, {measured.noise({2, 1}), measured.noise({2, 2})}};
+  }
+  return estimate.by_reach.at(cell.shape.nodes > 1 ? 1 : 0);
+}
+
+// The model knows only tuned's algorithms. For anything else, tuned's default is the first guess.
+void Knowledge::forecast(const std::vector<Query>& queries) {
+  std::vector<Query> missing;
+  std::vector<Forecast*> places;
+  for (const auto& query : queries) {
+    Query unknown{query.cell, {}};
+    for (const auto& choice : query.choices) {
+      const auto [entry, added] = forecasts_.try_emplace({query.cell, choice});
+      if (!added) continue;
+      unknown.choices.push_back(
+          choice.component == Component::tuned ? choice : tuned_default(machine_, query.cell));
+      places.push_back(&entry->second);
+    }
+    if (!unknown.choices.empty()) missing.push_back(std::move(unknown));
+  }
+  if (missing.empty()) return;
+  auto forecasts = model_.collectives_for(machine_).forecast(machine_, missing);
+  for (size_t i = 0; i < places.size(); ++i) *places[i] = std::move(forecasts[i]);
+}
+
+const Forecast& Knowledge::forecast_of(const Cell& cell, const Choice& choice) const {
+  return forecasts_.at({cell, choice});
+}
+
+PriorPoint Knowledge::prior_of(const Cell& cell, const Choice& choice) const {
+  const Forecast& forecast = forecast_of(cell, choice);
+  PriorPoint point{cell, choice.is_default() ? default_choice(machine_, cell) : choice,
+                   forecast.log_time};
+  const bool foreign = model_.doubt_about(machine_, cell) == Doubt::unfamiliar_fabric;
+  point.doubt = point.runs.component != Component::tuned
+                    ? component_doubt
+                    : std::hypot(foreign ? foreign_fabric_doubt : usual_doubt,
+                                 std::min(standard_deviation(forecast.votes), 0.3));
+  return point;
+}
+
+std::vector<Query> Knowledge::measured_near(Collective collective, const Shape& shape) const {
+  std::vector<Query> near;
+  size_t points = 0;
+  size_t shapes = 0;
+  for (const auto& entry : shapes_near(table_, collective, shape)) {
+    if (points >= enough_observations && shapes >= 2) break;
+    ++shapes;
+    for (const auto& [cell, times] : cells_of(table_, collective, entry.second)) {
+      Query& query = near.emplace_back(Query{cell, {}});
+      for (const auto& timed : times) {
+        if (!is_for_two_ranks(collective, timed.first)) query.choices.push_back(timed.first);
+      }
+      points += query.choices.size();
+    }
+  }
+  const size_t stride = points / most_observations + 1;
+  size_t index = 0;
+  std::erase_if(near, [&](const Query&) { return index++ % stride != 0; });
+  return near;
+}
+
+std::vector<Outlook> Knowledge::outlook(const std::vector<Query>& queries) {
+  if (queries.empty()) return {};
+  const auto near = measured_near(queries[0].cell.collective, queries[0].cell.shape);
+  forecast(near);
+  forecast(queries);
+  std::vector<Observation> observations;
+  for (const auto& query : near) {
+    for (const auto& choice : query.choices) {
+      const Timing& seen = table_.at(query.cell).at(choice);
+      // An unknown release's default could be any algorithm, so it says nothing about its
+      // neighbours.
+      if (choice.is_default() && !machine_.stack.openmpi) continue;
+      Observation& observation = observations.emplace_back(
+          Observation{prior_of(query.cell, choice), std::log(seen.time_us),
+                      std::hypot(seen.error, simulation_doubt), 0, choice});
+      if (seen.origin == Origin::simulated) continue;
+      // The noise is that of a gain, which holds two timings.
+      const NoiseModel& noise = noise_of(query.cell);
+      observation.error =
+          std::max(seen.error, noise.independent / std::sqrt(2 * static_cast<double>(seen.rows)));
+      observation.shared_error = noise.shared / std::numbers::sqrt2;
+    }
+  }
+  std::vector<std::vector<PriorPoint>> cells;
+  std::vector<Outlook> outlooks;
+  for (const auto& query : queries) {
+    cells.emplace_back();
+    outlooks.push_back({query.cell, query.choices});
+    for (const auto& choice : query.choices) {
+      cells.back().push_back(prior_of(query.cell, choice));
+      outlooks.back().forecasts.push_back(&forecast_of(query.cell, choice));
+    }
+  }
+  auto beliefs = update_beliefs(observations, cells);
+  for (size_t i = 0; i < outlooks.size(); ++i) outlooks[i].belief = std::move(beliefs[i]);
+  return outlooks;
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "dataset/time_table.hpp"
+#include "model/gaussian_process.hpp"
+#include "model/measured_gains.hpp"
+#include "model/model.hpp"
+
+namespace hatmpi {
+
+// A cell's choices, the default first, with what the model alone and the model corrected by the
+// measurements expect of each.
+struct Outlook {
+  Cell cell;
+  std::vector<Choice> choices;
+  std::vector<const Forecast*> forecasts;
+  Belief belief;
+};
+
+// The model and the measurements of one machine, together.
+class Knowledge {
+ public:
+  Knowledge(const Model& model, const Machine& machine, std::vector<Measurement> rows);
+
+  void learn(const std::vector<Measurement>& rows);
+  // For cells of one collective and one shape. Each query's choices start with the default.
+  std::vector<Outlook> outlook(const std::vector<Query>& queries);
+
+  const Model& model() const { return model_; }
+  const Machine& machine() const { return machine_; }
+  const TimeTable& table() const { return table_; }
+  // Null when it was not measured. See default_timing for what counts as the default.
+  const Timing* timing(const Cell& cell, const Choice& choice) const;
+  const MeasuredGains& gains(Collective collective);
+
+ private:
+  void forecast(const std::vector<Query>& queries);
+  const Forecast& forecast_of(const Cell& cell, const Choice& choice) const;
+  PriorPoint prior_of(const Cell& cell, const Choice& choice) const;
+  const NoiseModel& noise_of(const Cell& cell);
+  std::vector<Query> measured_near(Collective collective, const Shape& shape) const;
+
+  const Model& model_;
+  const Machine& machine_;
+  std::map<Cell, std::vector<Measurement>> rows_;
+  TimeTable table_;
+  std::map<std::pair<Cell, Choice>, Forecast> forecasts_;
+  // Dropped when rows are added.
+  std::map<Collective, MeasuredGains> gains_;
+  // Refreshed less often, since the search asks for an outlook after every few rows.
+  struct NoiseEstimate {
+    size_t rows = 0;
+    std::array<NoiseModel, 2> by_reach;
+  };
+  std::map<Collective, NoiseEstimate> noise_;
+  std::map<Collective, size_t> row_counts_;
+};
+
+}  // namespace hatmpi

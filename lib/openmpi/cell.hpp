@@ -1,0 +1,69 @@
+#pragma once
+
+#include <compare>
+
+#include "openmpi/collectives.hpp"
+
+namespace hatmpi {
+
+inline constexpr int max_ranks = 1 << 24;
+inline constexpr Bytes max_message_bytes = 64 * GiB;
+
+constexpr int divide_up(int a, int b) { return (a + b - 1) / b; }
+
+// A communicator's size and how many nodes it spans.
+struct Shape {
+  int ranks = 0;
+  int nodes = 0;
+
+  static Shape packed(int ranks, int ranks_per_node) {
+    return {ranks, divide_up(ranks, ranks_per_node)};
+  }
+  int ranks_per_node() const { return divide_up(ranks, nodes); }
+  bool fits(int layout_ranks_per_node) const {
+    return *this == packed(ranks, layout_ranks_per_node);
+  }
+  auto operator<=>(const Shape&) const = default;
+};
+
+// The unit within which choices are compared. `bytes` is the size that OSU prints.
+struct Cell {
+  Collective collective{};
+  Shape shape;
+  Bytes bytes = 0;
+  auto operator<=>(const Cell&) const = default;
+};
+
+// A stretch of a map, for a range-based loop. (Clang 14 cannot compile libstdc++'s subrange.)
+template <typename Iterator>
+struct Stretch {
+  Iterator first;
+  Iterator last;
+  Iterator begin() const { return first; }
+  Iterator end() const { return last; }
+};
+
+// The entries of a map by cell that belong to one collective, or to one of its shapes.
+template <typename Map>
+Stretch<typename Map::const_iterator> cells_of(const Map& map, Collective collective) {
+  return {map.lower_bound({collective}), map.lower_bound({collective, {max_ranks + 1}})};
+}
+template <typename Map>
+Stretch<typename Map::const_iterator> cells_of(const Map& map, Collective collective,
+                                               const Shape& shape) {
+  return {map.lower_bound({collective, shape}),
+          map.lower_bound({collective, {shape.ranks, shape.nodes + 1}})};
+}
+
+// The jobs that a bundle is for.
+struct Layout {
+  int nodes = 1;
+  // Ascending.
+  std::vector<int> ranks_per_node;
+
+  int densest() const { return ranks_per_node.back(); }
+  int ranks() const { return nodes * densest(); }
+  bool operator==(const Layout&) const = default;
+};
+
+}  // namespace hatmpi

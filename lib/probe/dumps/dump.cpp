@@ -1,0 +1,202 @@
+#include "probe/dumps/dump.hpp"
+
+#include <cmath>
+
+#include "machine/facts.hpp"
+#include "probe/dumps/lscpu.hpp"
+#include "probe/dumps/port_listing.hpp"
+#include "probe/fabric.hpp"
+#include "probe/ompi_info.hpp"
+#include "probe/topology.hpp"
+#include "probe/ucx_info.hpp"
+#include "support/error.hpp"
+#include "support/pasted.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr size_t max_sightings = 4096;
+constexpr size_t max_ports = 256;
+constexpr std::ptrdiff_t max_dump_lines = 1'000'000;
+
+void add_sighting(Dump& dump, Sighting::Tool tool, const std::string& source, Machine machine) {
+  if (dump.sightings.size() >= max_sightings) {
+    throw InputError("{}: more than the limit of {} tool outputs", source, max_sightings);
+  }
+  dump.sightings.push_back({tool, source, std::move(machine)});
+}
+
+void take_topologies(Strings& lines, const std::string& source, Dump& dump) {
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const size_t start = std::min(lines[i].find("<topology>"), lines[i].find("<topology v"));
+    if (start == std::string::npos) continue;
+    const std::string place = fmt::format("{}:{}", source, i + 1);
+    lines[i].erase(0, start);
+    std::string xml;
+    constexpr std::string_view closing = "</topology>";
+    for (; i < lines.size(); ++i) {
+      const std::string line = std::exchange(lines[i], {});
+      const size_t end = line.find(closing);
+      xml += line.substr(0, end == std::string::npos ? end : end + closing.size()) + '\n';
+      if (end != std::string::npos) break;
+    }
+    if (i == lines.size()) throw InputError("{}: the hwloc XML is cut short", place);
+    add_sighting(dump, Sighting::Tool::hwloc, source, read_topology(xml, place));
+  }
+}
+
+void take_stack(Strings& lines, const std::string& source, Dump& dump) {
+  Machine settings;
+  dump.ucx_devices = read_ucx_info(lines, settings);
+  const bool has_ucx_info = settings.stack.ucx || !settings.stack.transports.empty();
+  if (has_facts(settings)) add_sighting(dump, Sighting::Tool::stack, source, settings);
+  for (auto& line : lines) {
+    const std::string content = trim(line);
+    // Line by line, so that two versions in one file are seen to disagree.
+    if (has_text(content, "ersion") || has_text(content, "Open MPI")) {
+      Machine versions;
+      read_ucx_info({content}, versions);
+      versions.stack.openmpi = parse_ompi_info({content}).version;
+      if (has_facts(versions)) add_sighting(dump, Sighting::Tool::stack, source, versions);
+    }
+    const bool ompi_info = content.starts_with("MCA ") || content.starts_with("mca:");
+    if (ompi_info) dump.ompi_info_lines.push_back(content);
+    if (ompi_info || (has_ucx_info && (content.starts_with('#') || content.starts_with("UCX_")))) {
+      line.clear();
+    }
+  }
+}
+
+// Keeps the first plausible value of each fact, and notes those that contradict it.
+class FactMerger {
+ public:
+  explicit FactMerger(Strings& warnings) : warnings_(warnings) {}
+
+  auto from(const std::string& source, const std::string& prefix) {
+    return [this, source, prefix](const Fact& fact, auto& mine, const auto& theirs) {
+      if (!is_known(theirs)) return;
+      if (accepts(fact, prefix, source, fact_value(mine), fact_value(theirs))) mine = theirs;
+    };
+  }
+
+ private:
+  bool accepts(const Fact& fact, const std::string& prefix, const std::string& source,
+               const Document& mine, const Document& theirs) {
+    const std::string key = prefix + std::string(fact.key);
+    if (!is_plausible(fact, theirs)) {
+      warnings_.push_back(
+          fmt::format("{}: ignoring {} {}, which cannot be", source, key, cite(fact_text(theirs))));
+      return false;
+    }
+    const auto first = sources_.try_emplace(key, source).first;
+    if (mine.is_null()) return true;
+    if (!agree(mine, theirs) && first->second != contradicted) {
+      warnings_.push_back(fmt::format(
+          "{} is {} in {} but {} in {}; keeping the first. Are these from one kind of node?", key,
+          cite(fact_text(mine)), std::exchange(first->second, contradicted),
+          cite(fact_text(theirs)), source));
+    }
+    return false;
+  }
+
+  // lscpu rounds cache sizes.
+  static bool agree(const Document& a, const Document& b) {
+    if (!a.is_number()) return split(lower(fact_text(a))) == split(lower(fact_text(b)));
+    const double slack = a.get<double>() > 1e5 ? 0.05 * a.get<double>() : 0;
+    return std::abs(a.get<double>() - b.get<double>()) <= slack;
+  }
+
+  static constexpr const char* contradicted = "";
+  Strings& warnings_;
+  std::map<std::string, std::string> sources_;
+};
+
+// These look like InfiniBand or RoCE to a tool that does not show the vendor or transport.
+bool is_told_by_device(std::optional<FabricKind> kind) {
+  return kind == FabricKind::omnipath || kind == FabricKind::efa || kind == FabricKind::iwarp;
+}
+
+void merge_port(Port& mine, Port theirs, const std::string& source, FactMerger& merger) {
+  if (is_told_by_device(theirs.kind) && mine.kind) mine.kind = theirs.kind;
+  if (is_told_by_device(mine.kind)) theirs.kind = mine.kind;
+  // A port that is down shows an idle rate, which is not the rate it has when up.
+  if (mine.is_active() && theirs.state && !theirs.is_active()) theirs.rate_gbps.reset();
+  mine.device = theirs.device;
+  mine.number = theirs.number;
+  for_each_port_fact(merger.from(source, fmt::format("port {}:{} ", mine.device, mine.number)),
+                     mine, theirs);
+}
+
+// Intel's "@ 2.70GHz" is the nominal clock, where lscpu's maximum includes turbo.
+Count clock_in_name(const std::string& model) {
+  if (!has_text(model, "@") || !model.ends_with("GHz")) return std::nullopt;
+  const auto ghz = parse_number(trim(replace_all(model.substr(model.rfind('@') + 1), "GHz", "")));
+  return ghz >= 0.1 && ghz <= 20.0 ? Count(std::llround(*ghz * 1000)) : std::nullopt;
+}
+
+void describe_saved_stack(const std::vector<Dump>& dumps, Machine& machine) {
+  Strings lines;
+  Strings devices;
+  for (const auto& dump : dumps) {
+    append(lines, dump.ompi_info_lines);
+    append(devices, dump.ucx_devices);
+  }
+  OpenMpiInfo info = parse_ompi_info(lines);
+  info.version = machine.stack.openmpi;
+  // Every build has coll/basic; without it, this is an excerpt that says nothing of the ranking.
+  if (info.version && info.components.contains("coll:basic")) {
+    describe_openmpi(info, devices, machine);
+  }
+}
+
+}  // namespace
+
+Dump read_dump(std::string_view text, const std::string& source) {
+  if (count_lines(text) > max_dump_lines) {
+    throw InputError("{}: more than the limit of {} lines", source, max_dump_lines);
+  }
+  Dump dump;
+  Strings lines = pasted_lines(text);
+  take_topologies(lines, source, dump);
+  for (auto& machine : take_lscpu(lines)) {
+    add_sighting(dump, Sighting::Tool::lscpu, source, std::move(machine));
+  }
+  take_stack(lines, source, dump);
+  if (auto ports = take_port_listings(lines); !ports.empty()) {
+    add_sighting(dump, Sighting::Tool::port_listing, source, {.ports = std::move(ports)});
+  }
+  std::erase_if(lines, [](const std::string& line) { return trim(line).empty(); });
+  dump.unread = join(lines, "\n");
+  return dump;
+}
+
+Machine combine_dumps(const std::vector<Dump>& dumps, Strings& warnings) {
+  std::multimap<Sighting::Tool, const Sighting*> by_trust;
+  for (const auto& dump : dumps) {
+    for (const auto& sighting : dump.sightings) by_trust.emplace(sighting.tool, &sighting);
+  }
+  Machine machine;
+  FactMerger merger(warnings);
+  std::map<std::pair<std::string, int>, Port> ports;
+  for (const auto& entry : by_trust) {
+    const Sighting& sighting = *entry.second;
+    for_each_fact(merger.from(sighting.source, ""), machine, sighting.machine);
+    for (const auto& port : sighting.machine.ports) {
+      if (!is_plausible({}, port.device)) continue;
+      merge_port(ports[{port.device, port.number}], port, sighting.source, merger);
+      if (ports.size() > max_ports) {
+        throw InputError("{}: more than the limit of {} ports", sighting.source, max_ports);
+      }
+    }
+  }
+  for (const auto& entry : ports) machine.ports.push_back(entry.second);
+  if (const Count nominal = clock_in_name(machine.cpu.model.value_or(""))) {
+    machine.cpu.clock_mhz = nominal;
+  }
+  sum_up_fabric(machine);
+  append(warnings, port_warnings(machine));
+  describe_saved_stack(dumps, machine);
+  return machine;
+}
+
+}  // namespace hatmpi

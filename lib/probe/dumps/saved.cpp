@@ -1,0 +1,74 @@
+#include "probe/dumps/saved.hpp"
+
+#include "machine/facts.hpp"
+#include "probe/dumps/dump.hpp"
+#include "probe/sysfs.hpp"
+#include "support/error.hpp"
+#include "support/folder_walk.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr Bytes max_dump_bytes = 64 * MiB;
+
+class DumpCollector {
+ public:
+  explicit DumpCollector(SavedMachine& result) : result_(result) {}
+
+  void add(const fs::path& path) {
+    if (!fs::is_directory(path)) return add_text(path, read_text(path, max_dump_bytes));
+    if (add_device(absolute_path(path))) return;
+    for (const auto& entry : find_entries(path, is_device)) {
+      if (!fs::exists(entry)) {
+        result_.warnings.push_back(entry.string() +
+                                   ": a link to something that was not saved; copy what it names");
+      } else if (fs::is_directory(entry)) {
+        add_device(entry);
+      } else if (const auto text = read_if_text(entry, max_dump_bytes, result_.warnings)) {
+        add_text(entry, *text);
+      }
+    }
+  }
+
+  const std::vector<Dump>& dumps() const { return dumps_; }
+
+ private:
+  static bool is_device(const fs::path& folder) { return !read_infiniband_device(folder).empty(); }
+
+  bool add_device(const fs::path& folder) {
+    auto ports = read_infiniband_device(folder);
+    if (ports.empty()) return false;
+    dumps_.push_back({{{Sighting::Tool::sysfs, folder.string(), {.ports = std::move(ports)}}}});
+    return true;
+  }
+
+  void add_text(const fs::path& path, const std::string& text) {
+    bytes_ += static_cast<Bytes>(text.size());
+    if (bytes_ > max_dump_bytes) {
+      throw InputError("{}: the dumps together are larger than the limit of {}", path.string(),
+                       format_bytes(max_dump_bytes));
+    }
+    Dump dump = read_dump(text, path.string());
+    if (dump.sightings.empty()) result_.unrecognised.push_back(path.string());
+    if (!dump.unread.empty()) result_.notes += std::exchange(dump.unread, {}) + '\n';
+    dumps_.push_back(std::move(dump));
+  }
+
+  SavedMachine& result_;
+  std::vector<Dump> dumps_;
+  Bytes bytes_ = 0;
+};
+
+}  // namespace
+
+SavedMachine read_saved_machine(const Strings& paths) {
+  SavedMachine result;
+  DumpCollector collector(result);
+  for (const auto& path : paths) collector.add(path);
+  result.machine = combine_dumps(collector.dumps(), result.warnings);
+  const std::string name = trim(absolute_path(paths.at(0)).stem().string());
+  result.machine.name = result.machine.site = is_plausible({}, name) ? name : "cluster";
+  return result;
+}
+
+}  // namespace hatmpi

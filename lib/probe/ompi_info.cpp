@@ -1,0 +1,145 @@
+#include "probe/ompi_info.hpp"
+
+#include <fnmatch.h>
+
+#include "openmpi/releases.hpp"
+
+namespace hatmpi {
+namespace {
+
+std::string unquoted(const std::string& text) {
+  const bool quoted = text.size() >= 2 && text.starts_with('"') && text.ends_with('"');
+  return quoted ? text.substr(1, text.size() - 2) : text;
+}
+
+// mca:coll:tuned:param:coll_tuned_priority:value:30
+void read_parsable_line(const std::string& line, OpenMpiInfo& info) {
+  const Strings fields = split(line, ":");
+  if (fields.size() == 4 && line.starts_with("ompi:version:full:")) info.version = fields[3];
+  if (fields.size() < 5 || fields[0] != "mca") return;
+  if (fields[3] == "version") info.components.insert(fields[1] + ":" + fields[2]);
+  if (fields[3] != "param" || fields.size() < 6) return;
+  const size_t start = join({fields.begin(), fields.begin() + 6}, ":").size() + 1;
+  const std::string rest = unquoted(line.substr(std::min(start, line.size())));
+  if (fields[5] == "value") info.values[fields[4]] = rest;
+  if (fields[5] == "source") info.sources[fields[4]] = rest;
+}
+
+// MCA coll tuned: parameter "coll_tuned_priority" (current value: "30", data source: ...
+void read_pretty_line(const std::string& line, OpenMpiInfo& info) {
+  const Strings words = split(line, " \t:");
+  if (words.size() == 3 && (line.starts_with("Open MPI:") || line.starts_with("Open MPI v"))) {
+    info.version = words[2].substr(words[2].starts_with('v') ? 1 : 0);
+  }
+  if (words.size() == 4 && has_text(line, " (Open MPI) ")) info.version = words[3];
+  if (words.size() > 3 && words[0] == "MCA" && words[3] == "(MCA") {
+    info.components.insert(words[1] + ":" + words[2]);
+  }
+  constexpr std::string_view name_mark = "parameter \"";
+  constexpr std::string_view value_mark = "\" (current value: \"";
+  const size_t name = line.find(name_mark);
+  const size_t value = line.find(value_mark);
+  if (name == std::string::npos || value == std::string::npos || value < name + name_mark.size())
+    return;
+  const std::string rest = line.substr(value + value_mark.size());
+  info.values[line.substr(name + name_mark.size(), value - name - name_mark.size())] =
+      rest.substr(0, rest.find('"'));
+}
+
+bool listed(const std::string& list, const std::string& name) {
+  const bool excludes = list.starts_with('^');
+  return list.empty() || contains(split(list, "^,"), name) != excludes;
+}
+
+// Open MPI prefers UCX only where UCX has a transport and a device from its two lists.
+bool ucx_has_wanted_device(const OpenMpiInfo& info, const Strings& ucx_devices) {
+  const std::string transports =
+      info.value("pml_ucx_tls", "rc_verbs,ud_verbs,rc_mlx5,dc_mlx5,ud_mlx5");
+  const std::string patterns = info.value("pml_ucx_devices", "mlx*");
+  if (transports == "any" && patterns == "any") return true;
+  return std::any_of(ucx_devices.begin(), ucx_devices.end(), [&](const std::string& entry) {
+    const size_t slash = entry.find('/');
+    if (transports != "any" && !listed(transports, entry.substr(0, slash))) return false;
+    const Strings wanted = split(patterns, ",");
+    return std::any_of(wanted.begin(), wanted.end(), [&](const std::string& pattern) {
+      return pattern == "any" ||
+             ::fnmatch(pattern.c_str(), entry.substr(slash + 1).c_str(), 0) == 0;
+    });
+  });
+}
+
+Text pml_in_charge(const OpenMpiInfo& info, const Strings& ucx_devices, const Machine& machine) {
+  if (!info.values.contains("pml")) return std::nullopt;
+  if (info.allows("pml", "ucx")) {
+    if (!info.allows("pml", "ob1") || ucx_has_wanted_device(info, ucx_devices)) return "ucx";
+    if (ucx_devices.empty() && machine.fabric.kind != FabricKind::tcp) return std::nullopt;
+  }
+  const bool matching_fabric =
+      machine.fabric.kind == FabricKind::omnipath || machine.fabric.kind == FabricKind::efa;
+  return info.allows("pml", "cm") && (matching_fabric || !info.allows("pml", "ob1")) ? "cm" : "ob1";
+}
+
+Strings coll_ranking(const OpenMpiInfo& info, const Machine& machine) {
+  const std::map<std::string, int> usual_priorities{
+      {"tuned", 30}, {"han", parse_version(info.version.value_or("")) >= openmpi_5 ? 35 : 0},
+      {"hcoll", 90}, {"ucc", 10},
+      {"basic", 10}, {"adapt", 0},
+      {"sm", 0},     {"xhc", 0},
+      {"acoll", 0}};
+  std::multimap<std::int64_t, std::string, std::greater<>> ranked;
+  for (const auto& [name, usual] : usual_priorities) {
+    if (!info.allows("coll", name)) continue;
+    if (name == "ucc" && !info.is_on("coll_ucc_enable")) continue;
+    // hcoll needs an RDMA device to start.
+    if (name == "hcoll" &&
+        (info.value("coll_hcoll_enable") == "0" || machine.fabric.kind == FabricKind::tcp))
+      continue;
+    ranked.emplace(parse_integer(info.value("coll_" + name + "_priority")).value_or(usual), name);
+  }
+  Strings names;
+  for (const auto& [priority, name] : ranked) {
+    if (priority > 0 && !contains(names, "tuned")) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+std::string OpenMpiInfo::value(const std::string& name, const std::string& otherwise) const {
+  const auto found = values.find(name);
+  return found != values.end() ? found->second : otherwise;
+}
+
+bool OpenMpiInfo::is_on(const std::string& name) const {
+  return !contains(Strings{"", "0", "false"}, value(name));
+}
+
+bool OpenMpiInfo::allows(const std::string& framework, const std::string& component) const {
+  return components.contains(framework + ":" + component) && listed(value(framework), component);
+}
+
+OpenMpiInfo parse_ompi_info(const Strings& lines) {
+  OpenMpiInfo info;
+  for (const auto& raw : lines) {
+    const std::string line = trim(raw);
+    if (line.starts_with("mca:") || line.starts_with("ompi:"))
+      read_parsable_line(line, info);
+    else
+      read_pretty_line(line, info);
+  }
+  if (info.version && !parse_version(*info.version)) info.version.reset();
+  return info;
+}
+
+void describe_openmpi(const OpenMpiInfo& info, const Strings& ucx_devices, Machine& machine) {
+  machine.stack.openmpi = info.version;
+  machine.stack.pml = pml_in_charge(info, ucx_devices, machine);
+  machine.stack.coll = coll_ranking(info, machine);
+  for (const auto collective : tunable_collectives) {
+    if (info.allows("coll", "ucc") && listed(info.value("coll_ucc_cts"), name_of(collective))) {
+      machine.stack.ucc_collectives.push_back(name_of(collective));
+    }
+  }
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,192 @@
+#include "probe/probe.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+
+#include <memory>
+
+#include "launch/ucx_of_openmpi.hpp"
+#include "probe/fabric.hpp"
+#include "probe/site_rules.hpp"
+#include "probe/sysfs.hpp"
+#include "probe/topology.hpp"
+#include "probe/ucx_info.hpp"
+#include "probe/verbs.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr double tool_timeout_seconds = 120;
+
+// Started early, since each takes a good part of a second.
+class StackTool {
+ public:
+  StackTool(Strings words, const Environment& environment) : name_(words[0]) {
+    if (find_program(name_, environment))
+      child_ = std::make_unique<Child>(Command{std::move(words), environment});
+  }
+
+  Strings lines(Strings& warnings) {
+    if (!child_) {
+      warnings.push_back(name_ + " is not on the PATH, so its version and settings are unknown");
+      return {};
+    }
+    if (child_->finish(now_seconds() + tool_timeout_seconds) != 0) {
+      warnings.push_back(name_ + " failed: " + last_words(child_->errors()));
+    }
+    return lines_of(child_->unread_output());
+  }
+
+ private:
+  std::string name_;
+  std::unique_ptr<Child> child_;
+};
+
+utsname system_names() {
+  utsname names{};
+  ::uname(&names);
+  return names;
+}
+
+std::string cluster_name(const Environment& environment) {
+  if (const auto name = variable(environment, "SLURM_CLUSTER_NAME")) return *name;
+  std::string name = host_name();
+  name = name.substr(0, name.find('.'));
+  name.erase(name.find_last_not_of("0123456789-_") + 1);
+  return name.empty() ? "cluster" : name;
+}
+
+const Port* same_port(const std::vector<Port>& ports, const Port& wanted) {
+  const auto found = std::find_if(ports.begin(), ports.end(), [&](const Port& port) {
+    return port.device == wanted.device && port.number == wanted.number;
+  });
+  return found != ports.end() ? &*found : nullptr;
+}
+
+void probe_fabric(const fs::path& sysfs, Probe& probe) {
+  Machine& machine = probe.machine;
+  const std::vector<Port> from_hwloc =
+      std::exchange(machine.ports, query_verbs_ports(probe.warnings));
+  const std::vector<Port> from_sysfs = read_infiniband_class(sysfs / "class/infiniband");
+  for (const auto& port : from_sysfs) {
+    if (same_port(machine.ports, port) != nullptr) continue;
+    probe.warnings.push_back(fmt::format(
+        "the kernel has port {}:{} but libibverbs does not; is its provider library installed?",
+        port.device, port.number));
+    machine.ports.push_back(port);
+  }
+  for (auto& port : machine.ports) {
+    // verbs' speed field stops at NDR.
+    if (const Port* other = same_port(from_sysfs, port); other != nullptr && other->rate_gbps) {
+      port.rate_gbps = other->rate_gbps;
+    }
+    if (const Port* other = same_port(from_hwloc, port)) port.pcie_gbps = other->pcie_gbps;
+  }
+  sum_up_fabric(machine);
+  append(probe.warnings, port_warnings(machine));
+  if (!machine.fabric.kind) return read_ethernet(sysfs, machine);
+  for (const char* driver : {"mlx5_core", "mlx4_core", "hfi1", "efa"}) {
+    if (!fs::exists(sysfs / "module" / driver) || machine.fabric.driver) continue;
+    const auto version = read_attribute(sysfs / "module" / driver / "version");
+    machine.fabric.driver = fmt::format("{} {}", driver, version.value_or("in-tree"));
+  }
+  if (rlimit limit{}; ::getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur < 4 * GiB) {
+    probe.warnings.push_back(
+        fmt::format("the memlock limit is {}, too low for RDMA; set 'ulimit -l unlimited'",
+                    format_bytes(static_cast<Bytes>(limit.rlim_cur))));
+  }
+}
+
+Count nominal_clock_mhz(const fs::path& sysfs) {
+  for (const char* name : {"base_frequency", "cpuinfo_max_freq"}) {
+    const auto khz = parse_integer(
+        read_attribute(sysfs / "devices/system/cpu/cpu0/cpufreq" / name).value_or(""));
+    if (khz >= 100'000) return *khz / 1000;
+  }
+  return std::nullopt;
+}
+
+void warn_of_excluded_ucx(const OpenMpiInfo& info, Strings& warnings) {
+  if (info.components.contains("pml:ucx") && !info.allows("pml", "ucx")) {
+    const auto source = info.sources.find("pml");
+    warnings.push_back(
+        fmt::format("pml = {} (from {}) excludes the UCX pml, so UCX settings do nothing",
+                    info.value("pml"), source != info.sources.end() ? source->second : "the site"));
+  }
+}
+
+void warn_of_other_ucx(const UcxInstallation& ucx, const Environment& environment,
+                       Strings& warnings) {
+  if (!ucx.library) return;
+  const auto on_path = find_program("ucx_info", environment);
+  if (!ucx.ucx_info) {
+    warnings.push_back(fmt::format(
+        "no ucx_info goes with Open MPI's UCX ({}), so its version and settings are unknown",
+        ucx.library->string()));
+  } else if (on_path && !fs::equivalent(*on_path, *ucx.ucx_info)) {
+    warnings.push_back(
+        fmt::format("{} is not of the UCX that Open MPI uses, so {} was asked instead",
+                    on_path->string(), ucx.ucx_info->string()));
+  }
+}
+
+}  // namespace
+
+Strings override_warnings(const Environment& environment) {
+  Strings overrides;
+  for (const auto& entry : environment) {
+    const bool setting = entry.first.starts_with("UCX_") || entry.first.starts_with("MPI_UCX_") ||
+                         entry.first.starts_with("OMPI_MCA_");
+    if (setting) overrides.push_back(entry.first);
+  }
+  if (overrides.empty()) return {};
+  return {"these overrides count as the site's default; unset any that jobs will not have: " +
+          join(overrides, ", ")};
+}
+
+std::string host_name() { return system_names().nodename; }
+
+Probe probe_this_node(const Environment& environment) {
+  StackTool ompi_info({"ompi_info", "--parsable", "--all"}, environment);
+  const UcxInstallation ucx = find_ucx_of_openmpi(environment);
+  std::optional<StackTool> ucx_info;
+  if (ucx.ucx_info || !ucx.library)
+    ucx_info.emplace(Strings{ucx.ucx_info.value_or("ucx_info"), "-v", "-d", "-c"}, environment);
+  Probe probe{probe_topology()};
+  warn_of_other_ucx(ucx, environment, probe.warnings);
+  Machine& machine = probe.machine;
+  machine.name = machine.site = cluster_name(environment);
+  machine.kernel = system_names().release;
+  if (!machine.cpu.arch) machine.cpu.arch = system_names().machine;
+  if (!machine.gpu.count) machine.gpu.count = 0;
+  // libibverbs honours the same variable.
+  const fs::path sysfs = variable(environment, "SYSFS_PATH").value_or("/sys");
+  machine.cpu.clock_mhz = nominal_clock_mhz(sysfs);
+  probe_fabric(sysfs, probe);
+
+  const Strings ucx_devices =
+      read_ucx_info(ucx_info ? ucx_info->lines(probe.warnings) : Strings{}, machine);
+  const OpenMpiInfo info = parse_ompi_info(ompi_info.lines(probe.warnings));
+  describe_openmpi(info, ucx_devices, machine);
+  read_site_rules(info, machine, probe.warnings);
+  if (const auto source = info.sources.find("mca_base_env_list");
+      source != info.sources.end() && source->second.starts_with("file")) {
+    if (const std::string list = info.value("mca_base_env_list"); !list.empty())
+      machine.stack.env_list = list;
+  }
+  warn_of_excluded_ucx(info, probe.warnings);
+  return probe;
+}
+
+bool looks_like_login_node(const Machine& machine, const Environment& environment) {
+  const auto sbatch = find_program("sbatch", environment);
+  // A distribution's client package that was never configured belongs to no cluster.
+  const bool configured = variable(environment, "SLURM_CONF") ||
+                          variable(environment, "SLURM_CONF_SERVER") ||
+                          fs::exists("/etc/slurm/slurm.conf") || fs::exists("/run/slurm/conf");
+  return sbatch && (configured || fs::canonical(*sbatch) != "/usr/bin/sbatch") &&
+         !variable(environment, "SLURM_JOB_ID") && machine.fabric.kind == FabricKind::tcp;
+}
+
+}  // namespace hatmpi

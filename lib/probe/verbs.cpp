@@ -1,0 +1,59 @@
+#include "probe/verbs.hpp"
+
+#include <fmt/format.h>
+#include <infiniband/verbs.h>
+
+#include <memory>
+
+#include "probe/fabric.hpp"
+
+namespace hatmpi {
+namespace {
+
+Port describe_port(const std::string& device, int number, const ibv_port_attr& attributes) {
+  constexpr std::array states{"down", "down", "init", "armed", "active", "active_defer"};
+  constexpr std::array layers{"Unspecified", "InfiniBand", "Ethernet"};
+  Port port{device, number};
+  port.state = attributes.state < states.size() ? states.at(attributes.state) : "down";
+  port.link_layer = layers.at(attributes.link_layer < layers.size() ? attributes.link_layer : 0);
+  port.rate_gbps = link_rate(attributes.active_width, attributes.active_speed);
+  if (attributes.active_mtu >= IBV_MTU_256 && attributes.active_mtu <= IBV_MTU_4096) {
+    port.mtu = 128U << static_cast<unsigned>(attributes.active_mtu);
+  }
+  return port;
+}
+
+bool query_device(ibv_device* device, std::vector<Port>& ports) {
+  const std::unique_ptr<ibv_context, decltype(&ibv_close_device)> context(ibv_open_device(device),
+                                                                          ibv_close_device);
+  ibv_device_attr attributes{};
+  if (!context || ibv_query_device(context.get(), &attributes) != 0) return false;
+  for (int number = 1; number <= attributes.phys_port_cnt; ++number) {
+    ibv_port_attr port_attributes{};
+    if (ibv_query_port(context.get(), static_cast<uint8_t>(number), &port_attributes) != 0)
+      return false;
+    Port port = describe_port(ibv_get_device_name(device), number, port_attributes);
+    if (attributes.fw_ver[0] != '\0') port.firmware = attributes.fw_ver;
+    identify(port, {attributes.vendor_id, attributes.vendor_part_id,
+                    device->transport_type == IBV_TRANSPORT_IWARP});
+    ports.push_back(port);
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<Port> query_verbs_ports(Strings& warnings) {
+  int count = 0;
+  const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> devices(
+      ibv_get_device_list(&count), ibv_free_device_list);
+  std::vector<Port> ports;
+  for (int i = 0; devices && i < count; ++i) {
+    if (query_device(devices.get()[i], ports)) continue;
+    warnings.push_back(fmt::format("libibverbs cannot query {}, so UCX cannot use it either",
+                                   ibv_get_device_name(devices.get()[i])));
+  }
+  return ports;
+}
+
+}  // namespace hatmpi

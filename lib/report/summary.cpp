@@ -1,0 +1,174 @@
+#include "report/summary.hpp"
+
+#include <fmt/format.h>
+#include <cmath>
+#include <set>
+#include "bundle/explain.hpp"
+#include "decide/changes.hpp"
+#include "machine/site_defaults.hpp"
+#include "numerics/statistics.hpp"
+#include "openmpi/releases.hpp"
+
+namespace hatmpi {
+namespace {
+
+void add_threshold_cautions(const Tuning& tuning, Strings& cautions) {
+  const Thresholds thresholds = tuning.thresholds.in_force();
+  bool lowered = false;
+  for (const Path path : {Path::intra, Path::inter}) {
+    lowered = lowered ||
+              thresholds.in_force(path, Send::blocking).value_or(ucx_default_blocking_threshold) <
+                  ucx_default_blocking_threshold;
+    const bool measured = tuning.thresholds.defaults.contains({path, Send::blocking}) ||
+                          tuning.thresholds.defaults.contains({path, Send::nonblocking});
+    if (!measured && thresholds.in_force(path, Send::blocking) &&
+        contains(paths_of(tuning.layout), path)) {
+      cautions.push_back(fmt::format(
+          "the threshold also applies to {}-node traffic, which was not measured", name_of(path)));
+    }
+  }
+  if (lowered) {
+    cautions.emplace_back(
+        "blocking sends now wait for their receiver at a lower size, which can hang programs that "
+        "rely on "
+        "buffering; --min-threshold 256K avoids that");
+  }
+  if (!thresholds.variables().empty() && openmpi_of(tuning.machine) < openmpi_5) {
+    cautions.emplace_back(
+        "on Open MPI 4.1, set any mca_base_env_list before loading the bundle, not after");
+  }
+}
+
+// Everything that one collective's rules of one origin change.
+struct Extent {
+  std::set<std::string> algorithms;
+  std::set<int> ranks;
+  std::set<Bytes> sizes;
+  std::vector<double> log_speedups;
+
+  void add(Collective collective, const RankBlock& block, size_t i) {
+    algorithms.insert(algorithm_name(collective, block.sizes[i].choice));
+    ranks.insert({block.min_ranks, block.max_ranks});
+    if (i + 1 < block.sizes.size())
+      sizes.insert({block.sizes[i].from_bytes, block.sizes[i + 1].from_bytes});
+    log_speedups.push_back(std::log(block.sizes[i].speedup));
+  }
+
+  std::string choices() const {
+    return algorithms.size() > 2 ? fmt::format("{} algorithms", algorithms.size())
+                                 : join({algorithms.begin(), algorithms.end()}, ", ");
+  }
+
+  std::string place() const {
+    std::string text =
+        log_speedups.size() > 1 ? fmt::format("{} ranges in ", log_speedups.size()) : "";
+    text += ranks_text(*ranks.begin(), *ranks.rbegin()) + " ranks";
+    if (sizes.empty()) return text;
+    return fmt::format("{}, {} to {}", text, format_bytes(*sizes.begin()),
+                       format_bytes(*sizes.rbegin()));
+  }
+};
+
+std::vector<Strings> change_rows(const Tuning& tuning) {
+  std::map<std::tuple<Collective, Origin, bool>, Extent> extents;
+  for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
+    const Decision& decision = block.sizes[i];
+    if (decision.choice.is_default()) return;
+    extents[{collective, decision.origin, tuning.blocked_by(collective, decision).has_value()}].add(
+        collective, block, i);
+  });
+  std::vector<Strings> rows;
+  for (const auto& [key, extent] : extents) {
+    const auto& [collective, origin, inactive] = key;
+    rows.push_back(
+        {name_of(collective), extent.choices(), extent.place(), name_of(origin),
+         inactive ? "inactive" : fmt::format("{:.2f}x", std::exp(mean(extent.log_speedups)))});
+  }
+  return rows;
+}
+
+}  // namespace
+
+Strings cautions(const Tuning& tuning) {
+  Strings cautions = tuning.notes;
+  if (!tuning.machine.stack.openmpi)
+    cautions.emplace_back(
+        "the Open MPI version is unknown, so the bundle is for 4.1; --openmpi names another");
+  add_threshold_cautions(tuning, cautions);
+  std::set<std::string> blockers;
+  for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
+    const auto blocker = tuning.blocked_by(collective, block.sizes[i]);
+    if (blocker && !block.sizes[i].choice.is_default()) blockers.insert(*blocker);
+  });
+  for (const auto& blocker : blockers) {
+    cautions.push_back(
+        fmt::format("rules are inactive, because {} outranks tuned; it is only displaced where "
+                    "measurements show no loss",
+                    blocker));
+  }
+  for (const auto& entry : tuning.collectives) {
+    Strings others;
+    for (const auto other : facts_of(entry.first).leaks_into) others.push_back(name_of(other));
+    if (others.empty() || !tuning.changes(entry.first)) continue;
+    cautions.push_back(fmt::format("{} rules also reach {}, which can be built on it",
+                                   name_of(entry.first), join(others, ", ")));
+  }
+  if (tuning.changes(Collective::alltoall)) {
+    cautions.emplace_back(
+        "with alltoall rules, an in-place MPI_Alltoall must pass a datatype or MPI_DATATYPE_NULL "
+        "as "
+        "its ignored send type, not a null pointer");
+  }
+  if (tuning.rules.assume_commutative) {
+    cautions.emplace_back(
+        "under this bundle a user-defined reduction can go wrong if it is not commutative, or if "
+        "its datatype has a lower bound other than zero");
+  }
+  for (const auto& rule : unsafe_rules(tuning))
+    cautions.push_back("this bundle is unsafe: " + rule);
+  return cautions;
+}
+
+std::vector<Strings> summary_rows(const Tuning& tuning) {
+  std::vector<Strings> rows{{"setting", "value", "where", "origin", "expected gain"}};
+  const ThresholdDecision& thresholds = tuning.thresholds;
+  for (const auto& [name, value] : thresholds.values.variables()) {
+    rows.push_back({name, value, "sizes that change protocol", name_of(thresholds.origin),
+                    thresholds.live ? fmt::format("{:.2f}x", thresholds.speedup) : "not set"});
+  }
+  append(rows, change_rows(tuning));
+  return rows;
+}
+
+std::string summary_text(const Tuning& tuning) {
+  const ThresholdDecision& thresholds = tuning.thresholds;
+  const std::vector<Strings> rows = summary_rows(tuning);
+  std::string text = rows.size() > 1 ? format_table(rows) : "Nothing changes: the defaults stay.\n";
+  text += "\nLeft at the default:\n";
+  if (!thresholds.live) text += fmt::format("  UCX threshold: {}\n", thresholds.reason);
+  bool worth_measuring = false;
+  for (const auto& entry : left_alone(tuning)) {
+    text += fmt::format("  parts of {}: {}\n", join(entry["collectives"].get<Strings>(), ", "),
+                        entry["meaning"].get<std::string>());
+    worth_measuring = worth_measuring || !contains(Strings{"default_is_best", "failed_verification",
+                                                           "not_verified", "no_safe_rule"},
+                                                   entry["reason"].get<std::string>());
+  }
+  if (worth_measuring) text += "To measure those: " + measuring_command(tuning) + "\n";
+  for (const auto& caution : cautions(tuning)) text += "Note: " + caution + "\n";
+  return text;
+}
+
+std::string status_text(Status status, const Strings& unsettled) {
+  constexpr std::array meanings{
+      "Its gains are expected, not shown; run 'hatmpi verify' on the cluster before you roll it "
+      "out.",
+      "No loss was shown, but that is not enough to call it verified:",
+      "It gains, and every change was in force, gave right results and was timed."};
+  std::string text =
+      fmt::format("Status: {}. {}\n", name_of(status), meanings.at(static_cast<size_t>(status)));
+  for (const auto& question : unsettled) text += "  " + question + "\n";
+  return text;
+}
+
+}  // namespace hatmpi

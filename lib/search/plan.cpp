@@ -1,0 +1,167 @@
+#include "search/plan.hpp"
+
+#include <bit>
+#include <set>
+
+#include "decide/candidates.hpp"
+#include "machine/site_defaults.hpp"
+#include "support/yaml.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr int plan_format = 1;
+// Cells below this share of the busiest one's time are not worth any of the budget.
+constexpr double negligible_share = 0.002;
+
+int full_points_per_size(const Machine& machine, Collective collective) {
+  return static_cast<int>(tuned_choices(collective, openmpi_of(machine)).size()) + 1;
+}
+
+void add_cell(Sweep& sweep, const Machine& machine, const Plan& plan, Bytes bytes, double weight) {
+  const Cell cell{sweep.collective, sweep.shape, bytes};
+  if (!fits_memory(cell, sweep.layout, plan, machine)) return;
+  sweep.cells.push_back({cell, measurable_choices(machine, cell)});
+  sweep.weights.push_back(weight);
+  sweep.full_points += full_points_per_size(machine, sweep.collective);
+}
+
+std::vector<Sweep> focused_sweeps(const Machine& machine, const Layout& layout, const Plan& plan,
+                                  const Focus& focus) {
+  double busiest = 0;
+  for (const auto& entry : focus) busiest = std::max(busiest, entry.second);
+  std::map<std::pair<Collective, Shape>, std::map<Bytes, double>> wanted;
+  for (const auto& [cell, seconds] : focus) {
+    if (seconds < negligible_share * busiest || !contains(plan.collectives, cell.collective))
+      continue;
+    if (cell.shape.nodes > layout.nodes || cell.shape.ranks_per_node() > layout.densest()) continue;
+    const Bytes element = facts_of(cell.collective).element_bytes;
+    const Bytes bytes = cell.collective == Collective::barrier
+                            ? 0
+                            : std::max(cell.bytes / element, Bytes{1}) * element;
+    if (bytes <= plan.max_bytes) wanted[{cell.collective, cell.shape}][bytes] += seconds / busiest;
+  }
+  std::vector<Sweep> sweeps;
+  for (const auto& [key, sizes] : wanted) {
+    Sweep sweep{key.first, key.second, layout.densest()};
+    for (const auto& [bytes, weight] : sizes) add_cell(sweep, machine, plan, bytes, weight);
+    // These few cells are all that matters, so no share of them is held back.
+    sweep.full_points *= 4;
+    if (!sweep.cells.empty()) sweeps.push_back(std::move(sweep));
+  }
+  std::stable_sort(sweeps.begin(), sweeps.end(), [](const Sweep& a, const Sweep& b) {
+    return *std::max_element(a.weights.begin(), a.weights.end()) >
+           *std::max_element(b.weights.begin(), b.weights.end());
+  });
+  return sweeps;
+}
+
+}  // namespace
+
+Plan load_plan(const fs::path& path) {
+  const YamlNode root = YamlNode::load(path);
+  root.require_format(plan_format);
+  root.allow_only({"format", "collectives", "min_bytes", "max_bytes", "ranks", "threshold",
+                   "max_memory", "repeats", "point_ms", "iterations"});
+  Plan plan;
+  if (const auto* node = root.find("collectives")) {
+    const Strings names = node->texts();
+    try {
+      plan.collectives = parse_tunable_collectives(names);
+    } catch (const InputError& error) {
+      node->fail(error.what());
+    }
+  }
+  if (const auto* node = root.find("min_bytes")) plan.min_bytes = node->bytes();
+  if (const auto* node = root.find("max_bytes"))
+    plan.max_bytes = node->bytes(std::max<Bytes>(plan.min_bytes, 1));
+  for (const auto& node : root.items_at("ranks")) plan.ranks.push_back(node.count(2, max_ranks));
+  if (const auto* node = root.find("threshold")) plan.threshold = node->flag();
+  if (const auto* node = root.find("max_memory")) plan.max_memory = node->bytes(1);
+  if (const auto* node = root.find("repeats"))
+    plan.pace.repeats = plan.threshold_pace.repeats = node->count(1, 200);
+  if (const auto* node = root.find("point_ms")) {
+    plan.pace.point_us = plan.threshold_pace.point_us =
+        static_cast<int>(1000 * node->number(0.01, 10'000));
+  }
+  if (const auto* node = root.find("iterations")) plan.pace.iterations = node->count(1, 100'000);
+  return plan;
+}
+
+std::vector<int> rank_counts(const Layout& layout, int ranks_per_node) {
+  const int total = layout.nodes * ranks_per_node;
+  const auto floor_of = [](int ranks) {
+    return static_cast<int>(std::bit_floor(static_cast<unsigned>(ranks)));
+  };
+  std::vector<int> wanted{total, ranks_per_node, floor_of(total) * 3 / 4};
+  for (int ranks = floor_of(total); ranks >= 2; ranks /= 2) wanted.push_back(ranks);
+  wanted.push_back(floor_of(ranks_per_node) * 3 / 4);
+  // A site-wide rule needs the same count measured in every layout.
+  for (const int other : layout.ranks_per_node)
+    append(wanted, {other * layout.nodes, other, floor_of(other * layout.nodes) * 3 / 4});
+  std::vector<int> counts;
+  for (const int ranks : wanted) {
+    if (ranks >= 2 && ranks <= total && !contains(counts, ranks)) counts.push_back(ranks);
+  }
+  return counts;
+}
+
+bool fits_memory(const Cell& cell, int ranks_per_node, const Plan& plan, const Machine& machine) {
+  const Bytes buffer = buffer_bytes(cell.collective, cell.shape.ranks, cell.bytes);
+  // Ours to send and to receive, and up to two more inside the algorithm. MPI counts in ints.
+  const Bytes per_node = 4 * buffer * std::min(ranks_per_node, cell.shape.ranks);
+  return cell.bytes <= GiB &&
+         per_node <= plan.max_memory.value_or(machine.memory_bytes.value_or(16 * GiB) / 4);
+}
+
+std::vector<Sweep> plan_sweeps(const Machine& machine, const Layout& layout, const Plan& plan,
+                               const Focus& focus) {
+  if (!focus.empty()) return focused_sweeps(machine, layout, plan, focus);
+  std::vector<Sweep> sweeps;
+  std::set<Shape> planned;
+  for (auto per_node = layout.ranks_per_node.rbegin(); per_node != layout.ranks_per_node.rend();
+       ++per_node) {
+    for (const int ranks : plan.ranks.empty() ? rank_counts(layout, *per_node) : plan.ranks) {
+      const Shape shape = Shape::packed(ranks, *per_node);
+      if (shape.nodes > layout.nodes || !planned.insert(shape).second) continue;
+      for (const auto collective : plan.collectives) {
+        Sweep sweep{collective, shape, *per_node};
+        for (const Bytes bytes : size_grid(collective, plan.max_bytes)) {
+          if (bytes >= plan.min_bytes || bytes == 0)
+            add_cell(sweep, machine, plan, bytes, ranks == layout.nodes * *per_node ? 2 : 1);
+        }
+        if (!sweep.cells.empty()) sweeps.push_back(std::move(sweep));
+      }
+    }
+  }
+  return sweeps;
+}
+
+std::vector<Sweep> recorded_sweeps(const ReplayMeasurer& recording, const Plan& plan,
+                                   const std::optional<Layout>& layout) {
+  std::vector<Sweep> sweeps;
+  for (const auto& [cell, choices] : recording.points()) {
+    const bool in_sizes = cell.collective == Collective::barrier ||
+                          (cell.bytes >= plan.min_bytes && cell.bytes <= plan.max_bytes);
+    const bool in_layout =
+        !layout || (cell.shape.nodes <= layout->nodes && cell.shape.ranks <= layout->ranks());
+    const bool in_ranks =
+        cell.shape.ranks > 1 && (plan.ranks.empty() || contains(plan.ranks, cell.shape.ranks));
+    if (!contains(plan.collectives, cell.collective) || !in_sizes || !in_layout || !in_ranks)
+      continue;
+    if (sweeps.empty() || sweeps.back().collective != cell.collective ||
+        sweeps.back().shape != cell.shape) {
+      sweeps.push_back({cell.collective, cell.shape});
+    }
+    Query query{cell, choices};
+    if (!choices[0].is_default()) query.choices.insert(query.choices.begin(), Choice{});
+    sweeps.back().cells.push_back(query);
+    sweeps.back().weights.push_back(1);
+    sweeps.back().full_points += static_cast<int>(choices.size());
+  }
+  std::stable_sort(sweeps.begin(), sweeps.end(),
+                   [](const Sweep& a, const Sweep& b) { return a.shape.ranks > b.shape.ranks; });
+  return sweeps;
+}
+
+}  // namespace hatmpi

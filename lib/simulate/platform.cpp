@@ -1,0 +1,127 @@
+#include "simulate/platform.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <random>
+
+#include "numerics/statistics.hpp"
+
+namespace hatmpi {
+namespace {
+
+// Box-Muller, because std::normal_distribution differs between standard libraries.
+double standard_normal(std::mt19937_64& random) {
+  const auto uniform = [&] { return (static_cast<double>(random() >> 11U) + 0.5) / 0x1p53; };
+  const double radius = std::sqrt(-2 * std::log(uniform()));
+  return radius * std::cos(2 * std::numbers::pi * uniform());
+}
+
+PathCosts nominal_path(double overhead, double latency, double bytes_per_us, double lanes) {
+  PathCosts costs{overhead, latency, 2 * latency, {}, lanes};
+  for (size_t i = 0; i < transfer_sizes.size(); ++i) {
+    costs.transfer[i] = overhead / 2 + static_cast<double>(transfer_sizes[i]) / bytes_per_us;
+  }
+  return costs;
+}
+
+}  // namespace
+
+double PathCosts::transfer_time(Bytes bytes) const {
+  const auto size = static_cast<double>(bytes);
+  if (bytes <= transfer_sizes.front()) return transfer.front();
+  if (bytes >= transfer_sizes.back())
+    return transfer.back() * size / static_cast<double>(transfer_sizes.back());
+  size_t i = 0;
+  while (bytes > transfer_sizes[i + 1]) ++i;
+  const auto from = static_cast<double>(transfer_sizes[i]);
+  const double along =
+      std::log(size / from) / std::log(static_cast<double>(transfer_sizes[i + 1]) / from);
+  return transfer[i] * std::pow(transfer[i + 1] / transfer[i], along);
+}
+
+double Platform::work(const Instruction& instruction) const {
+  const auto bytes = static_cast<double>(instruction.bytes);
+  if (instruction.kind == Instruction::Kind::copy) return bytes * copy;
+  const double cached = std::min<double>(bytes, 256 * KiB);
+  return cached * reduce_in_cache + (bytes - cached) * reduce_in_memory;
+}
+
+std::vector<double> Platform::slowness(const Cell& cell) const {
+  std::mt19937_64 lasting(1);
+  std::mt19937_64 passing(cell.bytes * max_ranks + cell.shape.ranks);
+  std::vector<double> factors;
+  for (int node = 0; node < cell.shape.nodes; ++node) {
+    factors.push_back(std::exp(node_variability * standard_normal(lasting) +
+                               time_variability * standard_normal(passing)));
+  }
+  return factors;
+}
+
+double Platform::call_time(const std::vector<double>& finished) const {
+  return statistic == Statistic::rank_mean ? mean(finished)
+                                           : *std::max_element(finished.begin(), finished.end());
+}
+
+std::vector<double*> Platform::parameters() {
+  std::vector<double*> values{&call_overhead, &reduce_in_cache, &reduce_in_memory, &copy};
+  for (auto& path : paths) {
+    append(values, {&path.overhead, &path.latency, &path.handshake, &path.lanes});
+    for (double& time : path.transfer) values.push_back(&time);
+  }
+  return values;
+}
+
+int packing_of(const Shape& shape, const std::vector<int>& layouts) {
+  for (const int layout : layouts) {
+    if (layout > 0 && shape.fits(layout)) return layout;
+  }
+  return shape.ranks_per_node();
+}
+
+Platform nominal_platform(const Machine& machine) {
+  constexpr double bytes_per_us_at_1_gbps = 125;
+  const bool tcp = machine.fabric.kind == FabricKind::tcp;
+  const double port = machine.fabric.rate_gbps.value_or(tcp ? 10 : 100) * bytes_per_us_at_1_gbps;
+  const auto ports = static_cast<double>(machine.fabric.ports.value_or(1));
+  // UCX spreads one message over at most two ports.
+  const double rails = std::min(ports, 2.0);
+  const double slower = 2500.0 / static_cast<double>(machine.cpu.clock_mhz.value_or(2500));
+  // A socket's memory feeds about a dozen copying cores.
+  const double memory_lanes = 12.0 * static_cast<double>(machine.cpu.sockets.value_or(2));
+  const bool dragonfly = has_text(lower(machine.fabric.topology.value_or("")), "dragonfly");
+  return {.topology = dragonfly ? FabricTopology::dragonfly : FabricTopology::fat_tree,
+          .paths = {nominal_path(0.1 * slower, 0.25, 5000, memory_lanes),
+                    nominal_path((tcp ? 3 : 0.15) * slower, tcp ? 15 : 1.2, 0.9 * port * rails,
+                                 ports / rails)},
+          .threshold = 16 * KiB,
+          .call_overhead = 0.2,
+          .reduce_in_cache = 1.5e-4 * slower,
+          .reduce_in_memory = 3e-4,
+          .copy = 1.5e-4,
+          .node_variability = 0.02,
+          .time_variability = 0.02};
+}
+
+Document platform_document(Platform platform) {
+  std::vector<double> values;
+  for (const double* value : platform.parameters()) values.push_back(*value);
+  return {{"topology", platform.topology},
+          {"threshold", platform.threshold},
+          {"node_variability", platform.node_variability},
+          {"time_variability", platform.time_variability},
+          {"statistic", platform.statistic},
+          {"parameters", values}};
+}
+
+Platform read_platform(const Document& document) {
+  Platform platform{.topology = document.at("topology"),
+                    .threshold = document.at("threshold"),
+                    .node_variability = document.at("node_variability"),
+                    .time_variability = document.at("time_variability"),
+                    .statistic = document.at("statistic")};
+  size_t i = 0;
+  for (double* value : platform.parameters()) *value = document.at("parameters").at(i++);
+  return platform;
+}
+
+}  // namespace hatmpi

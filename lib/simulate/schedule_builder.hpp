@@ -1,0 +1,84 @@
+#pragma once
+
+#include "simulate/schedule.hpp"
+
+namespace hatmpi {
+
+// Writes one rank's part of a schedule. Sizes are counted in elements.
+class ScheduleBuilder {
+ public:
+  ScheduleBuilder(Schedule& schedule, int own_rank, Bytes element_bytes, int max_rounds)
+      : rank(own_rank),
+        size(static_cast<int>(schedule.ranks.size())),
+        element(element_bytes),
+        schedule_(schedule),
+        max_rounds_(max_rounds) {}
+
+  void start_send(int to, Bytes count) { add(Instruction::Kind::send, to, count); }
+  void start_receive(int from, Bytes count) { add(Instruction::Kind::receive, from, count); }
+  void wait() { add(Instruction::Kind::wait, 0, 0); }
+  void reduce(Bytes count) { add(Instruction::Kind::reduce, 0, count); }
+  void copy(Bytes count) { add(Instruction::Kind::copy, 0, count); }
+
+  void send(int to, Bytes count) {
+    start_send(to, count);
+    wait();
+  }
+  void receive(int from, Bytes count) {
+    start_receive(from, count);
+    wait();
+  }
+  void exchange(int to, Bytes sent, int from, Bytes received) {
+    start_send(to, sent);
+    receive(from, received);
+  }
+
+  // The rounds to write, out of `total`.
+  std::vector<std::int64_t> rounds(std::int64_t total, bool fills_pipeline = false) {
+    if (total <= 1) return std::vector<std::int64_t>(total, 0);
+    schedule_.rounds = total;
+    schedule_.fills_pipeline = fills_pipeline;
+    const std::int64_t kept = std::min<std::int64_t>(total, max_rounds_);
+    std::vector<std::int64_t> chosen;
+    for (std::int64_t i = 0; i < kept; ++i) chosen.push_back((2 * i + 1) * total / (2 * kept));
+    return chosen;
+  }
+
+  int wrap(std::int64_t position) const {
+    return static_cast<int>((position % size + size) % size);
+  }
+
+  const int rank;
+  const int size;
+  const Bytes element;
+
+ private:
+  void add(Instruction::Kind kind, int peer, Bytes count) {
+    schedule_.ranks[rank].push_back({kind, wrap(peer), count * element});
+  }
+
+  Schedule& schedule_;
+  int max_rounds_;
+};
+
+// One of `parts` shares, of which the first get what is left over.
+inline Bytes share_of(Bytes count, Bytes parts, Bytes index) {
+  return count / parts + (index < count % parts ? 1 : 0);
+}
+
+// In schedule_trees.cpp.
+void write_bcast(ScheduleBuilder& out, const Choice& choice, Bytes count);
+void write_tree_reduce(ScheduleBuilder& out, const Choice& choice, Bytes count);
+// In schedule_reductions.cpp.
+void write_reduce(ScheduleBuilder& out, const Choice& choice, Bytes count);
+void write_allreduce(ScheduleBuilder& out, const Choice& choice, Bytes count);
+void write_reduce_scatter(ScheduleBuilder& out, const Choice& choice, Bytes count);
+// In schedule_exchanges.cpp.
+void write_alltoall(ScheduleBuilder& out, const Choice& choice, Bytes count);
+void write_allgather(ScheduleBuilder& out, const Choice& choice, Bytes count);
+void write_barrier(ScheduleBuilder& out, const Choice& choice);
+
+// What tuned runs by itself, after fall-backs.
+Choice builtin_counterpart(Collective collective, int ranks, Bytes bytes, Bytes element_bytes);
+
+}  // namespace hatmpi

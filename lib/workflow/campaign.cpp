@@ -1,0 +1,121 @@
+#include "workflow/campaign.hpp"
+
+#include "measure/live.hpp"
+#include "measure/protocol_sweep.hpp"
+#include "support/log.hpp"
+
+namespace hatmpi {
+namespace {
+
+// Of the budget, when there are collectives to measure afterwards.
+constexpr double threshold_share_of_time = 0.4;
+// For the job to end in order before the deadline.
+constexpr double closing_seconds = 0.3;
+
+SearchOptions search_options(const Campaign& campaign, double deadline, Journal& journal) {
+  return {campaign.exhaustive, campaign.tuning.rules.assume_commutative, deadline,
+          [&journal](const auto& rows) { journal.record(rows); }};
+}
+
+int row_count(const Dataset& dataset) {
+  return static_cast<int>(dataset.measurements.size() + dataset.protocols.size());
+}
+
+void measure_threshold(const Site& site, const Campaign& campaign, Journal& journal,
+                       CampaignResult& result) {
+  Site limited = site;
+  if (!campaign.plan.collectives.empty())
+    limited.deadline = site.now() + threshold_share_of_time * site.seconds_left();
+  const double start = site.now();
+  Text pml;
+  int attempts = 0;
+  try {
+    with_second_launch([&] {
+      ++attempts;
+      pml = sweep_protocols(limited, campaign.tuning.layout, campaign.plan.threshold_pace,
+                            campaign.allow_tcp_fallback, journal);
+    });
+    // A dataset that has every row already needs no launch.
+    if (!pml) --attempts;
+  } catch (const OutOfTime&) {
+    result.complete = false;
+  }
+  result.launches += attempts;
+  if (!pml) return;
+  log_info("the threshold stage took " + format_seconds(site.now() - start));
+  if (pml != "ucx")
+    log_warning(fmt::format(
+        "Open MPI uses the {} pml, not UCX, so a threshold would do nothing here", *pml));
+}
+
+// Rows under different thresholds cannot be compared, so a dataset keeps to one.
+void require_same_threshold(const Dataset& dataset, const std::string& label,
+                            const fs::path& folder) {
+  for (const auto& row : dataset.measurements) {
+    if (row.threshold.empty() || row.threshold == label) continue;
+    throw InputError(
+        "{} was measured under the threshold {}, and these options give {}; choose a new folder",
+        folder.string(), row.threshold, label);
+  }
+}
+
+}  // namespace
+
+CampaignResult run_live(const Site& site, const Model& model, const Campaign& campaign,
+                        const fs::path& folder) {
+  const Layout& layout = campaign.tuning.layout;
+  const auto sweeps = plan_sweeps(site.machine, layout, campaign.plan, campaign.tuning.focus);
+  if (sweeps.empty() && !campaign.plan.collectives.empty() && campaign.tuning.focus.empty()) {
+    throw InputError(
+        "there is nothing to measure: no size and rank count fits the layout, the sizes and the "
+        "memory bound");
+  }
+  Journal journal(folder, site.machine);
+  const int rows_before = row_count(journal.dataset());
+  CampaignResult result;
+  // More threshold rows could move the threshold from under the collectives that are measured.
+  if (campaign.plan.threshold && journal.dataset().measurements.empty())
+    measure_threshold(site, campaign, journal, result);
+
+  TuningOptions measured_only = campaign.tuning;
+  measured_only.rules.trust = Trust::measured;
+  Thresholds thresholds = decide_thresholds(model, journal.dataset(), measured_only).in_force();
+  // A withdrawn threshold stays in force only to continue rows that were measured under it.
+  const auto& rows = journal.dataset().measurements;
+  if (withdrawal_of(journal.dataset().withdrawals, Setting::threshold) != nullptr &&
+      (rows.empty() || rows.back().threshold != thresholds.label()))
+    thresholds = {};
+  require_same_threshold(journal.dataset(), thresholds.label(), folder);
+  LiveOptions live{layout.nodes, campaign.plan.pace, thresholds.variables(), thresholds.label(),
+                   campaign.allow_tcp_fallback};
+  if (!campaign.exhaustive) live.pace.drop_percent = 200;
+  LiveMeasurer measurer(site, live, journal);
+  Knowledge knowledge(model, site.machine, journal.dataset().measurements);
+  if (!sweeps.empty())
+    log_info(fmt::format("measuring {} sweeps with the threshold at {}", sweeps.size(),
+                         thresholds.label()));
+  SearchOptions options = search_options(campaign, site.deadline - closing_seconds, journal);
+  options.now = [&site] { return site.now(); };
+  try {
+    result.complete = search(knowledge, measurer, sweeps, options) && result.complete;
+  } catch (const OutOfTime&) {
+    result.complete = false;
+  }
+  return {journal.dataset(), row_count(journal.dataset()) - rows_before,
+          result.launches + measurer.launches(), result.complete, journal.failures()};
+}
+
+CampaignResult run_offline(Measurer& measurer, const Machine& machine,
+                           const std::vector<Sweep>& sweeps, const Model& model,
+                           const Campaign& campaign, const fs::path& folder, double deadline) {
+  if (sweeps.empty())
+    throw InputError("there is nothing to ask for: no point fits these collectives and sizes");
+  Journal journal(folder, machine);
+  const int rows_before = row_count(journal.dataset());
+  Knowledge knowledge(model, machine, journal.dataset().measurements);
+  const bool complete =
+      search(knowledge, measurer, sweeps, search_options(campaign, deadline, journal));
+  return {journal.dataset(), row_count(journal.dataset()) - rows_before, 0, complete, {}};
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "dataset/journal.hpp"
+#include "search/search.hpp"
+
+// A whole benchmark run, from an empty or half-finished dataset folder.
+namespace hatmpi {
+
+struct Campaign {
+  Plan plan;
+  TuningOptions tuning;
+  bool exhaustive = false;
+  bool allow_tcp_fallback = false;
+};
+
+struct CampaignResult {
+  Dataset dataset;
+  int new_rows = 0;
+  int launches = 0;
+  // False when time ran out first.
+  bool complete = true;
+  std::vector<Failure> failures;
+};
+
+// The threshold first, then the collectives with that threshold in force.
+CampaignResult run_live(const Site& site, const Model& model, const Campaign& campaign,
+                        const fs::path& folder);
+// The same search against any source that needs no launch, such as a recording.
+CampaignResult run_offline(Measurer& measurer, const Machine& machine,
+                           const std::vector<Sweep>& sweeps, const Model& model,
+                           const Campaign& campaign, const fs::path& folder, double deadline);
+
+}  // namespace hatmpi
