@@ -3,7 +3,8 @@
 hatmpi_library(support SHOWS fmt::fmt nlohmann_json::nlohmann_json
                LINKS spdlog::spdlog PkgConfig::yaml PkgConfig::crypto boost_headers)
 hatmpi_library(numerics LINKS boost_headers)
-hatmpi_library(openmpi USES support)
+hatmpi_library(transfer USES support)
+hatmpi_library(openmpi USES transfer)
 hatmpi_library(launch USES support)
 hatmpi_library(machine USES openmpi)
 hatmpi_library(settings USES openmpi)

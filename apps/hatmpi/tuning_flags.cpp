@@ -89,9 +89,9 @@ void TuningFlags::add_to(CLI::App& command) {
       ->type_name("MODEL");
   command.add_option("--workload", workload, "Tune for the application in this profile")
       ->type_name("FILE");
-  add_collectives_flag(
-      command, options.collectives,
-      "Any of allreduce, alltoall, bcast, reduce, allgather, reduce_scatter, barrier; or all");
+  Strings tunable;
+  for (const auto collective : tunable_collectives()) tunable.push_back(name_of(collective));
+  add_collectives_flag(command, options.collectives, "Any of " + join(tunable, ", ") + "; or all");
   command.add_flag("--assume-commutative", options.rules.assume_commutative,
                    "Admit algorithms that need user-defined reductions to commute, on datatypes "
                    "with lower bound 0");

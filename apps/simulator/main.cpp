@@ -57,8 +57,7 @@ class SimulatedJob {
     if (!std::getline(std::cin, line)) return;
     const Document request = Document::parse(line);
     const Cell cell{request.at("collective"), shape_, request.at("bytes")};
-    const Choice choice = Choice::tuned(request.at("algorithm"), request.at("segment_bytes"),
-                                        request.at("max_requests"));
+    const Choice choice{Component::tuned, request.at("algorithm"), request.at("parameters")};
     parts_ = sampled_schedules(cell, choice, simulated_rounds(cell.collective));
     slowness_ = platform_.slowness(cell);
     reserve_buffer();

@@ -139,7 +139,7 @@ Strings bundle_differences(const Tuning& before, const Tuning& after) {
                                     threshold_text(before.thresholds),
                                     threshold_text(after.thresholds)));
   }
-  for (const auto collective : tunable_collectives)
+  for (const auto collective : tunable_collectives())
     add_rule_differences(before, after, collective, sentences);
   return sentences;
 }

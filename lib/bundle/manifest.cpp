@@ -13,8 +13,9 @@ constexpr int bundle_format = 2;
 Document decision_document(const Tuning& tuning, Collective collective, const Decision& decision) {
   Document entry{{"from_bytes", decision.from_bytes},
                  {"algorithm", algorithm_name(collective, decision.choice)}};
-  if (decision.choice.segment_bytes > 0) entry["segment_bytes"] = decision.choice.segment_bytes;
-  if (decision.choice.max_requests > 0) entry["max_requests"] = decision.choice.max_requests;
+  for (const auto& [name, value] : named_parameters(decision.choice)) {
+    if (value > 0) entry[name] = value;
+  }
   entry["origin"] = name_of(decision.origin);
   if (decision.reason != Doubt::none) entry["reason"] = name_of(decision.reason);
   if (decision.choice.is_default()) return entry;
@@ -25,17 +26,17 @@ Document decision_document(const Tuning& tuning, Collective collective, const De
 }
 
 Decision read_decision(const YamlNode& node, Collective collective) {
-  node.allow_only({"from_bytes", "algorithm", "segment_bytes", "max_requests", "origin", "reason",
-                   "speedup", "inactive_under"});
-  const auto choice = parse_choice(collective, node.at("algorithm").text());
+  Strings keys{"from_bytes", "algorithm", "origin", "reason", "speedup", "inactive_under"};
+  for (const auto& facts : parameter_table) keys.emplace_back(facts.name);
+  node.allow_only(keys);
+  const auto choice =
+      parse_choice(collective, node.at("algorithm").text(), [&](const std::string& key) {
+        return node.find(key) != nullptr ? node.at(key).count(0, 1 << 30) : 0;
+      });
   if (!choice)
     node.fail(name_of(collective) + " has no algorithm " + cite(node.at("algorithm").text()));
   Decision decision{node.at("from_bytes").integer(0, 2 * max_message_bytes), *choice,
                     node.at("origin").one_of<Origin>()};
-  if (const auto* found = node.find("segment_bytes"))
-    decision.choice.segment_bytes = found->count(0, 1 << 30);
-  if (const auto* found = node.find("max_requests"))
-    decision.choice.max_requests = found->count(0, 1 << 30);
   if (const auto* found = node.find("speedup")) decision.speedup = found->number(0, 1e30);
   if (const auto* found = node.find("reason")) decision.reason = found->one_of<Doubt>();
   return decision;
@@ -172,7 +173,7 @@ Manifest load_manifest(const fs::path& bundle) {
                 {root.at("trust").one_of<Trust>(), root.at("assume_commutative").flag()},
                 read_threshold_decision(root.at("thresholds"))};
   Strings tunable;
-  for (const auto collective : tunable_collectives) tunable.push_back(name_of(collective));
+  for (const auto collective : tunable_collectives()) tunable.push_back(name_of(collective));
   root.at("collectives").allow_only(tunable);
   for (const auto& entry : root.at("collectives").entries()) {
     const Collective collective = from_name<Collective>(entry.key()).value();

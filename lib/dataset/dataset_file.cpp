@@ -1,5 +1,6 @@
 #include "dataset/dataset_file.hpp"
 
+#include "dataset/columns.hpp"
 #include "dataset/verdicts_file.hpp"
 #include "machine/machine_file.hpp"
 #include "support/csv.hpp"
@@ -8,23 +9,18 @@
 namespace hatmpi {
 namespace {
 
-constexpr int largest_count = 1 << 30;
 constexpr std::int64_t most_samples = 1'000'000'000'000;
 
 CsvColumns measurement_columns() {
-  return {
-      {"collective", "algorithm", "segment_bytes", "ranks", "nodes", "bytes", "time_us",
-       "statistic", "samples"},
-      {"origin", "launch", "batch", "spread", "threshold", "component", "max_requests", "layout"}};
+  return with_parameter_columns({{"collective", "algorithm", "segment_bytes", "ranks", "nodes",
+                                  "bytes", "time_us", "statistic", "samples"},
+                                 {"origin", "launch", "batch", "spread", "threshold", "component",
+                                  "max_requests", "layout"}});
 }
 
 CsvColumns protocol_columns() {
   return {{"path", "send", "protocol", "bytes", "time_us", "samples"},
           {"spread", "default_threshold"}};
-}
-
-int count_in(const CsvRow& row, const std::string& column) {
-  return row.has(column) ? static_cast<int>(row.integer(column, 0, largest_count)) : 0;
 }
 
 double time_in(const CsvRow& row) { return row.number("time_us", 1e-6, 1e12); }
@@ -64,29 +60,6 @@ std::string spread_text(std::optional<double> spread) {
 }
 
 }  // namespace
-
-Cell cell_in(const CsvRow& row) {
-  Cell cell;
-  cell.collective = row.one_of<Collective>("collective");
-  cell.shape.ranks = static_cast<int>(row.integer("ranks", 1, max_ranks));
-  cell.shape.nodes = static_cast<int>(row.integer("nodes", 1, cell.shape.ranks));
-  cell.bytes = row.integer("bytes", 0, max_message_bytes);
-  if (cell.collective == Collective::barrier) cell.bytes = 0;
-  return cell;
-}
-
-Choice choice_in(const CsvRow& row, Collective collective) {
-  auto choice = parse_choice(collective, row.text("algorithm"));
-  if (!choice) {
-    Strings known = algorithm_names(collective);
-    known.emplace_back("default");
-    row.fail(fmt::format("{} has no algorithm {}; {}", name_of(collective),
-                         cite(row.text("algorithm")), suggest(row.text("algorithm"), known)));
-  }
-  if (choice->component != Component::tuned) return *choice;
-  return Choice::tuned(choice->algorithm, count_in(row, "segment_bytes"),
-                       count_in(row, "max_requests"));
-}
 
 std::vector<Measurement> parse_measurements(std::string_view text, const std::string& source) {
   std::vector<Measurement> rows;
@@ -141,16 +114,21 @@ std::vector<Dataset> load_datasets(const Strings& folders) {
 std::string measurements_header() { return measurement_columns().header(); }
 
 std::string measurement_lines(std::span<const Measurement> rows) {
+  const CsvColumns columns = measurement_columns();
   std::string text;
   for (const auto& row : rows) {
-    const Cell& cell = row.cell;
-    text += fmt::format(
-        "{},{},{},{},{},{},{:.10g},{},{},{},{},{},{},{},{},{},{}\n", name_of(cell.collective),
-        algorithm_name(cell.collective, row.choice), row.choice.segment_bytes, cell.shape.ranks,
-        cell.shape.nodes, cell.bytes, row.time_us, name_of(row.statistic), row.samples,
-        name_of(row.origin), blank_if_zero(row.launch), blank_if_zero(row.batch),
-        spread_text(row.spread), row.threshold, row.component ? name_of(*row.component) : "",
-        row.choice.max_requests, blank_if_zero(row.layout));
+    CsvFields fields = point_fields(row.cell, row.choice);
+    append(fields, {{"time_us", fmt::format("{:.10g}", row.time_us)},
+                    {"statistic", name_of(row.statistic)},
+                    {"samples", std::to_string(row.samples)},
+                    {"origin", name_of(row.origin)},
+                    {"launch", blank_if_zero(row.launch)},
+                    {"batch", blank_if_zero(row.batch)},
+                    {"spread", spread_text(row.spread)},
+                    {"threshold", row.threshold},
+                    {"component", row.component ? name_of(*row.component) : ""},
+                    {"layout", blank_if_zero(row.layout)}});
+    text += columns.line(fields);
   }
   return text;
 }

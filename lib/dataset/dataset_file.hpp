@@ -13,8 +13,6 @@ inline constexpr const char* machine_file = "machine.yaml";
 inline constexpr const char* measurements_file = "measurements.csv";
 inline constexpr const char* thresholds_file = "thresholds.csv";
 
-Cell cell_in(const CsvRow& row);
-Choice choice_in(const CsvRow& row, Collective collective);
 std::vector<Measurement> parse_measurements(std::string_view text, const std::string& source);
 std::vector<ProtocolMeasurement> parse_protocols(std::string_view text, const std::string& source);
 Dataset load_dataset(const fs::path& folder);

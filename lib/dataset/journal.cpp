@@ -1,5 +1,6 @@
 #include "dataset/journal.hpp"
 
+#include "dataset/columns.hpp"
 #include "dataset/dataset_file.hpp"
 #include "dataset/verdicts_file.hpp"
 #include "machine/differences.hpp"
@@ -14,18 +15,17 @@ namespace {
 constexpr const char* failures_file = "failures.csv";
 
 CsvColumns failure_columns() {
-  return {{"collective", "algorithm", "segment_bytes", "max_requests", "ranks", "nodes", "bytes",
-           "reason"},
-          {}};
+  return with_parameter_columns({{"collective", "algorithm", "segment_bytes", "max_requests",
+                                  "ranks", "nodes", "bytes", "reason"},
+                                 {}});
 }
 
 std::string failures_text(const std::vector<Failure>& failures) {
   std::string text = failure_columns().header();
   for (const auto& [cell, choice, reason] : failures) {
-    text +=
-        fmt::format("{},{},{},{},{},{},{},{}\n", name_of(cell.collective),
-                    algorithm_name(cell.collective, choice), choice.segment_bytes,
-                    choice.max_requests, cell.shape.ranks, cell.shape.nodes, cell.bytes, reason);
+    CsvFields fields = point_fields(cell, choice);
+    fields.emplace_back("reason", reason);
+    text += failure_columns().line(fields);
   }
   return text;
 }

@@ -70,8 +70,7 @@ TimeTable tabulate(std::span<const Measurement> rows) {
   std::map<Cell, Rows> by_cell;
   for (const auto& row : rows) {
     const bool empty_call = row.cell.bytes == 0 && row.cell.collective != Collective::barrier;
-    if (contains(tunable_collectives, row.cell.collective) && row.cell.shape.ranks > 1 &&
-        !empty_call) {
+    if (is_tunable(row.cell.collective) && row.cell.shape.ranks > 1 && !empty_call) {
       by_cell[row.cell].push_back(&row);
     }
   }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "dataset/dataset_file.hpp"
+#include "dataset/columns.hpp"
 
 namespace hatmpi {
 namespace {
@@ -11,9 +11,10 @@ enum class Failing { slower, breaks_a_call };
 constexpr auto spellings(Failing) { return std::array{"slower", "breaks_a_call"}; }
 
 CsvColumns verdict_columns() {
-  return {{"setting", "verdict"},
-          {"speedup", "collective", "algorithm", "segment_bytes", "max_requests", "min_ranks",
-           "max_ranks", "from_bytes", "to_bytes"}};
+  return with_parameter_columns(
+      {{"setting", "verdict"},
+       {"speedup", "collective", "algorithm", "segment_bytes", "max_requests", "min_ranks",
+        "max_ranks", "from_bytes", "to_bytes"}});
 }
 
 Withdrawal withdrawal_in(const CsvRow& row) {
@@ -33,14 +34,18 @@ Withdrawal withdrawal_in(const CsvRow& row) {
 
 std::string verdict_line(const Withdrawal& withdrawal) {
   const auto& [change, speedup] = withdrawal;
-  const std::string start = fmt::format("{},{},{}", name_of(change.setting),
-                                        name_of(speedup ? Failing::slower : Failing::breaks_a_call),
-                                        speedup ? fmt::format("{:.3f}", *speedup) : "");
-  if (change.setting != Setting::rule) return start + ",,,,,,,,\n";
-  return fmt::format("{},{},{},{},{},{},{},{},{}\n", start, name_of(change.collective),
-                     algorithm_name(change.collective, change.choice), change.choice.segment_bytes,
-                     change.choice.max_requests, change.min_ranks, change.max_ranks,
-                     change.from_bytes, change.to_bytes);
+  CsvFields fields{{"setting", name_of(change.setting)},
+                   {"verdict", name_of(speedup ? Failing::slower : Failing::breaks_a_call)},
+                   {"speedup", speedup ? fmt::format("{:.3f}", *speedup) : ""}};
+  if (change.setting == Setting::rule) {
+    append(fields, choice_fields(change.collective, change.choice));
+    append(fields, {{"collective", name_of(change.collective)},
+                    {"min_ranks", std::to_string(change.min_ranks)},
+                    {"max_ranks", std::to_string(change.max_ranks)},
+                    {"from_bytes", std::to_string(change.from_bytes)},
+                    {"to_bytes", std::to_string(change.to_bytes)}});
+  }
+  return verdict_columns().line(fields);
 }
 
 }  // namespace

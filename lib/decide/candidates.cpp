@@ -6,8 +6,7 @@
 namespace hatmpi {
 
 bool can_steer_ucc(const Machine& machine, Collective collective) {
-  // UCC has no one size for Reduce_scatter, whose ranks may get different shares.
-  return openmpi_of(machine) >= openmpi_5 && collective != Collective::reduce_scatter &&
+  return openmpi_of(machine) >= openmpi_5 && facts_of(collective).ucc_takes_ranges &&
          contains(machine.stack.ucc_collectives, name_of(collective));
 }
 

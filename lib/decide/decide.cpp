@@ -15,9 +15,10 @@ std::vector<Collective> collectives_to_decide(const TimeTable& table,
   std::set<Collective> measured;
   for (const auto& entry : table) measured.insert(entry.first.collective);
   if (!measured.empty()) return {measured.begin(), measured.end()};
-  std::vector<Collective> all(tunable_collectives.begin(), tunable_collectives.end());
-  // It takes no rules, which is worth saying only to someone who asks for them.
-  std::erase(all, Collective::allgather);
+  std::vector<Collective> all = tunable_collectives();
+  // That one takes no rules is worth saying only to someone who asks for them.
+  std::erase_if(
+      all, [](Collective collective) { return facts_of(collective).keyed_by_ignored_arguments; });
   return all;
 }
 
@@ -36,7 +37,7 @@ bool loses_nothing_without_hcoll(const Knowledge& knowledge, const Tuning& tunin
     compared.insert(cell.collective);
     gains = gains || !decision.choice.is_default();
   }
-  return gains && compared.size() == tunable_collectives.size();
+  return gains && compared.size() == tunable_collectives().size();
 }
 
 void note_threshold_mismatch(const Dataset& dataset, Tuning& tuning) {

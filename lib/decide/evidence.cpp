@@ -4,6 +4,7 @@
 
 #include "decide/candidates.hpp"
 #include "machine/site_defaults.hpp"
+#include "openmpi/algorithm_cost.hpp"
 
 namespace hatmpi {
 namespace {
@@ -51,9 +52,11 @@ class Judge {
     return evidence;
   }
 
-  // The model has seen neither components nor segments nor request limits at work.
+  // The model has seen neither other components nor parameters at work.
   bool may_rest_on_model(const Cell& cell, const Choice& choice) const {
-    if (choice != Choice::tuned(choice.algorithm) || rules_.trust == Trust::measured) return false;
+    if (choice.has_parameters() || !has_cost(cell.collective, choice) ||
+        rules_.trust == Trust::measured)
+      return false;
     return is_bold() || doubt_about(cell) == Doubt::none;
   }
 
@@ -140,6 +143,9 @@ class Judge {
   std::optional<Estimate> predicted(const Outlook& outlook, size_t i) const {
     const Choice& choice = outlook.choices[i];
     const double gain = outlook.belief.means[0] - outlook.belief.means[i];
+    const bool is_predictable =
+        choice.component != Component::tuned || has_cost(outlook.cell.collective, choice);
+    if (!is_predictable && !rules_.exploring) return std::nullopt;
     if (is_near_measurements(outlook, i)) {
       const double spread = outlook.belief.spread(0, i);
       if (!is_bold() && doubt_about(outlook.cell) == Doubt::unfamiliar_fabric) return std::nullopt;

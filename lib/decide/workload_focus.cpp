@@ -35,8 +35,8 @@ void focus_on(const Profile& profile, TuningOptions& options) {
   const std::vector<Collective> asked = std::exchange(options.collectives, {});
   double tunable_seconds = 0;
   for (const auto& row : profile.collectives) {
-    const bool wanted = asked.empty() ? contains(tunable_collectives, row.collective)
-                                      : contains(asked, row.collective);
+    const bool wanted =
+        asked.empty() ? is_tunable(row.collective) : contains(asked, row.collective);
     if (!wanted || row.shape.ranks < 2) continue;
     if (!contains(options.collectives, row.collective))
       options.collectives.push_back(row.collective);

@@ -34,7 +34,8 @@ Chooser emitted_rules(Knowledge& knowledge, const Dataset& dataset, Collective c
   return [by_layout](const Cell& cell) {
     for (const auto& [per_node, written] : by_layout) {
       if (!cell.shape.fits(per_node)) continue;
-      return choice_of(find_rule(written, cell.collective, cell.shape.ranks,
+      return choice_of(cell.collective,
+                       find_rule(written, cell.collective, cell.shape.ranks,
                                  rule_key(cell.collective, cell.shape.ranks, cell.bytes)));
     }
     return Choice{};
@@ -120,7 +121,7 @@ Document evaluation_document(const std::map<std::string, SiteScores>& by_site) {
       for (const auto& [method, score] : methods) {
         document["results"].push_back(
             result_row(site, name_of(collective), method, score.document()));
-        if (contains(usual_collectives, collective)) pooled[method].add(score);
+        if (facts_of(collective).tuned_by_default) pooled[method].add(score);
       }
     }
     for (const auto& [method, score] : pooled) {

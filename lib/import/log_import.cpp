@@ -84,8 +84,8 @@ Choice choice_named(const LogTable& table, Collective collective, const std::str
                      suggest(name, known));
   }
   if (segment > GiB) throw InputError("--segment-bytes is over the limit of 1 GiB");
-  if (choice->component == Component::tuned) choice->segment_bytes = static_cast<int>(segment);
-  return *choice;
+  if (choice->component != Component::tuned) return *choice;
+  return choice->with(Parameter::segment_bytes, static_cast<int>(segment));
 }
 
 // Our own comment holds columns of measurements.csv, so that file's reader checks them.

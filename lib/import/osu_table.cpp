@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "dataset/columns.hpp"
 #include "import/benchmark_log.hpp"
 #include "numerics/statistics.hpp"
 
@@ -9,11 +10,11 @@ namespace hatmpi {
 namespace {
 
 std::string conditions_comment(const Measurement& row) {
-  std::string text = fmt::format(
-      "{} ranks={} nodes={} algorithm={} segment_bytes={} max_requests={} statistic={} origin={}",
-      log_conditions_mark, row.cell.shape.ranks, row.cell.shape.nodes,
-      algorithm_name(row.cell.collective, row.choice), row.choice.segment_bytes,
-      row.choice.max_requests, name_of(row.statistic), name_of(row.origin));
+  std::string text = fmt::format("{} ranks={} nodes={}", log_conditions_mark, row.cell.shape.ranks,
+                                 row.cell.shape.nodes);
+  for (const auto& [name, value] : choice_fields(row.cell.collective, row.choice))
+    text += fmt::format(" {}={}", name, value);
+  text += fmt::format(" statistic={} origin={}", name_of(row.statistic), name_of(row.origin));
   if (!row.threshold.empty()) text += " threshold=" + replace_all(row.threshold, " ", "_");
   return text;
 }

@@ -1,6 +1,5 @@
 #include "machine/site_defaults.hpp"
 
-#include "openmpi/builtin.hpp"
 #include "openmpi/releases.hpp"
 
 namespace hatmpi {
@@ -19,9 +18,8 @@ Strings coll_components(const Machine& machine) {
 }
 
 bool han_serves(const Machine& machine, Collective collective) {
-  if (!contains(coll_components(machine), "han")) return false;
-  if (collective == Collective::alltoall) return openmpi_of(machine) >= openmpi_6;
-  return collective != Collective::reduce_scatter;
+  const auto& since = facts_of(collective).han_since;
+  return contains(coll_components(machine), "han") && since && openmpi_of(machine) >= *since;
 }
 
 Component component_in_charge(const Machine& machine, Collective collective, const Shape& shape) {
@@ -40,8 +38,9 @@ Component component_in_charge(const Machine& machine, Collective collective, con
 
 Choice tuned_default(const Machine& machine, const Cell& cell) {
   const int ranks = cell.shape.ranks;
-  Choice choice = choice_of(find_rule(machine.site_rules, cell.collective, ranks,
-                                      rule_key(cell.collective, ranks, cell.bytes)));
+  Choice choice =
+      choice_of(cell.collective, find_rule(machine.site_rules, cell.collective, ranks,
+                                           rule_key(cell.collective, ranks, cell.bytes)));
   if (choice.is_default()) choice = builtin_choice(cell.collective, ranks, cell.bytes);
   return after_fallbacks(cell.collective, choice, ranks, cell.bytes);
 }

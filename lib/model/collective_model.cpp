@@ -107,11 +107,11 @@ double agreed_gain(const Forecast& candidate, const Forecast& reference) {
 std::vector<Forecast> CollectiveModel::forecast(const Machine& machine,
                                                 std::span<const Query> queries) const {
   FeatureTable features;
-  const Physics textbook(machine, {});
+  const Physics textbook = physics_of(machine);
   for (const auto& query : queries) add_features(textbook, query, features);
   std::vector<Forecast> forecasts(features.rows());
   for (const auto& learner : learners) {
-    const auto physical = physical_log_times(Physics(machine, learner.factors), queries);
+    const auto physical = physical_log_times(physics_of(machine, learner.factors), queries);
     const auto corrections = predict_sum(learner.trees, features);
     for (size_t i = 0; i < forecasts.size(); ++i) {
       if (forecasts[i].votes.empty()) forecasts[i].log_time = physical[i] + corrections[i];

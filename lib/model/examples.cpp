@@ -1,9 +1,8 @@
 #include "model/examples.hpp"
 
-#include <bit>
 #include <cmath>
 
-#include "model/algorithm_cost.hpp"
+#include "openmpi/algorithm_cost.hpp"
 
 namespace hatmpi {
 namespace {
@@ -16,7 +15,7 @@ Example example_of(const Machine& machine, const Cell& cell, const CellTimes& ti
   double best = 1e300;
   for (const auto& entry : times) best = std::min(best, entry.second.time_us);
   for (const auto& [choice, timing] : times) {
-    if (choice.component != Component::tuned || is_for_two_ranks(cell.collective, choice)) continue;
+    if (!has_cost(cell.collective, choice) || is_for_two_ranks(cell.collective, choice)) continue;
     const double behind = std::log(timing.time_us / best);
     example.query.choices.push_back(choice);
     example.log_times.push_back(std::log(timing.time_us));
@@ -28,7 +27,7 @@ Example example_of(const Machine& machine, const Cell& cell, const CellTimes& ti
 
 // Allreduce and Alltoall between nodes are what most jobs spend their time in.
 double importance(const Cell& cell) {
-  return (contains(usual_collectives, cell.collective) ? 3 : 1) * (cell.shape.nodes > 1 ? 1 : 0.3);
+  return (facts_of(cell.collective).tuned_by_default ? 3 : 1) * (cell.shape.nodes > 1 ? 1 : 0.3);
 }
 
 }  // namespace
@@ -74,17 +73,16 @@ void add_features(const Physics& textbook, const Query& query, FeatureTable& tab
   add(common, std::log2(transfers.ranks));
   add(common, std::log2(transfers.per_node));
   add(common, cell.shape.nodes > 1 ? 1 : 0);
-  add(common, std::has_single_bit(static_cast<unsigned>(cell.shape.ranks)) ? 1 : 0);
+  add(common, is_power_of_two(cell.shape.ranks) ? 1 : 0);
   // How far the size is into the range where bandwidth, not latency, decides.
   add(common, std::log2(transfers.step(bytes, transfers.ranks, transfers.per_node) /
                         transfers.step(0, transfers.ranks, 1)));
   for (const auto& choice : query.choices) {
     std::vector<float> row = common;
-    add(row, std::log2(choice.segment_bytes + 1));
-    add(row, std::log2(choice.max_requests + 1));
-    for (const auto collective : tunable_collectives) {
+    for (const auto& [name, value] : named_parameters(choice)) add(row, std::log2(value + 1));
+    for (const auto collective : tunable_collectives()) {
       for (const auto& algorithm : facts_of(collective).algorithms) {
-        if (algorithm.symbol.empty() || algorithm.hazard == Hazard::two_ranks_only) continue;
+        if (!algorithm.is_swept()) continue;
         add(row, collective == cell.collective && algorithm.id == choice.algorithm ? 1 : 0);
       }
     }

@@ -2,7 +2,7 @@
 
 #include "dataset/time_table.hpp"
 #include "model/booster.hpp"
-#include "model/transfer_cost.hpp"
+#include "model/physics.hpp"
 
 namespace hatmpi {
 

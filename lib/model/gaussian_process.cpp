@@ -1,7 +1,6 @@
 #include "model/gaussian_process.hpp"
 
 #include <Eigen/Cholesky>
-#include <bit>
 #include <cmath>
 
 #include "support/error.hpp"
@@ -22,9 +21,8 @@ constexpr double least_noise = 0.025;
 // Algorithms of one family share most of their behaviour.
 int family_of(Collective collective, const Choice& choice) {
   if (choice.component != Component::tuned) return -static_cast<int>(choice.component);
-  if (collective == Collective::alltoall && choice.algorithm == 4) return 1;
-  if (collective == Collective::allreduce && choice.algorithm == 5) return 4;
-  return choice.algorithm;
+  const Algorithm* algorithm = find_algorithm(collective, choice.algorithm);
+  return algorithm != nullptr ? algorithm->variant_of.value_or(algorithm->id) : choice.algorithm;
 }
 
 // A point in a Euclidean space. A kernel exp(-distance) is positive definite for that distance, and
@@ -35,8 +33,7 @@ struct Place {
     const Shape& shape = from.cell.shape;
     position << std::log2(static_cast<double>(from.cell.bytes + 1)) / size_reach,
         std::log2(shape.ranks) / rank_reach, 0.5 * std::log2(shape.ranks_per_node()) / rank_reach,
-        shape.nodes > 1 ? 0.6 : 0,
-        std::has_single_bit(static_cast<unsigned>(shape.ranks)) ? 0.3 : 0;
+        shape.nodes > 1 ? 0.6 : 0, is_power_of_two(shape.ranks) ? 0.3 : 0;
   }
 
   const PriorPoint& point;
@@ -50,9 +47,7 @@ double covariance_of(const Place& a, const Place& b) {
   double covariance = 0.5 + cell_doubt * cell_doubt * nearness;
   if (a.family == b.family) covariance += a.point.doubt * b.point.doubt * nearness;
   if (a.point.runs == b.point.runs) {
-    const double own = a.point.runs.segment_bytes > 0 || a.point.runs.max_requests > 0
-                           ? parameter_doubt
-                           : sibling_doubt;
+    const double own = a.point.runs.has_parameters() ? parameter_doubt : sibling_doubt;
     covariance += own * own * nearness;
   }
   return covariance;

@@ -3,7 +3,7 @@
 #include <Eigen/Cholesky>
 #include <cmath>
 
-#include "model/algorithm_cost.hpp"
+#include "openmpi/algorithm_cost.hpp"
 
 namespace hatmpi {
 namespace {
@@ -45,9 +45,10 @@ Eigen::VectorXd residuals_for(const std::vector<FitCell>& cells, const LogFactor
   std::vector<double> all;
   std::map<const Machine*, Physics> physics;
   for (const auto& [example, targets, scale] : cells) {
-    const Physics& machine =
-        physics.try_emplace(example->machine, *example->machine, factors).first->second;
-    std::vector<double> residuals = physical_log_times(machine, {&example->query, 1});
+    if (!physics.contains(example->machine))
+      physics[example->machine] = physics_of(*example->machine, factors);
+    std::vector<double> residuals =
+        physical_log_times(physics.at(example->machine), {&example->query, 1});
     for (size_t i = 0; i < residuals.size(); ++i) residuals[i] = targets[i] - residuals[i];
     const double common = centre(residuals, example->weights);
     append(all, residuals);
@@ -101,8 +102,9 @@ LogFactors fit_constants(const std::vector<FitCell>& cells, const LogFactors& pr
 std::vector<double> physical_log_times(const Physics& physics, std::span<const Query> queries) {
   std::vector<double> times;
   for (const auto& query : queries) {
+    const RoundCosts rounds(physics, query.cell.shape);
     for (const auto& choice : query.choices)
-      times.push_back(std::log(cost_us(physics, query.cell, choice)));
+      times.push_back(std::log(cost_us(rounds, query.cell.collective, choice, query.cell.bytes)));
   }
   return times;
 }
@@ -110,7 +112,7 @@ std::vector<double> physical_log_times(const Physics& physics, std::span<const Q
 Learner fit_learner(const Learner& start, const std::vector<const Example*>& examples, int seed) {
   FeatureTable features;
   for (const auto* example : examples)
-    add_features(Physics(*example->machine, {}), example->query, features);
+    add_features(physics_of(*example->machine), example->query, features);
   const std::vector<double> explained = predict_sum(start.trees, features);
   std::vector<FitCell> cells;
   size_t row = 0;

@@ -1,6 +1,8 @@
 #include "model/model.hpp"
 
 #include "dataset/dataset_file.hpp"
+#include "machine/site_defaults.hpp"
+#include "openmpi/algorithm_cost.hpp"
 
 namespace hatmpi {
 namespace {
@@ -41,6 +43,7 @@ const ThresholdModel& Model::thresholds_for(const Machine& machine) const {
 }
 
 Doubt Model::doubt_about(const Machine& machine, const Cell& cell) const {
+  if (!has_cost(cell.collective, tuned_default(machine, cell))) return Doubt::not_measured;
   if (!machine.fabric.kind || !collectives.contains(*machine.fabric.kind))
     return Doubt::unfamiliar_fabric;
   return collectives.at(*machine.fabric.kind).doubt_about(machine, cell);

@@ -6,6 +6,7 @@
 
 #include "machine/site_defaults.hpp"
 #include "numerics/statistics.hpp"
+#include "openmpi/algorithm_cost.hpp"
 
 namespace hatmpi {
 namespace {
@@ -90,7 +91,8 @@ const NoiseModel& Knowledge::noise_of(const Cell& cell) {
   return estimate.by_reach.at(cell.shape.nodes > 1 ? 1 : 0);
 }
 
-// The model knows only tuned's algorithms. For anything else, tuned's default is the first guess.
+// The model knows only algorithms with a cost. For anything else, tuned's default is the first
+// guess.
 void Knowledge::forecast(const std::vector<Query>& queries) {
   std::vector<Query> missing;
   std::vector<Forecast*> places;
@@ -100,7 +102,7 @@ void Knowledge::forecast(const std::vector<Query>& queries) {
       const auto [entry, added] = forecasts_.try_emplace({query.cell, choice});
       if (!added) continue;
       unknown.choices.push_back(
-          choice.component == Component::tuned ? choice : tuned_default(machine_, query.cell));
+          has_cost(query.cell.collective, choice) ? choice : tuned_default(machine_, query.cell));
       places.push_back(&entry->second);
     }
     if (!unknown.choices.empty()) missing.push_back(std::move(unknown));
@@ -119,7 +121,7 @@ PriorPoint Knowledge::prior_of(const Cell& cell, const Choice& choice) const {
   PriorPoint point{cell, choice.is_default() ? default_choice(machine_, cell) : choice,
                    forecast.log_time};
   const bool foreign = model_.doubt_about(machine_, cell) == Doubt::unfamiliar_fabric;
-  point.doubt = point.runs.component != Component::tuned
+  point.doubt = !has_cost(cell.collective, point.runs)
                     ? component_doubt
                     : std::hypot(foreign ? foreign_fabric_doubt : usual_doubt,
                                  std::min(standard_deviation(forecast.votes), 0.3));

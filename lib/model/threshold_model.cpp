@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "machine/site_defaults.hpp"
-#include "model/transfer_cost.hpp"
+#include "model/physics.hpp"
 #include "openmpi/releases.hpp"
 
 namespace hatmpi {
@@ -30,7 +30,7 @@ bool may_use(const Machine& machine, const std::string& transport) {
 }
 
 double plain_time_us(const Machine& machine, Path path, Bytes bytes) {
-  const Physics physics(machine, {});
+  const Physics physics = physics_of(machine);
   return Transfers(physics, {2, path == Path::inter ? 2 : 1})
       .step(static_cast<double>(bytes), 1, 1);
 }

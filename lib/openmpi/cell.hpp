@@ -3,28 +3,11 @@
 #include <compare>
 
 #include "openmpi/collectives.hpp"
+#include "transfer/shape.hpp"
 
 namespace hatmpi {
 
-inline constexpr int max_ranks = 1 << 24;
 inline constexpr Bytes max_message_bytes = 64 * GiB;
-
-constexpr int divide_up(int a, int b) { return (a + b - 1) / b; }
-
-// A communicator's size and how many nodes it spans.
-struct Shape {
-  int ranks = 0;
-  int nodes = 0;
-
-  static Shape packed(int ranks, int ranks_per_node) {
-    return {ranks, divide_up(ranks, ranks_per_node)};
-  }
-  int ranks_per_node() const { return divide_up(ranks, nodes); }
-  bool fits(int layout_ranks_per_node) const {
-    return *this == packed(ranks, layout_ranks_per_node);
-  }
-  auto operator<=>(const Shape&) const = default;
-};
 
 // The unit within which choices are compared. `bytes` is the size that OSU prints.
 struct Cell {

@@ -2,54 +2,39 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-
+#include <stdexcept>
+#include <utility>
 #include "openmpi/releases.hpp"
 
 namespace hatmpi {
 namespace {
 
-std::vector<int> segment_sizes(Collective collective, std::string_view name) {
-  constexpr int small = 16 * KiB;
-  constexpr int large = 128 * KiB;
-  if (name == "segmented_ring") return {small, large};
-  const bool pipelines =
-      name == "chain" || name == "pipeline" || name.ends_with("binary") || name == "binary_tree";
-  if (pipelines && collective != Collective::allreduce) return {0, small, large};
-  return {0};
-}
-
-bool takes_segments(Collective collective, const Choice& choice) {
-  return (collective == Collective::allreduce && choice.algorithm == 5) ||
-         (collective == Collective::bcast && choice.algorithm >= 2 && choice.algorithm <= 7) ||
-         (collective == Collective::reduce && choice.algorithm >= 2 && choice.algorithm <= 6);
-}
-
-int fallback_of(Collective collective, const Choice& choice, int ranks, Bytes bytes, Bytes count) {
-  const auto unsigned_ranks = static_cast<unsigned>(ranks);
-  const bool under_one_each = count < Bytes{std::bit_floor(unsigned_ranks)};
-  const int id = choice.algorithm;
-  switch (collective) {
-    case Collective::allreduce:
-      if (id == 4 && count < ranks) return 3;
-      if (id == 5 && (choice.segment_bytes == 0 || bytes < Bytes{ranks} * choice.segment_bytes)) {
-        return 4;
-      }
-      return id == 6 && under_one_each ? 1 : id;
-    case Collective::reduce:
-      return id == 7 && under_one_each ? 1 : id;
-    case Collective::allgather:
-      if (id == 3 && !std::has_single_bit(unsigned_ranks)) return 2;
-      return id == 5 && ranks % 2 == 1 ? 4 : id;
-    case Collective::bcast:
-      if (id == 4 && count < 2) return 2;
-      return (id == 8 || id == 9) && count < ranks ? 1 : id;
-    default:
-      return id;
+const ParameterUse* use_of(const Algorithm& algorithm, Parameter parameter) {
+  for (const auto& use : algorithm.parameters) {
+    if (use.parameter == parameter) return &use;
   }
+  return nullptr;
+}
+
+std::vector<Choice> choices_of(const Algorithm& algorithm, const Version& openmpi) {
+  std::vector<Choice> choices{Choice::tuned(algorithm.id)};
+  for (const auto& use : algorithm.parameters) {
+    if (!facts_of(use.parameter).is_expressible(openmpi)) continue;
+    for (const auto& choice : std::exchange(choices, {})) {
+      for (const int value : use.values_to_try)
+        choices.push_back(choice.with(use.parameter, value));
+    }
+  }
+  return choices;
 }
 
 }  // namespace
+
+Choice Choice::tuned(Collective collective, std::string_view name) {
+  const Algorithm* found = find_algorithm(collective, name);
+  if (found == nullptr) throw std::logic_error(fmt::format("no algorithm {}", name));
+  return tuned(found->id);
+}
 
 std::string algorithm_name(Collective collective, const Choice& choice) {
   if (choice.component != Component::tuned) return name_of(choice.component);
@@ -57,48 +42,63 @@ std::string algorithm_name(Collective collective, const Choice& choice) {
   return algorithm != nullptr ? std::string(algorithm->name) : std::to_string(choice.algorithm);
 }
 
-std::optional<Choice> parse_choice(Collective collective, std::string_view name) {
+std::vector<std::pair<std::string, int>> named_parameters(const Choice& choice) {
+  std::vector<std::pair<std::string, int>> named;
+  for (const auto& facts : parameter_table) named.emplace_back(facts.name, choice[facts.parameter]);
+  return named;
+}
+
+std::optional<Choice> parse_choice(Collective collective, std::string_view name,
+                                   const std::function<int(const std::string&)>& value_of) {
   for (const auto component : {Component::site, Component::han, Component::ucc}) {
     if (from_name<Component>(name) == component) return Choice{component};
   }
-  if (const Algorithm* found = find_algorithm(collective, name)) return Choice::tuned(found->id);
-  return std::nullopt;
+  const Algorithm* found = find_algorithm(collective, name);
+  if (found == nullptr) return std::nullopt;
+  Choice choice = Choice::tuned(found->id);
+  if (!value_of) return choice;
+  for (const auto& facts : parameter_table)
+    choice = choice.with(facts.parameter, value_of(facts.name));
+  return choice;
 }
 
 std::string describe(Collective collective, const Choice& choice) {
   std::string text = algorithm_name(collective, choice);
-  if (choice.segment_bytes > 0)
-    text += fmt::format(" ({} segments)", format_bytes(choice.segment_bytes));
-  if (choice.max_requests > 0) text += fmt::format(" ({} requests)", choice.max_requests);
+  for (const auto& facts : parameter_table) {
+    if (choice[facts.parameter] > 0) text += " (" + facts.text(choice[facts.parameter]) + ")";
+  }
   return text;
+}
+
+Choice builtin_choice(Collective collective, int ranks, Bytes bytes) {
+  const auto& sizes =
+      std::prev(facts_of(collective).builtin.upper_bound(std::max(ranks, 2)))->second;
+  return Choice::tuned(std::prev(sizes.upper_bound(bytes))->second);
 }
 
 std::vector<Choice> tuned_choices(Collective collective, const Version& openmpi) {
   std::vector<Choice> choices;
   for (const auto& algorithm : facts_of(collective).algorithms) {
-    const bool known = !algorithm.symbol.empty() && algorithm.since <= openmpi;
-    if (!known || algorithm.hazard == Hazard::two_ranks_only) continue;
-    for (const int segment : segment_sizes(collective, algorithm.name)) {
-      choices.push_back(Choice::tuned(algorithm.id, segment));
-    }
-    if (algorithm.name == "linear_sync" && rules_hold_request_limit(openmpi)) {
-      for (const int limit : {2, 8, 32}) choices.push_back(Choice::tuned(algorithm.id, 0, limit));
-    }
+    if (algorithm.is_swept() && algorithm.since <= openmpi)
+      append(choices, choices_of(algorithm, openmpi));
   }
   return choices;
 }
 
 Choice after_fallbacks(Collective collective, Choice choice, int ranks, Bytes bytes,
                        Bytes element_bytes) {
-  if (choice.component != Component::tuned) return choice;
-  while (true) {
-    const int next = fallback_of(collective, choice, ranks, bytes, bytes / element_bytes);
-    if (next == choice.algorithm) break;
-    choice.algorithm = next;
+  const Algorithm* algorithm = find_algorithm(collective, choice.algorithm);
+  if (algorithm == nullptr) return choice;
+  if (const Fallback& fallback = algorithm->fallback;
+      fallback.when != nullptr && fallback.when({ranks, bytes, bytes / element_bytes, choice})) {
+    choice.algorithm = fallback.to;
+    return after_fallbacks(collective, choice, ranks, bytes, element_bytes);
   }
-  if (choice.segment_bytes >= bytes || !takes_segments(collective, choice))
-    choice.segment_bytes = 0;
-  if (choice.max_requests >= ranks - 1) choice.max_requests = 0;
+  for (const auto& facts : parameter_table) {
+    if (use_of(*algorithm, facts.parameter) == nullptr ||
+        !facts.has_effect(choice[facts.parameter], ranks, bytes))
+      choice = choice.with(facts.parameter, 0);
+  }
   return choice;
 }
 
@@ -107,18 +107,12 @@ Choice after_fallbacks(Collective collective, const Choice& choice, int ranks, B
 }
 
 Hazard hazard_of(Collective collective, const Choice& choice, const Version& openmpi) {
-  if (choice.component == Component::ucc) {
-    // Each rank decides alone to leave UCC for a derived datatype, and the others wait for it.
-    // Reductions have one datatype on all ranks.
-    const bool uniform = collective == Collective::allreduce || collective == Collective::reduce ||
-                         collective == Collective::barrier;
-    return uniform ? Hazard::none : Hazard::mixed_types;
-  }
+  if (choice.component == Component::ucc) return facts_of(collective).ucc_hazard;
   const Algorithm* algorithm = find_algorithm(collective, choice.algorithm);
   if (algorithm == nullptr) return Hazard::none;
-  // Segments are counted in elements, which ranks with different datatypes disagree on.
-  const bool mixes = collective == Collective::bcast || collective == Collective::gather;
-  if (mixes && choice.segment_bytes > 0 && choice.algorithm > 1) return Hazard::mixed_types;
+  for (const auto& use : algorithm->parameters) {
+    if (use.hazard != Hazard::none && choice[use.parameter] > 0) return use.hazard;
+  }
   return algorithm->mended_in && openmpi >= *algorithm->mended_in ? Hazard::none
                                                                   : algorithm->hazard;
 }
@@ -133,15 +127,18 @@ bool is_writable(Collective collective, const Choice& choice, const Version& ope
     const Algorithm* algorithm = find_algorithm(collective, choice.algorithm);
     if (algorithm == nullptr || algorithm->symbol.empty() || openmpi < algorithm->since)
       return false;
-    if (choice.max_requests > 0 && !rules_hold_request_limit(openmpi)) return false;
+    for (const auto& facts : parameter_table) {
+      if (choice[facts.parameter] > 0 && !facts.is_expressible(openmpi)) return false;
+    }
   }
   const Hazard hazard = hazard_of(collective, choice, openmpi);
   return hazard == Hazard::none || (hazard == Hazard::non_commutative && assume_commutative);
 }
 
 bool turns_linear_on_doubles(Collective collective, const Choice& choice, int ranks, Bytes bytes) {
-  return facts_of(collective).element_bytes > 1 && choice.algorithm > 1 &&
-         after_fallbacks(collective, choice, ranks, bytes, sizeof(double)).algorithm == 1;
+  const Choice real = after_fallbacks(collective, choice, ranks, bytes, sizeof(double));
+  return facts_of(collective).element_bytes > 1 && real.algorithm != choice.algorithm &&
+         algorithm_name(collective, real).ends_with("linear");
 }
 
 }  // namespace hatmpi

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <map>
+#include "openmpi/parameters.hpp"
 #include "openmpi/version.hpp"
 #include "support/names.hpp"
 #include "support/units.hpp"
@@ -44,12 +46,6 @@ constexpr auto spellings(Collective) {
                     "scatterv"};
 }
 
-// Those that hatmpi measures and writes rules for.
-inline constexpr std::array tunable_collectives{
-    Collective::allreduce, Collective::alltoall,       Collective::bcast,  Collective::reduce,
-    Collective::allgather, Collective::reduce_scatter, Collective::barrier};
-inline constexpr std::array usual_collectives{Collective::allreduce, Collective::alltoall};
-
 // The legal calls that an algorithm gets wrong.
 enum class Hazard { none, non_commutative, two_ranks_only, mixed_types, gapped_types, in_place };
 constexpr auto spellings(Hazard) {
@@ -62,35 +58,94 @@ std::string explanation_of(Hazard hazard);
 inline constexpr const char* size_split_hazard =
     "can hang an in-place call whose ranks pass different ignored counts";
 
-struct Algorithm {
-  int id;
-  std::string_view name;
-  // After "ompi_coll_base_<collective>_intra_" in libmpi.
-  std::string_view symbol = {};
+struct Choice;
+class RoundCosts;
+class ScheduleBuilder;
+
+// A parameter that an algorithm obeys.
+struct ParameterUse {
+  Parameter parameter{};
+  // Zero leaves it unset.
+  std::vector<int> values_to_try{0};
+  // What setting it brings with it.
   Hazard hazard = Hazard::none;
-  // The rule's fan-in/out column.
-  int fan = 0;
+};
+
+// Open MPI silently runs another algorithm for some calls.
+struct Fallback {
+  struct Call {
+    int ranks;
+    Bytes bytes;
+    Bytes elements;
+    const Choice& choice;
+  };
+  int to = 0;
+  bool (*when)(const Call& call) = nullptr;
+};
+
+struct Algorithm {
+  // Open MPI's number and name for it.
+  int id = 0;
+  std::string_view name = {};
+  // After "ompi_coll_base_<collective>_intra_" in libmpi. Without it, it is never measured or
+  // written.
+  std::string_view symbol = {};
   Version since = {};
+  Hazard hazard = Hazard::none;
   // The release from which the hazard is gone.
   std::optional<Version> mended_in = {};
+  // The rule's fan-in/out column.
+  int fan = 0;
+  std::vector<ParameterUse> parameters = {};
+  Fallback fallback = {};
+  // The id of an algorithm whose behaviour it mostly shares.
+  std::optional<int> variant_of = {};
+  // It runs tuned's built-in choice of other collectives.
+  bool is_layered = false;
+  // Microseconds for a size as OSU prints it. Without it, the algorithm is never predicted.
+  double (*cost)(const RoundCosts& rounds, double bytes, const Choice& choice) = nullptr;
+  // Writes one rank's messages. Without it, the algorithm is never simulated.
+  void (*schedule)(ScheduleBuilder& out, Bytes elements, const Choice& choice) = nullptr;
+
+  bool is_swept() const { return !symbol.empty() && hazard != Hazard::two_ranks_only; }
 };
 
 // What a rule's "message size" is, in terms of the size that OSU prints.
 enum class SizeKey { bytes, bytes_times_ranks, none };
 
+// Everything about one collective. Each has a file in collectives/ that fills this in.
 struct CollectiveFacts {
+  // Set for those that hatmpi measures and writes rules for; the lowest comes first.
+  std::optional<int> tuning_order = {};
+  bool tuned_by_default = false;
   SizeKey size_key = SizeKey::bytes;
-  // Reductions are measured on floats, like OSU's.
-  Bytes element_bytes = 1;
-  std::vector<Algorithm> algorithms = {};
-  // Collectives that can run on top of this one, and so obey its rules.
-  std::vector<Collective> leaks_into = {};
   // Its size key comes from arguments that MPI ignores on some ranks, so ranks can look up
   // different rules in one call.
   bool keyed_by_ignored_arguments = false;
+  // Reductions are measured on floats, like OSU's.
+  Bytes element_bytes = 1;
+  // Collectives that can run on top of this one, and so obey its rules.
+  std::vector<Collective> leaks_into = {};
+  // The first release whose han serves it, if any does.
+  std::optional<Version> han_since = {};
+  // Each rank decides alone to leave UCC for a derived datatype, and the others wait for it. That
+  // is safe only where all ranks have one datatype, as in a reduction.
+  Hazard ucc_hazard = Hazard::mixed_types;
+  // Whether UCC can be given ranges of its sizes.
+  bool ucc_takes_ranges = true;
+  std::vector<Algorithm> algorithms = {};
+  // tuned's own choice for a tunable collective: from ranks, then from bytes, to an algorithm. An
+  // integration test holds it against the algorithms that really run.
+  std::map<int, std::map<Bytes, int>> builtin = {};
 };
 
 const CollectiveFacts& facts_of(Collective collective);
+inline bool is_tunable(Collective collective) {
+  return facts_of(collective).tuning_order.has_value();
+}
+const std::vector<Collective>& tunable_collectives();
+// Those that are tuned by default.
+std::vector<Collective> usual_collectives();
 const Algorithm* find_algorithm(Collective collective, int id);
 // Ignores letter case and the difference between '-', '_' and ' '.
 const Algorithm* find_algorithm(Collective collective, std::string_view name);

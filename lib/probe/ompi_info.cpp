@@ -135,7 +135,7 @@ void describe_openmpi(const OpenMpiInfo& info, const Strings& ucx_devices, Machi
   machine.stack.openmpi = info.version;
   machine.stack.pml = pml_in_charge(info, ucx_devices, machine);
   machine.stack.coll = coll_ranking(info, machine);
-  for (const auto collective : tunable_collectives) {
+  for (const auto collective : tunable_collectives()) {
     if (info.allows("coll", "ucc") && listed(info.value("coll_ucc_cts"), name_of(collective))) {
       machine.stack.ucc_collectives.push_back(name_of(collective));
     }

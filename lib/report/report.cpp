@@ -7,6 +7,7 @@
 
 #include "decide/candidates.hpp"
 #include "machine/facts.hpp"
+#include "openmpi/algorithm_cost.hpp"
 #include "report/charts.hpp"
 #include "report/summary.hpp"
 
@@ -144,13 +145,15 @@ Latencies latencies_of(const Tuning& tuning, Collective collective, const TimeTa
       found.origin = timing.origin;
     }
   }
-  if (!found.times.empty()) return found;
+  if (!found.times.empty() ||
+      !has_cost(collective, builtin_choice(collective, found.shape.ranks, 0)))
+    return found;
   std::vector<Query> queries;
   for (const Bytes bytes : size_grid(collective, 4 * MiB)) {
     const Cell cell{collective, found.shape, bytes};
     queries.push_back({cell, measurable_choices(tuning.machine, cell)});
-    std::erase_if(queries.back().choices, [](const Choice& choice) {
-      return !choice.is_default() && choice != Choice::tuned(choice.algorithm);
+    std::erase_if(queries.back().choices, [&](const Choice& choice) {
+      return !choice.is_default() && (choice.has_parameters() || !has_cost(collective, choice));
     });
   }
   Knowledge knowledge(model, tuning.machine, {});
@@ -175,7 +178,7 @@ std::string collective_section(const Tuning& tuning, Collective collective, cons
   std::vector<Strings> barrier_rows{{"algorithm", "time"}};
   for (const auto& choice : shown) {
     series.push_back({describe(collective, choice), colour_of(choice),
-                      choice != Choice::tuned(choice.algorithm)});
+                      choice.component != Component::tuned || choice.has_parameters()});
     if (!latencies.times.contains(choice)) continue;
     series.back().points = latencies.times.at(choice);
     barrier_rows.push_back(
@@ -223,7 +226,7 @@ std::string html_report(const Tuning& tuning, const Dataset& dataset, const Mode
                              "quiet") +
                      verdict_section(tuning) + threshold_section(tuning, dataset, model);
   const TimeTable table = tabulate(dataset.measurements);
-  for (const auto collective : tunable_collectives) {
+  for (const auto collective : tunable_collectives()) {
     if (tuning.collectives.contains(collective))
       body += collective_section(tuning, collective, table, model);
   }

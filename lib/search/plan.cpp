@@ -1,6 +1,5 @@
 #include "search/plan.hpp"
 
-#include <bit>
 #include <set>
 
 #include "decide/candidates.hpp"
@@ -90,15 +89,13 @@ Plan load_plan(const fs::path& path) {
 
 std::vector<int> rank_counts(const Layout& layout, int ranks_per_node) {
   const int total = layout.nodes * ranks_per_node;
-  const auto floor_of = [](int ranks) {
-    return static_cast<int>(std::bit_floor(static_cast<unsigned>(ranks)));
-  };
-  std::vector<int> wanted{total, ranks_per_node, floor_of(total) * 3 / 4};
-  for (int ranks = floor_of(total); ranks >= 2; ranks /= 2) wanted.push_back(ranks);
-  wanted.push_back(floor_of(ranks_per_node) * 3 / 4);
+  std::vector<int> wanted{total, ranks_per_node, power_of_two_at_most(total) * 3 / 4};
+  for (int ranks = power_of_two_at_most(total); ranks >= 2; ranks /= 2) wanted.push_back(ranks);
+  wanted.push_back(power_of_two_at_most(ranks_per_node) * 3 / 4);
   // A site-wide rule needs the same count measured in every layout.
   for (const int other : layout.ranks_per_node)
-    append(wanted, {other * layout.nodes, other, floor_of(other * layout.nodes) * 3 / 4});
+    append(wanted,
+           {other * layout.nodes, other, power_of_two_at_most(other * layout.nodes) * 3 / 4});
   std::vector<int> counts;
   for (const int ranks : wanted) {
     if (ranks >= 2 && ranks <= total && !contains(counts, ranks)) counts.push_back(ranks);

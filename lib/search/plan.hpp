@@ -8,7 +8,7 @@ namespace hatmpi {
 
 // What a run may measure, and how carefully.
 struct Plan {
-  std::vector<Collective> collectives{usual_collectives.begin(), usual_collectives.end()};
+  std::vector<Collective> collectives = usual_collectives();
   Bytes min_bytes = 1;
   Bytes max_bytes = 4 * MiB;
   // Empty picks them from the layout.

@@ -26,10 +26,8 @@ Replicates usable_rows(const Dataset& dataset, Statistic statistic) {
   for (const auto& row : dataset.measurements) {
     if (row.origin != Origin::measured || row.statistic != statistic) continue;
     // The default may be han or hcoll, and the built-in choices that others call change by version.
-    const bool layered =
-        (row.cell.collective == Collective::allreduce && row.choice.algorithm == 2) ||
-        (row.cell.collective == Collective::reduce_scatter && row.choice.algorithm == 1);
-    if (row.choice.is_default() || (layered && !dataset.machine.stack.openmpi)) continue;
+    const Algorithm* algorithm = find_algorithm(row.cell.collective, row.choice.algorithm);
+    if (algorithm == nullptr || (algorithm->is_layered && !dataset.machine.stack.openmpi)) continue;
     if (const auto choice = counterpart_of(row.cell, row.choice))
       rows[{row.cell, *choice}].push_back(&row);
   }
@@ -61,7 +59,7 @@ std::vector<FittedRow> rows_to_fit(const Replicates& rows, const std::vector<int
   for (const auto& entry : rows) {
     const Cell& cell = entry.first.first;
     const double weight =
-        (cell.shape.nodes > 1 ? 4 : 1) * (contains(usual_collectives, cell.collective) ? 8 : 1);
+        (cell.shape.nodes > 1 ? 4 : 1) * (facts_of(cell.collective).tuned_by_default ? 8 : 1);
     drawn.emplace(static_cast<double>(random()) / weight, &entry);
   }
   std::vector<FittedRow> fitted;

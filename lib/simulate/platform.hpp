@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dataset/dataset.hpp"
-#include "simulate/schedule.hpp"
+#include "simulate/counterpart.hpp"
 #include "support/document.hpp"
 
 // What a simulated cluster is made of. Times are in microseconds.

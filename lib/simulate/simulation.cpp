@@ -21,7 +21,7 @@ SimulatedMeasurer::SimulatedMeasurer(fs::path simulator, Machine machine, const 
 
 std::optional<Choice> SimulatedMeasurer::simulated_choice(const Cell& cell,
                                                           const Choice& choice) const {
-  if (!contains(tunable_collectives, cell.collective)) return std::nullopt;
+  if (!is_tunable(cell.collective)) return std::nullopt;
   if (!choice.is_default()) return counterpart_of(cell, choice);
   const Choice usual = default_choice(machine_, cell);
   return counterpart_of(cell, usual == default_choice(Machine{}, cell) ? Choice{} : usual);
@@ -45,8 +45,7 @@ double SimulatedMeasurer::simulate(const Cell& cell, int packing, const Choice& 
   const Document request{{"collective", cell.collective},
                          {"bytes", cell.bytes},
                          {"algorithm", choice.algorithm},
-                         {"segment_bytes", choice.segment_bytes},
-                         {"max_requests", choice.max_requests}};
+                         {"parameters", choice.parameters}};
   running_->write_line(request.dump());
   const auto time =
       parse_number(running_->read_line(now_seconds() + patience_seconds).value_or(""));

@@ -74,6 +74,20 @@ std::string CsvColumns::header() const {
   return join(all, ",") + '\n';
 }
 
+std::string CsvColumns::line(const CsvFields& fields) const {
+  std::string text;
+  for (const Strings* columns : {&required, &optional}) {
+    for (const auto& column : *columns) {
+      for (const auto& [name, cell] : fields) {
+        if (name == column) text += cell;
+      }
+      text += ',';
+    }
+  }
+  text.back() = '\n';
+  return text;
+}
+
 const std::string& CsvRow::text(const std::string& column) const {
   static const std::string absent;
   const auto found = positions_.find(column);

@@ -13,10 +13,15 @@ namespace hatmpi {
 inline constexpr Bytes max_csv_bytes = 256 * MiB;
 inline constexpr int max_csv_rows = 2'000'000;
 
+// Columns by name, each with a cell that needs no quoting.
+using CsvFields = std::vector<std::pair<std::string, std::string>>;
+
 struct CsvColumns {
   Strings required;
   Strings optional;
   std::string header() const;
+  // Columns that the fields lack stay empty.
+  std::string line(const CsvFields& fields) const;
 };
 
 // One row, read by column name. Every failure names the file, the line and the value.

@@ -38,7 +38,7 @@ class Planner {
       : tuning_(tuning), layout_(layout), plan_(plan) {}
 
   VerificationPlan build() {
-    for (const auto collective : tunable_collectives) add_guard(collective);
+    for (const auto collective : tunable_collectives()) add_guard(collective);
     for (const auto& change : changes_in(tuning_)) {
       if (change.setting == Setting::hcoll) add_hcoll(change);
       if (change.setting == Setting::threshold) add_threshold(change);

@@ -1,7 +1,7 @@
 // For each argument "collective:ranks:bytes", prints the function that the catalog expects.
 #include <iostream>
 
-#include "openmpi/builtin.hpp"
+#include "openmpi/choice.hpp"
 
 int main(int argc, char** argv) {
   using namespace hatmpi;

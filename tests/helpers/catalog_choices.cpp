@@ -8,7 +8,7 @@
 int main(int /*argc*/, char** argv) try {
   using namespace hatmpi;
   const Version openmpi = parse_version(argv[1]).value_or(Version{});
-  for (const auto collective : tunable_collectives) {
+  for (const auto collective : tunable_collectives()) {
     const CollectiveFacts& facts = facts_of(collective);
     std::vector<Choice> choices = tuned_choices(collective, openmpi);
     for (const auto& algorithm : facts.algorithms) {

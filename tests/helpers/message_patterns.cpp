@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-#include "simulate/schedule.hpp"
+#include "simulate/counterpart.hpp"
 
 namespace hatmpi {
 namespace {
@@ -32,8 +32,8 @@ void set_parameter(const std::string& name, int value) {
 MPI_Comm communicator_for(Collective collective, const Choice& choice) {
   const std::string prefix = "coll_tuned_" + name_of(collective) + "_algorithm";
   set_parameter(prefix, choice.algorithm);
-  set_parameter(prefix + "_segmentsize", choice.segment_bytes);
-  set_parameter(prefix + "_max_requests", choice.max_requests);
+  set_parameter(prefix + "_segmentsize", choice[Parameter::segment_bytes]);
+  set_parameter(prefix + "_max_requests", choice[Parameter::max_requests]);
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &comm);
   set_parameter(prefix, 0);
@@ -85,7 +85,7 @@ int compare(const Cell& cell, const Choice& counterpart, MPI_Comm comm) {
 }
 
 void compare_all(int rank, int ranks) {
-  for (const auto collective : tunable_collectives) {
+  for (const auto collective : tunable_collectives()) {
     auto choices = tuned_choices(collective, Version{4, 1, 8});
     choices.emplace_back();
     for (const auto& choice : choices) {

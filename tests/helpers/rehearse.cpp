@@ -63,7 +63,7 @@ class Rehearsal {
     machine_.fabric.ports = 2;
     recording_.machine = machine_;
     options_.thresholds.enabled = false;
-    options_.collectives = {usual_collectives.begin(), usual_collectives.end()};
+    options_.collectives = usual_collectives();
     emitted_ = decide(model_, recording_, options_);
     for (const auto& [change, obstacle] : plan_verification(emitted_, options_.layout, {}).untimed)
       withdraw(emitted_, change, Doubt::not_verified);

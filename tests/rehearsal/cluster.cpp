@@ -119,10 +119,10 @@ class RehearsalSession : public Session {
   Choice chosen_for(const Cell& cell) const {
     if (contains(coll_components(site_.machine), "hcoll") && !without_hcoll_)
       return {Component::hcoll};
-    const Choice ruled =
-        choice_of(find_rule(rules_, cell.collective, cell.shape.ranks,
-                            rule_key(cell.collective, cell.shape.ranks, cell.bytes)));
-    const bool has_builtin = contains(tunable_collectives, cell.collective);
+    const Choice ruled = choice_of(
+        cell.collective, find_rule(rules_, cell.collective, cell.shape.ranks,
+                                   rule_key(cell.collective, cell.shape.ranks, cell.bytes)));
+    const bool has_builtin = is_tunable(cell.collective);
     return ruled.is_default() && has_builtin ? tuned_default(site_.machine, cell) : ruled;
   }
 
@@ -153,8 +153,8 @@ class RehearsalSession : public Session {
     std::vector<Answer> answers;
     for (const auto& variant : split(request.at("variants"), ",")) {
       const Strings parts = split(variant, ":");
-      const Choice forced =
-          Choice::tuned(std::stoi(parts[1]), std::stoi(parts[3]), std::stoi(parts[4]));
+      const Choice forced = choice_of(cell.collective, {std::stoi(parts[1]), std::stoi(parts[2]),
+                                                        std::stoi(parts[3]), std::stoi(parts[4])});
       answers.push_back(
           request.at("collective").ends_with("send")
               ? time_round_trip(request, cell.bytes, request.at("collective") == "send")

@@ -31,7 +31,7 @@ double log_time_on(const LogCurve& curve, Bytes bytes) {
 }
 
 double log_time_in(const CurvesByChoice& curves, const Choice& choice, Bytes bytes) {
-  if (const auto found = curves.find(Choice::tuned(choice.algorithm)); found != curves.end())
+  if (const auto found = curves.find(choice.without_parameters()); found != curves.end())
     return log_time_on(found->second, bytes);
   double slowest = 0;
   for (const auto& entry : curves) slowest = std::max(slowest, log_time_on(entry.second, bytes));

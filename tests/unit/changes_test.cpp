@@ -9,7 +9,7 @@
 namespace hatmpi {
 namespace {
 
-Choice any_choice() { return choice_of({any_int(0, 3)}); }
+Choice any_choice() { return choice_of(Collective::alltoall, {any_int(0, 3)}); }
 
 Tuning any_tuning() {
   Tuning tuning{"any", rehearsal_machine(), {4, {32}}};
@@ -83,7 +83,14 @@ TEST_CASE("every size of every rule is either in a trial or reported as untimed"
 
 TEST_CASE("verdicts read back as written, also from a spreadsheet") {
   const TemporaryFolder dataset;
-  const Change rule{Setting::rule, Collective::allreduce, Choice::tuned(5, 16384), 8, 15, 0, 4096};
+  const Change rule{
+      Setting::rule,
+      Collective::allreduce,
+      Choice::tuned(Collective::allreduce, "segmented_ring").with(Parameter::segment_bytes, 16384),
+      8,
+      15,
+      0,
+      4096};
   record_withdrawals(dataset.path(), {{rule, 0.8}});
   record_withdrawals(dataset.path(), {{{Setting::threshold}, std::nullopt}, {rule, 0.7}});
   const auto written = load_withdrawals(dataset.path());

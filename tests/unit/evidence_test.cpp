@@ -11,7 +11,7 @@
 namespace hatmpi {
 namespace {
 
-const Choice pairwise = Choice::tuned(2);
+const Choice pairwise = Choice::tuned(Collective::alltoall, "pairwise");
 
 // Alltoall as an imported log has it: one time per point, and no word on its noise.
 Dataset noisy_log(double pairwise_speedup, double noise, unsigned seed) {
@@ -20,7 +20,8 @@ Dataset noisy_log(double pairwise_speedup, double noise, unsigned seed) {
   Dataset dataset{rehearsal_machine()};
   for (const int ranks : {32, 64, 128}) {
     for (Bytes bytes = 4; bytes <= 128 * KiB; bytes *= 2) {
-      for (const Choice& choice : {Choice{}, Choice::tuned(1), pairwise, Choice::tuned(4)}) {
+      for (const Choice& choice : {Choice{}, Choice::tuned(Collective::alltoall, "linear"),
+                                   pairwise, Choice::tuned(Collective::alltoall, "linear_sync")}) {
         const Cell cell{Collective::alltoall, Shape::packed(ranks, 32), bytes};
         dataset.measurements.push_back(
             {cell, choice,
@@ -149,7 +150,7 @@ TEST_CASE("no dataset makes a bundle hold a rule that breaks legal calls") {
   CHECK(holds([] {
     Dataset dataset{rehearsal_machine()};
     dataset.machine.stack.openmpi = *rc::gen::element<std::string>("4.1.4", "4.1.8", "5.0.7");
-    const Collective collective = *rc::gen::elementOf(tunable_collectives);
+    const Collective collective = *rc::gen::elementOf(tunable_collectives());
     const auto choices = tuned_choices(collective, openmpi_of(dataset.machine));
     const Choice winner = *rc::gen::elementOf(choices);
     for (const Bytes bytes : {256 * KiB, 512 * KiB}) {

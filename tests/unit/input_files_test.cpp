@@ -119,8 +119,8 @@ TEST_CASE("YAML past its limits is refused") {
 
 TEST_CASE("our OSU tables import back without flags") {
   std::vector<Measurement> rows;
-  for (const auto collective : tunable_collectives) {
-    for (const Choice& choice : {Choice{}, Choice::tuned(2, 1024, 8)}) {
+  for (const auto collective : tunable_collectives()) {
+    for (const Choice& choice : {Choice{}, Choice{Component::tuned, 2, {1024, 8}}}) {
       for (const Bytes bytes : {0, 4096}) {
         if (collective == Collective::barrier && bytes > 0) continue;
         rows.push_back(

@@ -10,10 +10,23 @@ namespace hatmpi {
 namespace {
 
 // Neither is the default at these sizes and rank counts.
-const Change small_rule{Setting::rule, Collective::alltoall, Choice::tuned(2), 64, 64, 16, 64};
-const Change large_rule{Setting::rule, Collective::allreduce, Choice::tuned(1), 64, 64, 1024,
+const Change small_rule{Setting::rule,
+                        Collective::alltoall,
+                        Choice::tuned(Collective::alltoall, "pairwise"),
+                        64,
+                        64,
+                        16,
+                        64};
+const Change large_rule{Setting::rule,
+                        Collective::allreduce,
+                        Choice::tuned(Collective::allreduce, "basic_linear"),
+                        64,
+                        64,
+                        1024,
                         64 * KiB};
-const Change reduce_rule{Setting::rule, Collective::reduce, Choice::tuned(1), 64, 64, 1024, 4096};
+const Change reduce_rule{
+    Setting::rule, Collective::reduce, Choice::tuned(Collective::reduce, "linear"), 64, 64, 1024,
+    4096};
 
 struct Stage {
   explicit Stage(const std::vector<Change>& rules = {small_rule, large_rule}) {
@@ -213,7 +226,7 @@ TEST_CASE("earlier settings stay only if they are as good") {
   CHECK(keeps({large_rule, small_rule}, {large_rule}));
   CHECK_FALSE(keeps({large_rule}, {large_rule, small_rule}));
   Change bruck = small_rule;
-  bruck.choice = Choice::tuned(3);
+  bruck.choice = Choice::tuned(Collective::alltoall, "modified_bruck");
   CHECK_FALSE(keeps({large_rule, bruck}, {large_rule}));
 }
 
@@ -268,24 +281,24 @@ TEST_CASE("out of time, tune leaves the bundle that is there, and a second run c
 
 TEST_CASE("tune finds and verifies a planted gain on 2,048 ranks") {
   Stage stage(std::vector<Change>{});
+  const Choice planted = Choice::tuned(Collective::allreduce, "recursive_doubling");
   stage.options.layout = {64, {32}};
   stage.options.plan.collectives = {Collective::allreduce};
   stage.options.plan.max_bytes = 1024;
   stage.scenario.truth = planted_truth(
       textbook_time, rehearsal_machine(),
-      [](const Cell&, const Choice& choice) { return choice == Choice::tuned(3) ? 1.5 : 0.8; });
+      [&](const Cell&, const Choice& choice) { return choice == planted ? 1.5 : 0.8; });
   stage.budget = 600;
   const Tuning tuning = stage.run_tune().manifest.tuning;
   CHECK(tuning.status == Status::verified);
   CHECK(tuning.thresholds.live);
   int found = 0;
   for (Bytes bytes = 4; bytes <= 1024; bytes *= 2)
-    found +=
-        tuning.decision_for(Collective::allreduce, 2048, bytes).choice == Choice::tuned(3) ? 1 : 0;
+    found += tuning.decision_for(Collective::allreduce, 2048, bytes).choice == planted ? 1 : 0;
   // An outlier may cost one size.
   CHECK(found >= 8);
   for (const auto& change : changes_in(tuning))
-    CHECK((change.setting != Setting::rule || change.choice == Choice::tuned(3)));
+    CHECK((change.setting != Setting::rule || change.choice == planted));
 }
 
 }  // namespace hatmpi

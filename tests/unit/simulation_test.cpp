@@ -32,14 +32,15 @@ TEST_CASE("a message takes its overheads, its latency and its transfer time") {
   const PathCosts& path = platform.costs(Path::inter);
   const double fixed = platform.call_overhead + 2 * path.overhead + path.latency;
   const auto time = [&](Bytes bytes) {
-    return quick_time(platform, {Collective::bcast, {2, 2}, bytes}, Choice::tuned(1));
+    return quick_time(platform, {Collective::bcast, {2, 2}, bytes},
+                      Choice::tuned(Collective::bcast, "basic_linear"));
   };
   CHECK(is_within(1e-9, time(256), fixed + path.transfer[1]));
   CHECK(is_within(1e-9, time(MiB), fixed + path.handshake + path.transfer[4]));
 }
 
 TEST_CASE("every send of a counterpart has a receive of its size, also in a sample of rounds") {
-  for (const auto collective : tunable_collectives) {
+  for (const auto collective : tunable_collectives()) {
     for (const auto& choice : tuned_choices(collective, {5, 0, 7})) {
       for (const int ranks : {2, 8, 13}) {
         const Cell cell{collective, {ranks, 1}, 300'004};
@@ -63,20 +64,21 @@ TEST_CASE("every send of a counterpart has a receive of its size, also in a samp
 
 TEST_CASE("a sample of rounds extrapolates to the whole schedule") {
   const Platform platform = steady_platform();
-  const auto error = [&](Collective collective, Bytes bytes, const Choice& choice) {
+  const auto error = [&](Collective collective, Bytes bytes, const char* name, int segment = 0) {
+    const Choice choice = Choice::tuned(collective, name).with(Parameter::segment_bytes, segment);
     const Cell cell{collective, {96, 12}, bytes};
     const int rounds = collective == Collective::alltoall ? 8 : 32;
     return std::abs(
         quick_time(platform, cell, choice, rounds) / quick_time(platform, cell, choice) - 1);
   };
-  CHECK(error(Collective::allreduce, 4 * KiB, Choice::tuned(4)) < 0.1);
-  CHECK(error(Collective::allreduce, 8 * MiB, Choice::tuned(5, 16 * KiB)) < 0.1);
-  CHECK(error(Collective::alltoall, 64 * KiB, Choice::tuned(1)) < 0.1);
-  CHECK(error(Collective::alltoall, 64 * KiB, Choice::tuned(2)) < 0.1);
-  CHECK(error(Collective::bcast, 2 * MiB, Choice::tuned(3, 16 * KiB)) < 0.1);
+  CHECK(error(Collective::allreduce, 4 * KiB, "ring") < 0.1);
+  CHECK(error(Collective::allreduce, 8 * MiB, "segmented_ring", 16 * KiB) < 0.1);
+  CHECK(error(Collective::alltoall, 64 * KiB, "linear") < 0.1);
+  CHECK(error(Collective::alltoall, 64 * KiB, "pairwise") < 0.1);
+  CHECK(error(Collective::bcast, 2 * MiB, "pipeline", 16 * KiB) < 0.1);
   // A known weakness: over many rounds a node's ranks fall out of step and stop colliding at the
   // adapter, which a sample does not show.
-  CHECK(error(Collective::alltoall, KiB, Choice::tuned(2)) < 0.6);
+  CHECK(error(Collective::alltoall, KiB, "pairwise") < 0.6);
 }
 
 TEST_CASE("calibration on small jobs recovers the times of a larger one") {
@@ -86,10 +88,10 @@ TEST_CASE("calibration on small jobs recovers the times of a larger one") {
   Dataset dataset;
   for (const Shape shape : {Shape{2, 1}, Shape{4, 2}}) {
     for (const Bytes bytes : {Bytes{16}, 4 * KiB, 64 * KiB, MiB}) {
-      for (const int algorithm : {3, 6}) {
+      for (const char* name : {"recursive_doubling", "rabenseifner"}) {
+        const Choice choice = Choice::tuned(Collective::allreduce, name);
         const Cell cell{Collective::allreduce, shape, bytes};
-        dataset.measurements.push_back(
-            {cell, Choice::tuned(algorithm), quick_time(real, cell, Choice::tuned(algorithm))});
+        dataset.measurements.push_back({cell, choice, quick_time(real, cell, choice)});
       }
     }
   }
@@ -97,7 +99,7 @@ TEST_CASE("calibration on small jobs recovers the times of a larger one") {
   for (const Bytes bytes : {Bytes{16}, 64 * KiB}) {
     const Cell cell{Collective::allreduce, {32, 16}, bytes};
     const auto time = [&](const Platform& platform) {
-      return quick_time(platform, cell, Choice::tuned(3));
+      return quick_time(platform, cell, Choice::tuned(Collective::allreduce, "recursive_doubling"));
     };
     CHECK(is_within(0.15, time(fitted.platform), time(real)));
     CHECK(!is_within(0.25, time(steady_platform()), time(real)));

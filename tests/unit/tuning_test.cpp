@@ -12,6 +12,8 @@
 namespace hatmpi {
 namespace {
 
+Choice allreduce_by(std::string_view name) { return Choice::tuned(Collective::allreduce, name); }
+
 Measurement row_of(Choice choice, Bytes bytes, double time_us, int batch = 0) {
   return {{Collective::allreduce, {16, 2}, bytes},
           choice,
@@ -31,7 +33,7 @@ class KnownCrossover : public Measurer {
     for (const auto& choice : batch.choices) {
       const double linear = batch.cell.bytes < 5000 ? 5 : 20;
       if (!choice.is_default())
-        rows.push_back({batch.cell, choice, choice == Choice::tuned(1) ? linear : 10});
+        rows.push_back({batch.cell, choice, choice == allreduce_by("basic_linear") ? linear : 10});
     }
     return rows;
   }
@@ -44,7 +46,7 @@ Tuning random_tuning(std::mt19937& random) {
     return static_cast<int>(random() % static_cast<unsigned>(limit));
   };
   Tuning tuning;
-  for (const auto collective : tunable_collectives) {
+  for (const auto collective : tunable_collectives()) {
     const auto choices = tuned_choices(collective, {5, 0, 8});
     for (int ranks = 2 + pick(3); ranks < 100;
          ranks = tuning.collectives[collective].back().max_ranks + 1 + pick(2)) {
@@ -63,34 +65,34 @@ Tuning random_tuning(std::mt19937& random) {
 }  // namespace
 
 TEST_CASE("a fall-back is not credited to the algorithm that was asked for") {
-  const auto table =
-      tabulate(std::vector{row_of(Choice::tuned(4), 8, 1), row_of(Choice::tuned(3), 8, 9),
-                           row_of(Choice::tuned(6), 8, 30)});
+  const auto table = tabulate(std::vector{row_of(allreduce_by("ring"), 8, 1),
+                                          row_of(allreduce_by("recursive_doubling"), 8, 9),
+                                          row_of(allreduce_by("rabenseifner"), 8, 30)});
   const CellTimes& times = table.begin()->second;
   CHECK(times.size() == 2);
-  CHECK(times.at(Choice::tuned(3)).time_us == 9);
-  CHECK(times.at(Choice::tuned(1)).time_us == 30);
+  CHECK(times.at(allreduce_by("recursive_doubling")).time_us == 9);
+  CHECK(times.at(allreduce_by("basic_linear")).time_us == 30);
 }
 
 TEST_CASE("rows are compared with the default of their own batch") {
-  const auto table =
-      tabulate(std::vector{row_of({}, 64, 10, 1), row_of(Choice::tuned(1), 64, 11, 1),
-                           row_of({}, 64, 30, 2), row_of(Choice::tuned(2), 64, 15, 2)});
+  const auto table = tabulate(
+      std::vector{row_of({}, 64, 10, 1), row_of(allreduce_by("basic_linear"), 64, 11, 1),
+                  row_of({}, 64, 30, 2), row_of(allreduce_by("nonoverlapping"), 64, 15, 2)});
   const CellTimes& times = table.begin()->second;
-  CHECK(times.at(Choice::tuned(2)).time_us < times.at({}).time_us);
-  CHECK(times.at(Choice::tuned(1)).time_us > times.at({}).time_us);
+  CHECK(times.at(allreduce_by("nonoverlapping")).time_us < times.at({}).time_us);
+  CHECK(times.at(allreduce_by("basic_linear")).time_us > times.at({}).time_us);
 }
 
 TEST_CASE("a measured row displaces a simulated one") {
-  Measurement simulated = row_of(Choice::tuned(2), 64, 1);
+  Measurement simulated = row_of(allreduce_by("nonoverlapping"), 64, 1);
   simulated.origin = Origin::simulated;
   CHECK_FALSE(tabulate(std::vector{simulated, row_of({}, 64, 10)})
                   .begin()
-                  ->second.contains(Choice::tuned(2)));
+                  ->second.contains(allreduce_by("nonoverlapping")));
 }
 
 TEST_CASE("smoothing bridges a tie but never a loss") {
-  const Choice linear = Choice::tuned(1);
+  const Choice linear = allreduce_by("basic_linear");
   const Evidence win{0, {{linear, {0.5, Origin::measured, true}}}};
   const Evidence tied{0, {{linear, {0, Origin::measured, false}}}};
   CHECK(smooth({win, tied, win, tied}) == std::vector<Choice>{linear, linear, linear, {}});
@@ -112,7 +114,7 @@ TEST_CASE(
   Tuning tuning;
   tuning.collectives[Collective::allreduce] =
       decide_collective(knowledge, Collective::allreduce, options, tuning.notes);
-  CHECK(tuning.decision_for(Collective::allreduce, 2, 4096).choice == Choice::tuned(1));
+  CHECK(tuning.decision_for(Collective::allreduce, 2, 4096).choice == allreduce_by("basic_linear"));
   CHECK(tuning.decision_for(Collective::allreduce, 2, 5000 * 13 / 10).choice.is_default());
 }
 
@@ -122,7 +124,7 @@ TEST_CASE("the search times again a size at which one outlier hid a win") {
   machine.stack.openmpi = "4.1.6";
   std::vector<Measurement> rows;
   for (const Bytes bytes : {64, 128, 256}) {
-    const Measurement linear = row_of(Choice::tuned(1), bytes, bytes == 128 ? 15 : 5);
+    const Measurement linear = row_of(allreduce_by("basic_linear"), bytes, bytes == 128 ? 15 : 5);
     append(rows, {row_of({}, bytes, 10), linear});
     if (bytes != 128) rows.push_back(linear);
   }
@@ -139,7 +141,8 @@ TEST_CASE("a win that the model expects and may not write is measured") {
   const Model textbook;
   Machine machine;
   machine.stack.openmpi = "4.1.6";
-  machine.site_rules[Collective::allreduce][1][0] = {1};
+  machine.site_rules[Collective::allreduce][1][0] =
+      rule_for(Collective::allreduce, allreduce_by("basic_linear"));
   Knowledge knowledge(textbook, machine, {});
   const Plan plan{{Collective::allreduce}, 64, 256, {16}};
   const KnownCrossover measurer;
@@ -156,13 +159,15 @@ TEST_CASE("any tuning written as rules reads back to the same choice") {
       const ParsedRules parsed = read_rules(write_rules(tuned_rules(tuning), dialect));
       REQUIRE(parsed.problems.empty());
       int mismatches = 0;
-      for (const auto collective : tunable_collectives) {
+      for (const auto collective : tunable_collectives()) {
         for (int ranks = 1; ranks < 210; ++ranks) {
           for (Bytes bytes = 1; bytes < 4 * MiB; bytes *= 2) {
             const Rule rule =
                 find_rule(parsed.rules, collective, ranks, rule_key(collective, ranks, bytes));
             mismatches +=
-                choice_of(rule) != tuning.decision_for(collective, ranks, bytes).choice ? 1 : 0;
+                choice_of(collective, rule) != tuning.decision_for(collective, ranks, bytes).choice
+                    ? 1
+                    : 0;
           }
         }
       }

@@ -103,13 +103,8 @@ class RulesLinter {
                                 "a block of algorithm 0",
                                 name));
     }
-    using C = Collective;
-    const bool han_takes =
-        contains(std::array{C::allreduce, C::bcast, C::reduce, C::allgather, C::barrier, C::gather,
-                            C::scatter},
-                 collective) ||
-        (openmpi_ >= openmpi_6 && (collective == C::alltoall || collective == C::alltoallv));
-    if (han_takes && openmpi_ >= openmpi_5) {
+    const auto& han_since = facts_of(collective).han_since;
+    if (han_since && openmpi_ >= std::max(*han_since, openmpi_5)) {
       warning(line_of(collective, whole_collective),
               fmt::format("across nodes han takes {} before these rules, unless it is outranked or "
                           "hands it over",
@@ -126,10 +121,12 @@ class RulesLinter {
       error(line, name +
                       " is split by size, which its ranks need not agree on: wrong data or "
                       "MPI_ERR_TRUNCATE; keep one rule per block");
-    } else if (collective == Collective::allgather || collective == Collective::allgatherv) {
+    } else if (facts_of(collective).keyed_by_ignored_arguments) {
       error(line,
             name + " is split by size, which " + size_split_hazard + "; keep one rule per block");
-    } else if (collective == Collective::alltoall && sizes.begin()->second.algorithm == 3) {
+    } else if (collective == Collective::alltoall &&
+               algorithm_name(collective, choice_of(collective, sizes.begin()->second)) ==
+                   "modified_bruck") {
       warning(line,
               "an in-place alltoall looks up size 0 however large it is; sizes here are bytes per "
               "peer times ranks");
@@ -154,11 +151,12 @@ class RulesLinter {
     }
     check_hazard(collective, ranks, rule, line, name);
     check_fallback(collective, ranks, key, rule, line, name);
-    if (collective == Collective::allgather && rule.algorithm == 2 && rule.fan < 2 &&
+    if (collective == Collective::allgather && algorithm->name == "bruck" && rule.fan < 2 &&
         openmpi_ >= openmpi_6) {
       error(line, name + " takes its radix from the fan-in/out column; write 2 there");
     }
-    if (collective == Collective::alltoall && rule.algorithm == 4 && rule.max_requests == 0) {
+    if (collective == Collective::alltoall && algorithm->name == "linear_sync" &&
+        rule.max_requests == 0) {
       warning(line, name +
                         " without a request limit has none, whatever "
                         "coll_tuned_alltoall_algorithm_max_requests says");
@@ -167,7 +165,8 @@ class RulesLinter {
 
   void check_hazard(Collective collective, const ServedRanks& ranks, const Rule& rule, int line,
                     const std::string& name) {
-    const Hazard hazard = hazard_of(collective, choice_of(rule), openmpi_.value_or(oldest_openmpi));
+    const Hazard hazard =
+        hazard_of(collective, choice_of(collective, rule), openmpi_.value_or(oldest_openmpi));
     Strings leaks;
     for (const auto other : facts_of(collective).leaks_into) leaks.push_back(name_of(other));
     const std::string also = leaks.empty() ? "" : "; the rule leaks into " + join(leaks, ", ");
@@ -189,7 +188,8 @@ class RulesLinter {
   void check_fallback(Collective collective, const ServedRanks& ranks, Bytes key, const Rule& rule,
                       int line, const std::string& name) {
     for (const int size : {ranks.first, std::min(ranks.first | 1, ranks.last)}) {
-      const int real = after_fallbacks(collective, choice_of(rule), size, key).algorithm;
+      const int real =
+          after_fallbacks(collective, choice_of(collective, rule), size, key).algorithm;
       if (real == rule.algorithm) continue;
       return warning(line, fmt::format("{} falls back to {} at {} ranks and size {}", name,
                                        algorithm_name(collective, Choice::tuned(real)), size, key));

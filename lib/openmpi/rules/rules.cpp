@@ -14,12 +14,22 @@ Rule find_rule(const RuleSet& rules, Collective collective, int ranks, Bytes key
 Rule rule_for(Collective collective, const Choice& choice) {
   const Algorithm* algorithm = find_algorithm(collective, choice.algorithm);
   if (algorithm == nullptr) return {};
-  return {choice.algorithm, algorithm->fan, choice.segment_bytes, choice.max_requests};
+  Rule rule{choice.algorithm, algorithm->fan};
+  for (const auto& facts : parameter_table) {
+    if (choice[facts.parameter] > 0) rule.*facts.column = choice[facts.parameter];
+  }
+  return rule;
 }
 
-Choice choice_of(const Rule& rule) {
+Choice choice_of(Collective collective, const Rule& rule) {
   if (rule.algorithm == 0) return {};
-  return Choice::tuned(rule.algorithm, rule.segment_bytes, rule.max_requests);
+  Choice choice = Choice::tuned(rule.algorithm);
+  const Rule unset = rule_for(collective, choice);
+  for (const auto& facts : parameter_table) {
+    if (rule.*facts.column != unset.*facts.column)
+      choice = choice.with(facts.parameter, rule.*facts.column);
+  }
+  return choice;
 }
 
 RuleSet overlay(const RuleSet& top, const RuleSet& bottom) {

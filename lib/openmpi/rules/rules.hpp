@@ -7,15 +7,6 @@
 
 namespace hatmpi {
 
-// One line of a coll/tuned rules file. Algorithm 0 is the built-in choice.
-struct Rule {
-  int algorithm = 0;
-  int fan = 0;
-  int segment_bytes = 0;
-  int max_requests = 0;
-  bool operator==(const Rule&) const = default;
-};
-
 // From a communicator size, then from a size key, up to the next entry.
 template <typename Value>
 using ByRanksAndKey = std::map<int, std::map<Bytes, Value>>;
@@ -42,7 +33,7 @@ void merge_repeats(Map& map) {
 
 Rule find_rule(const RuleSet& rules, Collective collective, int ranks, Bytes key);
 Rule rule_for(Collective collective, const Choice& choice);
-Choice choice_of(const Rule& rule);
+Choice choice_of(Collective collective, const Rule& rule);
 // The rules of `top`, with those of `bottom` wherever `top` has algorithm 0.
 RuleSet overlay(const RuleSet& top, const RuleSet& bottom);
 

@@ -31,7 +31,7 @@ std::string write_classic(const RuleSet& rules, bool with_requests) {
       for (const auto& [key, rule] : sizes) {
         auto line = fmt::format("{} {} {} {}", key, rule.algorithm, rule.fan, rule.segment_bytes);
         if (with_requests) line += fmt::format(" {}", rule.max_requests);
-        text += commented(line, algorithm_name(collective, choice_of(rule)));
+        text += commented(line, algorithm_name(collective, choice_of(collective, rule)));
       }
     }
   }

@@ -4,26 +4,11 @@
 
 #include "openmpi/cell.hpp"
 #include "openmpi/choice.hpp"
+#include "transfer/schedule.hpp"
 
 // The counterparts of Open MPI's algorithms: the messages that each rank sends, with root 0. A test
 // holds them against the messages that Open MPI really sends.
 namespace hatmpi {
-
-struct Instruction {
-  // Sends and receives only start; `wait` completes all that were started.
-  enum class Kind : char { send, receive, wait, reduce, copy };
-  Kind kind{};
-  int peer = 0;
-  Bytes bytes = 0;
-};
-
-struct Schedule {
-  std::vector<std::vector<Instruction>> ranks;
-  // The rounds of its one long, regular phase, such as the steps of a ring, whether kept or not.
-  std::int64_t rounds = 0;
-  // The first round takes longer than the others.
-  bool fills_pipeline = false;
-};
 
 // The algorithm of tuned that has a counterpart and runs for the choice. The default is taken to be
 // tuned's built-in choice.

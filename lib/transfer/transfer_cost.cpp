@@ -1,40 +1,8 @@
-#include "model/transfer_cost.hpp"
+#include "transfer/transfer_cost.hpp"
 
 #include <cmath>
 
 namespace hatmpi {
-
-Physics::Physics(const Machine& machine, const LogFactors& factors) {
-  using enum Constant;
-  const bool tcp = machine.fabric.kind == FabricKind::tcp;
-  const auto& fabric = machine.fabric;
-  const double port_gbps =
-      std::min(fabric.rate_gbps.value_or(tcp ? 10 : 100), fabric.pcie_gbps.value_or(1e9));
-  const double port_bytes_per_us = port_gbps * 120;
-  const auto ports = static_cast<double>(fabric.ports.value_or(1));
-  const auto sockets = static_cast<double>(machine.cpu.sockets.value_or(2));
-  const auto set = [&](Constant constant, double textbook) {
-    const auto index = static_cast<size_t>(constant);
-    values_.at(index) = textbook * std::exp(factors.at(index));
-  };
-  set(network_latency, tcp ? 12 : 1.2);
-  set(memory_latency, 0.4);
-  set(send_overhead, tcp ? 2 : 0.15);
-  set(adapter_gap, 0.05 / std::sqrt(ports));
-  set(rank_network_time, 1 / port_bytes_per_us);
-  set(node_network_time, 1 / (port_bytes_per_us * ports));
-  set(copy_time, 1 / 8000.0);
-  set(node_memory_time, 1 / (50000 * sockets));
-  set(reduce_time, 1 / 8000.0);
-  set(page_fault_time, 1 / 2500.0);
-  set(network_handshake, tcp ? 24 : 2.4);
-  set(memory_handshake, 1);
-  set(incast, 0.03);
-  set(matching, 0.001);
-  set(block_overhead, 0.03);
-  set(lockstep, 0.1);
-  rendezvous_bytes_ = tcp ? 64 * KiB : 16 * KiB;
-}
 
 Transfers::Transfers(const Physics& physics, const Shape& shape)
     : ranks(shape.ranks),

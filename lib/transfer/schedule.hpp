@@ -1,8 +1,27 @@
 #pragma once
 
-#include "simulate/schedule.hpp"
+#include <vector>
+#include "support/units.hpp"
+#include "transfer/shape.hpp"
 
+// The messages that each rank of a collective call sends, with root 0.
 namespace hatmpi {
+
+struct Instruction {
+  // Sends and receives only start; `wait` completes all that were started.
+  enum class Kind : char { send, receive, wait, reduce, copy };
+  Kind kind{};
+  int peer = 0;
+  Bytes bytes = 0;
+};
+
+struct Schedule {
+  std::vector<std::vector<Instruction>> ranks;
+  // The rounds of its one long, regular phase, such as the steps of a ring, whether kept or not.
+  std::int64_t rounds = 0;
+  // The first round takes longer than the others.
+  bool fills_pipeline = false;
+};
 
 // Writes one rank's part of a schedule. Sizes are counted in elements.
 class ScheduleBuilder {
@@ -65,20 +84,5 @@ class ScheduleBuilder {
 inline Bytes share_of(Bytes count, Bytes parts, Bytes index) {
   return count / parts + (index < count % parts ? 1 : 0);
 }
-
-// In schedule_trees.cpp.
-void write_bcast(ScheduleBuilder& out, const Choice& choice, Bytes count);
-void write_tree_reduce(ScheduleBuilder& out, const Choice& choice, Bytes count);
-// In schedule_reductions.cpp.
-void write_reduce(ScheduleBuilder& out, const Choice& choice, Bytes count);
-void write_allreduce(ScheduleBuilder& out, const Choice& choice, Bytes count);
-void write_reduce_scatter(ScheduleBuilder& out, const Choice& choice, Bytes count);
-// In schedule_exchanges.cpp.
-void write_alltoall(ScheduleBuilder& out, const Choice& choice, Bytes count);
-void write_allgather(ScheduleBuilder& out, const Choice& choice, Bytes count);
-void write_barrier(ScheduleBuilder& out, const Choice& choice);
-
-// What tuned runs by itself, after fall-backs.
-Choice builtin_counterpart(Collective collective, int ranks, Bytes bytes, Bytes element_bytes);
 
 }  // namespace hatmpi

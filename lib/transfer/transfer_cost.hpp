@@ -1,9 +1,8 @@
 #pragma once
 
 #include <array>
-
-#include "machine/machine.hpp"
-#include "openmpi/cell.hpp"
+#include "support/units.hpp"
+#include "transfer/shape.hpp"
 
 // What moving and adding bytes costs, in microseconds.
 namespace hatmpi {
@@ -35,19 +34,12 @@ constexpr auto spellings(Constant) {
                     "incast",          "matching",          "block_overhead",
                     "lockstep"};
 }
-// The natural log of each factor; all zero is the textbook.
-using LogFactors = std::array<double, spellings(Constant{}).size()>;
-
 // The constants for one machine.
-class Physics {
- public:
-  Physics(const Machine& machine, const LogFactors& factors);
-  double operator[](Constant constant) const { return values_[static_cast<size_t>(constant)]; }
-  double rendezvous_bytes() const { return rendezvous_bytes_; }
+struct Physics {
+  std::array<double, spellings(Constant{}).size()> values{};
+  double rendezvous_bytes = 0;
 
- private:
-  LogFactors values_{};
-  double rendezvous_bytes_;
+  double operator[](Constant constant) const { return values[static_cast<size_t>(constant)]; }
 };
 
 // The building blocks of a collective on one communicator, whose ranks fill node after node.
@@ -70,7 +62,7 @@ class Transfers {
   double ring_step(double bytes) const;
 
   double operator[](Constant constant) const { return physics_[constant]; }
-  bool is_rendezvous(double bytes) const { return bytes >= physics_.rendezvous_bytes(); }
+  bool is_rendezvous(double bytes) const { return bytes >= physics_.rendezvous_bytes; }
 
   const double ranks;
   const double nodes;
