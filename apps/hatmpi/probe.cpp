@@ -43,7 +43,7 @@ Survey survey_saved(const ProbeFlags& flags) {
   } else {
     for (const auto& file : saved.unrecognised) log_warnings({file + ": " + advice});
   }
-  return {saved.machine};
+  return {{saved.machine}};
 }
 
 Survey survey_live(const ProbeFlags& flags) {

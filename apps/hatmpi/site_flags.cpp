@@ -176,7 +176,7 @@ Exit plan_only(const SiteFlags& site, const CampaignFlags& flags,
 
 Exit print_dry_run(const Model& model, const Machine& machine, const std::vector<Sweep>& sweeps,
                    const Campaign& campaign, bool json) {
-  Knowledge knowledge(model, machine, {});
+  Posterior posterior(model, machine, {});
   std::vector<Strings> table{{"sweep", "ranks", "nodes", "sizes up to", "points", "time"}};
   Document list = Document::array();
   SweepCost total;
@@ -203,7 +203,7 @@ Exit print_dry_run(const Model& model, const Machine& machine, const std::vector
   }
   for (const auto& sweep : sweeps) {
     add(name_of(sweep.collective), sweep.shape, sweep.cells.back().cell.bytes,
-        expected_cost(knowledge, sweep, campaign.plan.pace, campaign.exhaustive));
+        expected_cost(posterior, sweep, campaign.plan.pace, campaign.exhaustive));
     launches.insert(sweep.layout);
   }
   total.seconds += seconds_per_launch * static_cast<double>(launches.size());

@@ -55,7 +55,7 @@ Strings flags_to_remember(const TuningOptions& options) {
   const ThresholdOptions& thresholds = options.thresholds;
   Strings flags;
   if (!thresholds.enabled) flags.emplace_back("--no-threshold");
-  if (thresholds.floor != default_min_threshold)
+  if (thresholds.floor != policy::default_min_threshold)
     append(flags, {"--min-threshold", std::to_string(thresholds.floor)});
   if (thresholds.cap) append(flags, {"--max-threshold", std::to_string(*thresholds.cap)});
   if (thresholds.on_gpu_nodes) flags.emplace_back("--gpu-thresholds");

@@ -24,7 +24,7 @@ Exit verify_application(const VerifyFlags& flags, const Site& site, const Manife
   const Comparison result =
       compare_application(application_command(site, layout, flags.application),
                           manifest.home / "env.sh", flags.options.pairs, site.deadline);
-  const bool loses = result.high(0.01) < 0.99;
+  const bool loses = shows_application_loss(result);
   const char* meaning = loses              ? "a significant loss"
                         : result.low() > 1 ? "a gain"
                                            : "no significant difference";

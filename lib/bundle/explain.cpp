@@ -22,9 +22,9 @@ std::string measuring_command(const Tuning& tuning) {
 }
 
 Document left_alone(const Tuning& tuning) {
-  std::map<Doubt, std::set<std::string>> by_reason;
+  std::map<Reason, std::set<std::string>> by_reason;
   for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
-    if (block.sizes[i].reason != Doubt::none)
+    if (block.sizes[i].reason != Reason::none)
       by_reason[block.sizes[i].reason].insert(name_of(collective));
   });
   Document list = Document::array();

@@ -17,7 +17,7 @@ Document decision_document(const Tuning& tuning, Collective collective, const De
     if (value > 0) entry[name] = value;
   }
   entry["origin"] = name_of(decision.origin);
-  if (decision.reason != Doubt::none) entry["reason"] = name_of(decision.reason);
+  if (decision.reason != Reason::none) entry["reason"] = name_of(decision.reason);
   if (decision.choice.is_default()) return entry;
   entry["speedup"] = decision.speedup;
   if (const auto blocker = tuning.blocked_by(collective, decision))
@@ -38,7 +38,7 @@ Decision read_decision(const YamlNode& node, Collective collective) {
   Decision decision{node.at("from_bytes").integer(0, 2 * max_message_bytes), *choice,
                     node.at("origin").one_of<Origin>()};
   if (const auto* found = node.find("speedup")) decision.speedup = found->number(0, 1e30);
-  if (const auto* found = node.find("reason")) decision.reason = found->one_of<Doubt>();
+  if (const auto* found = node.find("reason")) decision.reason = found->one_of<Reason>();
   return decision;
 }
 

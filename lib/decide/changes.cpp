@@ -9,7 +9,7 @@
 namespace hatmpi {
 namespace {
 
-void withdraw_from(RankBlock& block, const Change& rule, Doubt reason) {
+void withdraw_from(RankBlock& block, const Change& rule, Reason reason) {
   std::vector<Decision> kept;
   const auto add = [&](Decision decision, Bytes from) {
     decision.from_bytes = from;
@@ -62,7 +62,7 @@ std::string describe(const Change& change) {
                      ranks_text(change.min_ranks, change.max_ranks));
 }
 
-void withdraw(Tuning& tuning, const Change& change, Doubt reason) {
+void withdraw(Tuning& tuning, const Change& change, Reason reason) {
   if (change.setting == Setting::threshold && tuning.thresholds.live) {
     tuning.thresholds.live = false;
     tuning.thresholds.reason = explanation_of(reason);
@@ -81,7 +81,7 @@ void withdraw(Tuning& tuning, const Withdrawal& withdrawal) {
   const Change& change = withdrawal.change;
   withdraw(tuning,
            withdrawal.speedup ? change : Change{change.setting, change.collective, change.choice},
-           Doubt::failed_verification);
+           Reason::failed_verification);
   ThresholdDecision& thresholds = tuning.thresholds;
   if (change.setting != Setting::threshold || !thresholds.values.any()) return;
   // Any other value would rest on the same sweep, which real launches have contradicted.

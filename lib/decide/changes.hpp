@@ -14,7 +14,7 @@ std::string sizes_text(const Change& rule);
 
 // For a rule, wherever its choice stands within its sizes, in every block that shares a rank count
 // with it. hcoll comes back with the last rule, since it was only turned off for them.
-void withdraw(Tuning& tuning, const Change& change, Doubt reason);
+void withdraw(Tuning& tuning, const Change& change, Reason reason);
 // A choice that broke a legal call goes at every size and rank count.
 void withdraw(Tuning& tuning, const Withdrawal& withdrawal);
 

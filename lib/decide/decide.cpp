@@ -4,6 +4,7 @@
 
 #include "decide/changes.hpp"
 #include "machine/site_defaults.hpp"
+#include "policy/policy.hpp"
 #include "support/error.hpp"
 
 namespace hatmpi {
@@ -22,10 +23,10 @@ std::vector<Collective> collectives_to_decide(const TimeTable& table,
   return all;
 }
 
-bool loses_nothing_without_hcoll(const Knowledge& knowledge, const Tuning& tuning) {
+bool loses_nothing_without_hcoll(const Posterior& posterior, const Tuning& tuning) {
   std::set<Collective> compared;
   bool gains = false;
-  for (const auto& [cell, times] : knowledge.table()) {
+  for (const auto& [cell, times] : posterior.table()) {
     const auto with_hcoll = times.find({});
     const Decision decision = tuning.decision_for(cell.collective, cell.shape.ranks, cell.bytes);
     const auto without = times.find(
@@ -33,7 +34,9 @@ bool loses_nothing_without_hcoll(const Knowledge& knowledge, const Tuning& tunin
     if (with_hcoll == times.end() || without == times.end() ||
         without->second.origin != Origin::measured)
       return false;
-    if (without->second.time_us > 1.05 * with_hcoll->second.time_us) return false;
+    if (without->second.time_us >
+        policy::tolerated_slowdown_without_hcoll * with_hcoll->second.time_us)
+      return false;
     compared.insert(cell.collective);
     gains = gains || !decision.choice.is_default();
   }
@@ -60,15 +63,15 @@ Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& o
                 options.rules,
                 decide_thresholds(model, dataset, options)};
   tuning.notes = options.notes;
-  Knowledge knowledge(model, dataset.machine, dataset.measurements);
-  for (const auto collective : collectives_to_decide(knowledge.table(), options)) {
+  Posterior posterior(model, dataset.machine, dataset.measurements);
+  for (const auto collective : collectives_to_decide(posterior.table(), options)) {
     tuning.collectives[collective] =
-        decide_collective(knowledge, collective, options, tuning.notes);
+        decide_collective(posterior, collective, options, tuning.notes);
   }
   for (const auto& withdrawal : dataset.withdrawals) withdraw(tuning, withdrawal);
   tuning.replaces_hcoll = contains(coll_components(dataset.machine), "hcoll") &&
                           withdrawal_of(dataset.withdrawals, Setting::hcoll) == nullptr &&
-                          loses_nothing_without_hcoll(knowledge, tuning);
+                          loses_nothing_without_hcoll(posterior, tuning);
   note_threshold_mismatch(dataset, tuning);
   return tuning;
 }

@@ -9,7 +9,7 @@ namespace hatmpi {
 using Focus = std::map<Cell, double>;
 
 struct ThresholdOptions {
-  Bytes floor = default_min_threshold;
+  Bytes floor = policy::default_min_threshold;
   std::optional<Bytes> cap;
   bool enabled = true;
   bool on_gpu_nodes = false;
@@ -30,7 +30,7 @@ struct TuningOptions {
 
 ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
                                     const TuningOptions& options);
-std::vector<RankBlock> decide_collective(Knowledge& knowledge, Collective collective,
+std::vector<RankBlock> decide_collective(Posterior& posterior, Collective collective,
                                          const TuningOptions& options, Strings& notes);
 // The dataset may have no rows at all.
 Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& options);

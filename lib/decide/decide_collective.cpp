@@ -4,14 +4,14 @@
 
 #include "decide/candidates.hpp"
 #include "decide/decide.hpp"
+#include "decide/shapes.hpp"
 #include "decide/smoothing.hpp"
 #include "numerics/statistics.hpp"
+#include "policy/policy.hpp"
 #include "support/error.hpp"
 
 namespace hatmpi {
 namespace {
-
-constexpr Bytes largest_predicted_bytes = 512 * MiB;
 
 template <typename Map>
 std::set<Shape> shapes_in(const Map& map, Collective collective) {
@@ -44,10 +44,9 @@ std::vector<Shape> shapes_for(int ranks, const TuningOptions& options,
 
 std::vector<Bytes> sizes_for(Collective collective, const std::vector<Shape>& shapes,
                              const TimeTable& measured) {
-  // No rank can hold an Alltoall buffer beyond some gigabytes.
-  const Bytes limit =
-      std::min(largest_predicted_bytes,
-               16 * GiB / std::max<Bytes>(rule_key(collective, shapes[0].ranks, 1), 1));
+  const Bytes limit = std::min(policy::largest_predicted_bytes,
+                               policy::largest_predicted_buffer /
+                                   std::max<Bytes>(rule_key(collective, shapes[0].ranks, 1), 1));
   const auto grid = size_grid(collective, limit);
   std::set<Bytes> sizes(grid.begin(), grid.end());
   for (const auto& shape : shapes) {
@@ -83,7 +82,7 @@ std::vector<Decision> decisions_from(const std::vector<Evidence>& evidence, Coll
     const Estimate estimate =
         keeps ? Estimate{0, Origin::site_default} : evidence[i].admissible.at(choices[i]);
     const Decision next{evidence[i].bytes, choices[i], estimate.origin, 1,
-                        keeps ? evidence[i].doubt : Doubt::none};
+                        keeps ? evidence[i].reason : Reason::none};
     if (decisions.empty() ||
         std::tie(next.choice, next.origin, next.reason) !=
             std::tie(decisions.back().choice, decisions.back().origin, decisions.back().reason)) {
@@ -94,8 +93,11 @@ std::vector<Decision> decisions_from(const std::vector<Evidence>& evidence, Coll
     decisions.back().speedup = round_to_digits(std::exp(mean(gains)), 3);
   }
   if (!decisions.back().choice.is_default() && collective != Collective::barrier) {
-    decisions.push_back(
-        {2 * evidence.back().bytes, {}, Origin::site_default, 1, Doubt::unfamiliar_size});
+    decisions.push_back({policy::reach_of_a_timing * evidence.back().bytes,
+                         {},
+                         Origin::site_default,
+                         1,
+                         Reason::unfamiliar_size});
   }
   decisions[0].from_bytes = 0;
   return decisions;
@@ -108,15 +110,15 @@ bool shapes_disagree(const std::vector<std::vector<Evidence>>& by_shape) {
 
 }  // namespace
 
-std::vector<RankBlock> decide_collective(Knowledge& knowledge, Collective collective,
+std::vector<RankBlock> decide_collective(Posterior& posterior, Collective collective,
                                          const TuningOptions& options, Strings& notes) {
   if (facts_of(collective).keyed_by_ignored_arguments) {
     if (options.layout.ranks() < 2) return {};
-    return {{2, options.layout.ranks(), {{0, {}, Origin::site_default, 1, Doubt::no_safe_rule}}}};
+    return {{2, options.layout.ranks(), {{0, {}, Origin::site_default, 1, Reason::no_safe_rule}}}};
   }
   const std::set<Shape> focused = shapes_in(options.focus, collective);
   std::set<Shape> known = focused;
-  for (const auto& shape : shapes_in(knowledge.table(), collective)) {
+  for (const auto& shape : shapes_in(posterior.table(), collective)) {
     if (contains(shapes_for(shape.ranks, options, focused), shape)) known.insert(shape);
   }
   const std::set<int> starts = range_starts(options.layout, known);
@@ -127,10 +129,10 @@ std::vector<RankBlock> decide_collective(Knowledge& knowledge, Collective collec
     // Odd, since an even count hides the fall-backs that odd ones meet.
     const int typical = std::min(((block.min_ranks + block.max_ranks) / 2) | 1, block.max_ranks);
     const std::vector<Shape> shapes = shapes_for(typical, options, focused);
-    const std::vector<Bytes> sizes = sizes_for(collective, shapes, knowledge.table());
+    const std::vector<Bytes> sizes = sizes_for(collective, shapes, posterior.table());
     std::vector<std::vector<Evidence>> by_shape;
     for (const auto& shape : shapes)
-      by_shape.push_back(gather_evidence(knowledge, collective, shape, sizes, options.rules));
+      by_shape.push_back(gather_evidence(posterior, collective, shape, sizes, options.rules));
     std::vector<Evidence> evidence;
     for (size_t i = 0; i < sizes.size(); ++i) {
       std::vector<Evidence> at_size;

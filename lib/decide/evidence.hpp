@@ -14,11 +14,11 @@ struct Estimate {
   // A reason to leave the default. Otherwise it is a tie, good for joining two ranges.
   bool wins = false;
   // Worth writing even at no gain, because what the default would do is not known.
-  bool pins = false;
+  bool names_unknown_default = false;
   // Where choices are ranked by their gain as measured, the part of it that is put down to noise.
-  double luck = 0;
+  double selection_bias = 0;
 
-  double expected() const { return gain - luck; }
+  double expected() const { return gain - selection_bias; }
 };
 
 // The choices that may be written for one size. Any other could be slower than the default.
@@ -26,7 +26,7 @@ struct Evidence {
   Bytes bytes = 0;
   std::map<Choice, Estimate> admissible;
   // Why nothing wins.
-  Doubt doubt = Doubt::none;
+  Reason reason = Reason::none;
   // Those known to be slower, which only matter when shapes are weighed against each other.
   std::map<Choice, Estimate> losing;
 };
@@ -38,12 +38,8 @@ struct EvidenceRules {
   bool exploring = false;
 };
 
-std::vector<Evidence> gather_evidence(Knowledge& knowledge, Collective collective,
+std::vector<Evidence> gather_evidence(Posterior& posterior, Collective collective,
                                       const Shape& shape, const std::vector<Bytes>& sizes,
                                       const EvidenceRules& rules);
-
-// For communicators of one size but different shapes. Without weights, a choice must lose in none
-// of them; with weights, only the weighted sum counts.
-Evidence combine_shapes(const std::vector<Evidence>& shapes, const std::vector<double>& weights);
 
 }  // namespace hatmpi

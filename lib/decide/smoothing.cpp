@@ -1,13 +1,8 @@
 #include "decide/smoothing.hpp"
+#include "policy/policy.hpp"
 
 namespace hatmpi {
 namespace {
-
-constexpr double price_of_change = 0.025;
-// A tie only pays where it saves a change.
-constexpr double price_of_tie = 0.02;
-
-constexpr double worth_of_certainty = 0.06;
 
 struct Route {
   double gain = 0;
@@ -23,14 +18,14 @@ std::vector<Choice> smooth(const std::vector<Evidence>& sizes) {
     std::map<Choice, double> options{{Choice{}, 0}};
     for (const auto& [choice, estimate] :
          i < sizes.size() ? sizes[i].admissible : std::map<Choice, Estimate>{}) {
-      options[choice] = estimate.pins   ? estimate.gain + worth_of_certainty
-                        : estimate.wins ? estimate.gain
-                                        : -price_of_tie;
+      options[choice] = estimate.names_unknown_default ? estimate.gain + policy::worth_of_certainty
+                        : estimate.wins                ? estimate.gain
+                                                       : -policy::price_of_tie;
     }
     std::map<Choice, Route> next;
     for (const auto& [choice, gain] : options) {
       for (const auto& [previous, route] : routes.back()) {
-        const double total = route.gain + gain - (previous == choice ? 0 : price_of_change);
+        const double total = route.gain + gain - (previous == choice ? 0 : policy::price_of_change);
         if (!next.contains(choice) || total > next[choice].gain) next[choice] = {total, previous};
       }
     }

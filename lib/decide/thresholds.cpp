@@ -6,15 +6,11 @@
 
 #include "machine/site_defaults.hpp"
 #include "openmpi/releases.hpp"
+#include "policy/policy.hpp"
 #include "support/error.hpp"
 
 namespace hatmpi {
 namespace {
-
-// Each size that changes protocol has to earn this much, so that ties keep the default.
-constexpr double toll = 0.04;
-constexpr double worst_single_loss = 0.15;
-constexpr double worst_mean_loss = 0.03;
 
 template <typename Visit>
 void for_each_change(const ProtocolCurve& curve, std::optional<Bytes> threshold,
@@ -46,14 +42,17 @@ std::optional<double> merit_of(const ProtocolCurves& curves, const Thresholds& t
     for_each_change(entry.second, thresholds.in_force(entry.first.first, entry.first.second),
                     [&](Bytes bytes, double gain, double error) {
                       const double weight = weight_at(limits, entry.first, bytes);
-                      merit += weight * ((gain < 0 ? 2 * gain : gain) - toll - error);
+                      merit += weight * ((gain < 0 ? policy::protocol_loss_weight * gain : gain) -
+                                         policy::least_protocol_gain - error);
                       sum += weight * (gain + error);
                       total_weight += weight;
-                      clear_loss =
-                          clear_loss || (weight > 0 && gain + 2 * error < -worst_single_loss);
+                      clear_loss = clear_loss ||
+                                   (weight > 0 && gain + policy::unpooled_standard_errors * error <
+                                                      -policy::worst_single_protocol_loss);
                     });
     // One application may trade a loss for a larger gain; a whole site may not.
-    if (limits.weights.empty() && (clear_loss || sum < -worst_mean_loss * total_weight))
+    if (limits.weights.empty() &&
+        (clear_loss || sum < -policy::worst_mean_protocol_loss * total_weight))
       return std::nullopt;
   }
   return merit;
@@ -83,8 +82,10 @@ ThresholdLimits limits_of(const Machine& machine, int ranks_per_node) {
   limits.cap = ucx_default_blocking_threshold;
   if (machine.memory_bytes) {
     const auto share =
-        static_cast<std::uint64_t>(*machine.memory_bytes / ranks_per_node / 4 / 1000);
-    limits.cap = std::clamp(static_cast<Bytes>(std::bit_floor(share)), limits.cap, MiB);
+        static_cast<std::uint64_t>(*machine.memory_bytes / ranks_per_node /
+                                   policy::parts_of_a_ranks_memory / policy::unexpected_messages);
+    limits.cap = std::clamp(static_cast<Bytes>(std::bit_floor(share)), limits.cap,
+                            policy::default_max_threshold);
   }
   limits.blocking_counts = machine.stack.ucx_rndv_thresh.value_or("auto").find_first_of(
                                "0123456789f") == std::string::npos;

@@ -1,13 +1,12 @@
 #pragma once
 
 #include "dataset/protocol_curves.hpp"
+#include "policy/policy.hpp"
 
 namespace hatmpi {
 
-inline constexpr Bytes default_min_threshold = 8 * KiB;
-
 struct ThresholdLimits {
-  Bytes floor = default_min_threshold;
+  Bytes floor = policy::default_min_threshold;
   Bytes cap = 0;
   // Whether UCX takes a value per path.
   bool split = false;
@@ -18,8 +17,7 @@ struct ThresholdLimits {
   std::map<std::pair<Path, Send>, std::map<Bytes, double>> weights;
 };
 
-// The limits that the machine sets. Unexpected eager messages are held in the receiver's memory, so
-// the cap lets a thousand of them take a quarter of a rank's share, and is at most 1 MiB.
+// The limits that the machine sets.
 ThresholdLimits limits_of(const Machine& machine, int ranks_per_node);
 
 // The best setting that gains beyond the noise and clearly loses nowhere; else nothing is set.

@@ -12,7 +12,7 @@ std::string ranks_text(int min_ranks, int max_ranks_covered) {
                                         : fmt::format("{}-{}", min_ranks, max_ranks_covered);
 }
 
-std::string explanation_of(Doubt doubt) {
+std::string explanation_of(Reason reason) {
   constexpr std::array texts{
       "",
       "the model has not seen this kind of fabric or link rate",
@@ -27,8 +27,8 @@ std::string explanation_of(Doubt doubt) {
       "the change did not pass verification",
       "the change could not be verified in the time, sizes and memory given",
       "Open MPI picks its rule by arguments on which ranks may disagree, so no rule is safe"};
-  static_assert(texts.size() == spellings(Doubt{}).size());
-  return texts.at(static_cast<size_t>(doubt));
+  static_assert(texts.size() == spellings(Reason{}).size());
+  return texts.at(static_cast<size_t>(reason));
 }
 
 Decision Tuning::decision_for(Collective collective, int ranks, Bytes bytes) const {

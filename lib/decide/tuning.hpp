@@ -13,7 +13,7 @@ struct Decision {
   // Expected, as the geometric mean over the range.
   double speedup = 1;
   // Why the default stays.
-  Doubt reason = Doubt::none;
+  Reason reason = Reason::none;
 };
 
 struct RankBlock {
@@ -29,7 +29,7 @@ struct RankBlock {
 };
 
 std::string ranks_text(int min_ranks, int max_ranks);
-std::string explanation_of(Doubt doubt);
+std::string explanation_of(Reason reason);
 
 // What verification found, for one rule or for everything of a kind.
 struct Verified {

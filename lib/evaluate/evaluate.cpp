@@ -16,7 +16,7 @@ using MethodScores = std::map<std::pair<bool, std::string>, Score>;
 using SiteScores = std::map<Collective, MethodScores>;
 
 // Through the rules as they are written, for each layout that the dataset's rows come from.
-Chooser emitted_rules(Knowledge& knowledge, const Dataset& dataset, Collective collective,
+Chooser emitted_rules(Posterior& posterior, const Dataset& dataset, Collective collective,
                       const EvidenceRules& rules) {
   std::vector<std::pair<int, RuleSet>> by_layout;
   for (const int per_node : layouts_in(dataset.measurements)) {
@@ -28,7 +28,7 @@ Chooser emitted_rules(Knowledge& knowledge, const Dataset& dataset, Collective c
     Tuning tuning;
     if (options.layout.nodes > 0)
       tuning.collectives[collective] =
-          decide_collective(knowledge, collective, options, tuning.notes);
+          decide_collective(posterior, collective, options, tuning.notes);
     by_layout.emplace_back(per_node, tuned_rules(tuning));
   }
   return [by_layout](const Cell& cell) {
@@ -66,7 +66,7 @@ void score_dataset(const Model& model, const Dataset& dataset, const EvaluationO
                    SiteScores& scores) {
   const Machine& machine = dataset.machine;
   const TimeTable table = tabulate(dataset.measurements);
-  Knowledge knowledge(
+  Posterior posterior(
       model, machine,
       options.evidence != nullptr ? options.evidence->measurements : std::vector<Measurement>{});
   for (const auto collective : options.collectives) {
@@ -80,7 +80,7 @@ void score_dataset(const Model& model, const Dataset& dataset, const EvaluationO
       methods[{commutative, "best_single"}].add(
           best_single_algorithm(machine, table, collective, rules));
       for (const Trust trust : {Trust::confident, Trust::all}) {
-        const Chooser chooser = emitted_rules(knowledge, dataset, collective, {trust, commutative});
+        const Chooser chooser = emitted_rules(posterior, dataset, collective, {trust, commutative});
         methods[{commutative, name_of(trust)}].add(
             score_choices(machine, table, collective, rules, chooser));
       }

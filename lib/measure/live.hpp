@@ -34,7 +34,7 @@ class LiveMeasurer : public Measurer {
   std::vector<Measurement> measure(const Batch& batch) override;
   bool offers(const Cell& cell, const Choice& choice) const override;
   double seconds_for(double time_us) const override;
-  bool is_live() const override { return true; }
+  bool includes_default() const override { return true; }
   int launches() const { return launches_; }
 
  private:

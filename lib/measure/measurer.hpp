@@ -19,12 +19,12 @@ class Measurer {
  public:
   virtual ~Measurer() = default;
 
-  // Leaves out what could not be measured, and may add the default as a reference.
+  // Leaves out what could not be measured.
   virtual std::vector<Measurement> measure(const Batch& batch) = 0;
   // Whether it is worth asking for this point.
   virtual bool offers(const Cell& cell, const Choice& choice) const = 0;
-  // A live measurer can time a point again or at any size, and adds the default to every batch.
-  virtual bool is_live() const { return false; }
+  // Whether every batch times the default too, without being asked.
+  virtual bool includes_default() const { return false; }
   // The wall time that a choice of this speed adds to a batch.
   virtual double seconds_for(double /*time_us*/) const { return 0; }
 };

@@ -4,16 +4,12 @@
 #include <set>
 
 #include "machine/site_defaults.hpp"
+#include "policy/policy.hpp"
 
 namespace hatmpi {
 namespace {
 
 constexpr size_t most_site_groups = 4;
-// How far beyond the training data still counts as experience.
-constexpr int reach = 4;
-// For a collective to carry over: the worst site's mean loss, and the share of cells 10% slower.
-constexpr double tolerated_site_loss = 0.01;
-constexpr double tolerated_loss_share = 0.03;
 
 using Scope = std::pair<Collective, bool>;
 Scope scope_of(const Cell& cell) { return {cell.collective, cell.shape.nodes > 1}; }
@@ -36,7 +32,7 @@ std::optional<double> confident_gain(const Example& example, std::span<const For
     if (i == reference ||
         !is_writable(example.query.cell.collective, choices[i], openmpi_of(*example.machine), true))
       continue;
-    if (agreed_gain(forecasts[i], forecasts.back()) < required_gain()) continue;
+    if (agreed_gain(forecasts[i], forecasts.back()) < policy::least_agreed_gain) continue;
     if (!best || forecasts[i].log_time < forecasts[*best].log_time) best = i;
   }
   return best ? *example.default_log_time - example.log_times[*best] : 0;
@@ -60,7 +56,8 @@ void validate(const Learner& learner, const std::vector<const Example*>& unseen,
       next += count;
       if (!gain) continue;
       Record& record = records[scope_of(example->query.cell)][machine->site];
-      record = {record.cells + 1, record.losses + (*gain < -std::log(1.1) ? 1 : 0),
+      record = {record.cells + 1,
+                record.losses + (*gain < -std::log(policy::serious_slowdown) ? 1 : 0),
                 record.log_gain + *gain};
     }
   }
@@ -70,18 +67,18 @@ bool carries_over(const std::map<std::string, Record>& by_site) {
   double loss_share = 0;
   double gain = 0;
   for (const auto& [site, record] : by_site) {
-    if (record.log_gain / record.cells < -tolerated_site_loss) return false;
+    if (record.log_gain / record.cells < -policy::tolerated_site_loss) return false;
     loss_share +=
         static_cast<double>(record.losses) / record.cells / static_cast<double>(by_site.size());
     gain += record.log_gain;
   }
-  return by_site.size() >= 2 && gain > 0 && loss_share <= tolerated_loss_share;
+  return by_site.size() >= 2 && gain > 0 && loss_share <= policy::tolerated_loss_share;
 }
 
-void note_experience(const std::vector<Example>& examples, CollectiveModel& model) {
+void note_coverage(const std::vector<Example>& examples, CollectiveModel& model) {
   for (const auto& example : examples) {
     const Cell& cell = example.query.cell;
-    Experience& seen = model.experience[scope_of(cell)];
+    Coverage& seen = model.coverage[scope_of(cell)];
     if (!contains(seen.sites, example.machine->site)) seen.sites.push_back(example.machine->site);
     seen.max_ranks = std::max(seen.max_ranks, cell.shape.ranks);
     seen.max_ranks_per_node = std::max(seen.max_ranks_per_node, cell.shape.ranks_per_node());
@@ -95,12 +92,10 @@ void note_experience(const std::vector<Example>& examples, CollectiveModel& mode
 
 }  // namespace
 
-double required_gain() { return 0.05; }
-
 double agreed_gain(const Forecast& candidate, const Forecast& reference) {
   double gain = reference.log_time - candidate.log_time;
-  for (size_t i = 0; i < candidate.votes.size(); ++i)
-    gain = std::min(gain, reference.votes[i] - candidate.votes[i]);
+  for (size_t i = 0; i < candidate.ensemble.size(); ++i)
+    gain = std::min(gain, reference.ensemble[i] - candidate.ensemble[i]);
   return gain;
 }
 
@@ -114,31 +109,33 @@ std::vector<Forecast> CollectiveModel::forecast(const Machine& machine,
     const auto physical = physical_log_times(physics_of(machine, learner.factors), queries);
     const auto corrections = predict_sum(learner.trees, features);
     for (size_t i = 0; i < forecasts.size(); ++i) {
-      if (forecasts[i].votes.empty()) forecasts[i].log_time = physical[i] + corrections[i];
-      forecasts[i].votes.push_back(physical[i] + corrections[i]);
-      forecasts[i].votes.push_back(physical[i]);
+      if (forecasts[i].ensemble.empty()) forecasts[i].log_time = physical[i] + corrections[i];
+      forecasts[i].ensemble.push_back(physical[i] + corrections[i]);
+      forecasts[i].ensemble.push_back(physical[i]);
     }
   }
   return forecasts;
 }
 
-Doubt CollectiveModel::doubt_about(const Machine& machine, const Cell& cell) const {
+Reason CollectiveModel::reason_to_distrust(const Machine& machine, const Cell& cell) const {
   const auto rate = machine.fabric.rate_gbps;
   if (rate && max_rate_gbps > 0 &&
-      (*rate * reach < min_rate_gbps || *rate > max_rate_gbps * reach)) {
-    return Doubt::unfamiliar_fabric;
+      (*rate * policy::extrapolation_factor < min_rate_gbps ||
+       *rate > max_rate_gbps * policy::extrapolation_factor)) {
+    return Reason::unfamiliar_fabric;
   }
-  const auto found = experience.find(scope_of(cell));
-  if (found == experience.end()) return Doubt::not_validated;
-  const Experience& seen = found->second;
-  if (!seen.carries_over && !contains(seen.sites, machine.site)) return Doubt::not_validated;
+  const auto found = coverage.find(scope_of(cell));
+  if (found == coverage.end()) return Reason::not_validated;
+  const Coverage& seen = found->second;
+  if (!seen.carries_over && !contains(seen.sites, machine.site)) return Reason::not_validated;
   // What ranks on a node share is learnt from every collective, through the common constants.
   int densest = 0;
-  for (const auto& entry : experience) densest = std::max(densest, entry.second.max_ranks_per_node);
-  if (cell.shape.ranks > seen.max_ranks * reach || cell.shape.ranks_per_node() > 2 * densest) {
-    return Doubt::unfamiliar_shape;
+  for (const auto& entry : coverage) densest = std::max(densest, entry.second.max_ranks_per_node);
+  if (cell.shape.ranks > seen.max_ranks * policy::extrapolation_factor ||
+      cell.shape.ranks_per_node() > policy::density_extrapolation_factor * densest) {
+    return Reason::unfamiliar_shape;
   }
-  return cell.bytes > seen.max_bytes ? Doubt::unfamiliar_size : Doubt::none;
+  return cell.bytes > seen.max_bytes ? Reason::unfamiliar_size : Reason::none;
 }
 
 CollectiveModel train_collective_model(const CollectiveModel& start,
@@ -146,7 +143,7 @@ CollectiveModel train_collective_model(const CollectiveModel& start,
   const std::vector<Example> examples = examples_from(datasets);
   if (examples.empty()) return start;
   CollectiveModel model = start;
-  note_experience(examples, model);
+  note_coverage(examples, model);
   std::vector<const Example*> all;
   std::set<std::string> sites;
   for (const auto& example : examples) {
@@ -172,7 +169,7 @@ CollectiveModel train_collective_model(const CollectiveModel& start,
     validate(model.learners.back(), unseen, records);
   }
   for (const auto& [scope, by_site] : records)
-    model.experience[scope].carries_over = carries_over(by_site);
+    model.coverage[scope].carries_over = carries_over(by_site);
   return model;
 }
 

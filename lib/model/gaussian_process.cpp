@@ -13,9 +13,9 @@ constexpr double size_reach = 4;
 constexpr double rank_reach = 5;
 // Standard deviations of log time: of a whole cell, of an algorithm within its family, of a segment
 // size or request limit, and of any single timing.
-constexpr double cell_doubt = 0.5;
-constexpr double sibling_doubt = 0.05;
-constexpr double parameter_doubt = 0.15;
+constexpr double cell_deviation = 0.5;
+constexpr double sibling_deviation = 0.05;
+constexpr double parameter_deviation = 0.15;
 constexpr double least_noise = 0.025;
 
 // Algorithms of one family share most of their behaviour.
@@ -44,10 +44,11 @@ struct Place {
 double covariance_of(const Place& a, const Place& b) {
   const double nearness = std::exp(-(a.position - b.position).norm());
   // The whole machine is faster or slower, and so is everything in a cell.
-  double covariance = 0.5 + cell_doubt * cell_doubt * nearness;
-  if (a.family == b.family) covariance += a.point.doubt * b.point.doubt * nearness;
+  double covariance = 0.5 + cell_deviation * cell_deviation * nearness;
+  if (a.family == b.family)
+    covariance += a.point.standard_deviation * b.point.standard_deviation * nearness;
   if (a.point.runs == b.point.runs) {
-    const double own = a.point.runs.has_parameters() ? parameter_doubt : sibling_doubt;
+    const double own = a.point.runs.has_parameters() ? parameter_deviation : sibling_deviation;
     covariance += own * own * nearness;
   }
   return covariance;
@@ -58,21 +59,22 @@ double shared_noise_of(const Observation& a, const Observation& b) {
   return one_series ? a.shared_error * b.shared_error : 0;
 }
 
-double spread_in(const std::vector<double>& covariance, size_t count, size_t a, size_t b) {
+double deviation_of_difference(const std::vector<double>& covariance, size_t count, size_t a,
+                               size_t b) {
   return std::sqrt(std::max(
       covariance[a * count + a] + covariance[b * count + b] - 2 * covariance[a * count + b], 0.0));
 }
 
 }  // namespace
 
-double Belief::spread(size_t a, size_t b) const {
-  return spread_in(covariance, means.size(), a, b);
+double LogTimes::deviation_between(size_t a, size_t b) const {
+  return deviation_of_difference(covariance, means.size(), a, b);
 }
-double Belief::prior_spread(size_t a, size_t b) const {
-  return spread_in(prior_covariance, means.size(), a, b);
+double LogTimes::prior_deviation_between(size_t a, size_t b) const {
+  return deviation_of_difference(prior_covariance, means.size(), a, b);
 }
 
-std::vector<Belief> update_beliefs(const std::vector<Observation>& observations,
+std::vector<LogTimes> condition_on(const std::vector<Observation>& observations,
                                    const std::vector<std::vector<PriorPoint>>& cells) {
   const auto count = std::ssize(observations);
   std::vector<Place> seen;
@@ -101,23 +103,23 @@ std::vector<Belief> update_beliefs(const std::vector<Observation>& observations,
           "the measurements cannot be joined with the model: the covariance is singular");
   }
 
-  std::vector<Belief> beliefs;
+  std::vector<LogTimes> distributions;
   Eigen::Index first = 0;
   for (const auto& cell : cells) {
-    Belief& belief = beliefs.emplace_back();
+    LogTimes& log_times = distributions.emplace_back();
     const Eigen::Index end = first + std::ssize(cell);
     for (Eigen::Index a = first; a < end; ++a) {
-      belief.means.push_back(wanted[a].point.log_time +
-                             cross.col(a).dot(cross.col(cross.cols() - 1)));
+      log_times.means.push_back(wanted[a].point.log_time +
+                                cross.col(a).dot(cross.col(cross.cols() - 1)));
       for (Eigen::Index b = first; b < end; ++b) {
-        belief.prior_covariance.push_back(covariance_of(wanted[a], wanted[b]));
-        belief.covariance.push_back(belief.prior_covariance.back() -
-                                    cross.col(a).dot(cross.col(b)));
+        log_times.prior_covariance.push_back(covariance_of(wanted[a], wanted[b]));
+        log_times.covariance.push_back(log_times.prior_covariance.back() -
+                                       cross.col(a).dot(cross.col(b)));
       }
     }
     first = end;
   }
-  return beliefs;
+  return distributions;
 }
 
 }  // namespace hatmpi

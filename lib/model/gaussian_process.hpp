@@ -15,7 +15,7 @@ struct PriorPoint {
   Choice runs;
   double log_time = 0;
   // How wrong the model may be about this algorithm here.
-  double doubt = 0;
+  double standard_deviation = 0;
 };
 
 struct Observation {
@@ -28,17 +28,17 @@ struct Observation {
 };
 
 // The log times of one cell's choices, after the observations.
-struct Belief {
+struct LogTimes {
   std::vector<double> means;
   std::vector<double> covariance;
   std::vector<double> prior_covariance;
 
   // The standard deviation of the difference between two choices.
-  double spread(size_t a, size_t b) const;
-  double prior_spread(size_t a, size_t b) const;
+  double deviation_between(size_t a, size_t b) const;
+  double prior_deviation_between(size_t a, size_t b) const;
 };
 
-std::vector<Belief> update_beliefs(const std::vector<Observation>& observations,
+std::vector<LogTimes> condition_on(const std::vector<Observation>& observations,
                                    const std::vector<std::vector<PriorPoint>>& cells);
 
 }  // namespace hatmpi

@@ -42,11 +42,11 @@ const ThresholdModel& Model::thresholds_for(const Machine& machine) const {
   return own_or_borrowed(thresholds, fabric_of(machine), none);
 }
 
-Doubt Model::doubt_about(const Machine& machine, const Cell& cell) const {
-  if (!has_cost(cell.collective, tuned_default(machine, cell))) return Doubt::not_measured;
+Reason Model::reason_to_distrust(const Machine& machine, const Cell& cell) const {
+  if (!has_cost(cell.collective, tuned_default(machine, cell))) return Reason::not_measured;
   if (!machine.fabric.kind || !collectives.contains(*machine.fabric.kind))
-    return Doubt::unfamiliar_fabric;
-  return collectives.at(*machine.fabric.kind).doubt_about(machine, cell);
+    return Reason::unfamiliar_fabric;
+  return collectives.at(*machine.fabric.kind).reason_to_distrust(machine, cell);
 }
 
 bool Model::knows_thresholds_of(const Machine& machine, const std::vector<Path>& paths) const {
@@ -78,7 +78,7 @@ Model train_model(const std::vector<const Dataset*>& datasets, const Model& base
     CollectiveModel collectives = own_or_borrowed(base.collectives, kind, {});
     if (!base.collectives.contains(kind)) collectives = {collectives.learners};
     collectives = train_collective_model(collectives, group, seed);
-    if (!collectives.experience.empty()) model.collectives[kind] = collectives;
+    if (!collectives.coverage.empty()) model.collectives[kind] = collectives;
 
     ThresholdModel thresholds = own_or_borrowed(base.thresholds, kind, {});
     if (!base.thresholds.contains(kind))

@@ -24,7 +24,7 @@ struct Model {
 
   const CollectiveModel& collectives_for(const Machine& machine) const;
   const ThresholdModel& thresholds_for(const Machine& machine) const;
-  Doubt doubt_about(const Machine& machine, const Cell& cell) const;
+  Reason reason_to_distrust(const Machine& machine, const Cell& cell) const;
   bool knows_thresholds_of(const Machine& machine, const std::vector<Path>& paths) const;
 };
 

@@ -54,7 +54,7 @@ std::vector<Booster> read_trees(const YamlNode& list, const fs::path& folder) {
 
 Document collectives_document(const CollectiveModel& model, FileSet& files) {
   Document document{{"min_rate_gbps", model.min_rate_gbps}, {"max_rate_gbps", model.max_rate_gbps}};
-  for (const auto& [scope, seen] : model.experience) {
+  for (const auto& [scope, seen] : model.coverage) {
     document["experience"].push_back({{"collective", name_of(scope.first)},
                                       {"between_nodes", scope.second},
                                       {"sites", seen.sites},
@@ -81,11 +81,10 @@ CollectiveModel read_collectives(const YamlNode& node, const fs::path& folder) {
   for (const auto& seen : node.items_at("experience")) {
     seen.allow_only({"collective", "between_nodes", "sites", "max_ranks", "max_ranks_per_node",
                      "max_bytes", "carries_over"});
-    model.experience[{seen.at("collective").one_of<Collective>(),
-                      seen.at("between_nodes").flag()}] = {
-        seen.texts_at("sites"), seen.at("max_ranks").count(1, max_ranks),
-        seen.at("max_ranks_per_node").count(1, max_ranks), seen.at("max_bytes").bytes(),
-        seen.at("carries_over").flag()};
+    model.coverage[{seen.at("collective").one_of<Collective>(), seen.at("between_nodes").flag()}] =
+        {seen.texts_at("sites"), seen.at("max_ranks").count(1, max_ranks),
+         seen.at("max_ranks_per_node").count(1, max_ranks), seen.at("max_bytes").bytes(),
+         seen.at("carries_over").flag()};
   }
   for (const auto& entry : node.at("learners").items()) {
     entry.allow_only({"log_factors", "trees"});

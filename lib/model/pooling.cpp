@@ -111,10 +111,10 @@ class Run {
     const double real_share = effect_ / common_;
     const double own_share = variation_ / (variance + variation_);
     const double mean = real_share * level() + own_share * (gain - level());
-    const double spread =
+    const double deviation =
         std::sqrt(effect_ * (1 - real_share) + variation_ * (1 - own_share) +
                   std::pow(real_share - own_share, 2) * common_ / (1 + common_ * precision_));
-    return {mean, normal_cdf(-mean / spread)};
+    return {mean, normal_cdf(-mean / deviation)};
   }
 
  private:

@@ -16,10 +16,10 @@ constexpr size_t enough_observations = 160;
 constexpr size_t most_observations = 480;
 
 // The model's error in log time, before its learners' disagreement is added.
-constexpr double usual_doubt = 0.2;
-constexpr double foreign_fabric_doubt = 0.35;
-constexpr double component_doubt = 0.6;
-constexpr double simulation_doubt = 0.15;
+constexpr double usual_deviation = 0.2;
+constexpr double foreign_fabric_deviation = 0.35;
+constexpr double component_deviation = 0.6;
+constexpr double simulation_deviation = 0.15;
 
 double distance_between(const Shape& a, const Shape& b) {
   return std::abs(std::log2(1.0 * a.ranks / b.ranks)) +
@@ -52,7 +52,7 @@ std::set<std::pair<double, Shape>> shapes_near(const TimeTable& table, Collectiv
 
 }  // namespace
 
-Knowledge::Knowledge(const Model& model, const Machine& machine, std::vector<Measurement> rows)
+Posterior::Posterior(const Model& model, const Machine& machine, std::vector<Measurement> rows)
     : model_(model), machine_(machine), table_(tabulate(rows)) {
   for (auto& row : rows) {
     ++row_counts_[row.cell.collective];
@@ -60,7 +60,7 @@ Knowledge::Knowledge(const Model& model, const Machine& machine, std::vector<Mea
   }
 }
 
-void Knowledge::learn(const std::vector<Measurement>& rows) {
+void Posterior::learn(const std::vector<Measurement>& rows) {
   for (const auto& row : rows) {
     rows_[row.cell].push_back(row);
     ++row_counts_[row.cell.collective];
@@ -69,7 +69,7 @@ void Knowledge::learn(const std::vector<Measurement>& rows) {
   }
 }
 
-const Timing* Knowledge::timing(const Cell& cell, const Choice& choice) const {
+const Timing* Posterior::timing(const Cell& cell, const Choice& choice) const {
   const auto times = table_.find(cell);
   if (times == table_.end()) return nullptr;
   if (choice.is_default()) return default_timing(machine_, cell, times->second);
@@ -77,11 +77,11 @@ const Timing* Knowledge::timing(const Cell& cell, const Choice& choice) const {
   return found != times->second.end() ? &found->second : nullptr;
 }
 
-const MeasuredGains& Knowledge::gains(Collective collective) {
+const MeasuredGains& Posterior::gains(Collective collective) {
   return gains_.try_emplace(collective, machine_, table_, collective).first->second;
 }
 
-const NoiseModel& Knowledge::noise_of(const Cell& cell) {
+const NoiseModel& Posterior::noise_of(const Cell& cell) {
   NoiseEstimate& estimate = noise_[cell.collective];
   const size_t rows = row_counts_[cell.collective];
   if (rows >= 2 * estimate.rows || gains_.contains(cell.collective)) {
@@ -93,7 +93,7 @@ const NoiseModel& Knowledge::noise_of(const Cell& cell) {
 
 // The model knows only algorithms with a cost. For anything else, tuned's default is the first
 // guess.
-void Knowledge::forecast(const std::vector<Query>& queries) {
+void Posterior::forecast(const std::vector<Query>& queries) {
   std::vector<Query> missing;
   std::vector<Forecast*> places;
   for (const auto& query : queries) {
@@ -112,23 +112,23 @@ void Knowledge::forecast(const std::vector<Query>& queries) {
   for (size_t i = 0; i < places.size(); ++i) *places[i] = std::move(forecasts[i]);
 }
 
-const Forecast& Knowledge::forecast_of(const Cell& cell, const Choice& choice) const {
+const Forecast& Posterior::forecast_of(const Cell& cell, const Choice& choice) const {
   return forecasts_.at({cell, choice});
 }
 
-PriorPoint Knowledge::prior_of(const Cell& cell, const Choice& choice) const {
+PriorPoint Posterior::prior_of(const Cell& cell, const Choice& choice) const {
   const Forecast& forecast = forecast_of(cell, choice);
   PriorPoint point{cell, choice.is_default() ? default_choice(machine_, cell) : choice,
                    forecast.log_time};
-  const bool foreign = model_.doubt_about(machine_, cell) == Doubt::unfamiliar_fabric;
-  point.doubt = !has_cost(cell.collective, point.runs)
-                    ? component_doubt
-                    : std::hypot(foreign ? foreign_fabric_doubt : usual_doubt,
-                                 std::min(standard_deviation(forecast.votes), 0.3));
+  const bool foreign = model_.reason_to_distrust(machine_, cell) == Reason::unfamiliar_fabric;
+  point.standard_deviation = !has_cost(cell.collective, point.runs)
+                                 ? component_deviation
+                                 : std::hypot(foreign ? foreign_fabric_deviation : usual_deviation,
+                                              std::min(standard_deviation(forecast.ensemble), 0.3));
   return point;
 }
 
-std::vector<Query> Knowledge::measured_near(Collective collective, const Shape& shape) const {
+std::vector<Query> Posterior::measured_near(Collective collective, const Shape& shape) const {
   std::vector<Query> near;
   size_t points = 0;
   size_t shapes = 0;
@@ -149,7 +149,7 @@ std::vector<Query> Knowledge::measured_near(Collective collective, const Shape& 
   return near;
 }
 
-std::vector<Outlook> Knowledge::outlook(const std::vector<Query>& queries) {
+std::vector<CellPosterior> Posterior::predict(const std::vector<Query>& queries) {
   if (queries.empty()) return {};
   const auto near = measured_near(queries[0].cell.collective, queries[0].cell.shape);
   forecast(near);
@@ -163,7 +163,7 @@ std::vector<Outlook> Knowledge::outlook(const std::vector<Query>& queries) {
       if (choice.is_default() && !machine_.stack.openmpi) continue;
       Observation& observation = observations.emplace_back(
           Observation{prior_of(query.cell, choice), std::log(seen.time_us),
-                      std::hypot(seen.error, simulation_doubt), 0, choice});
+                      std::hypot(seen.error, simulation_deviation), 0, choice});
       if (seen.origin == Origin::simulated) continue;
       // The noise is that of a gain, which holds two timings.
       const NoiseModel& noise = noise_of(query.cell);
@@ -173,18 +173,19 @@ std::vector<Outlook> Knowledge::outlook(const std::vector<Query>& queries) {
     }
   }
   std::vector<std::vector<PriorPoint>> cells;
-  std::vector<Outlook> outlooks;
+  std::vector<CellPosterior> predictions;
   for (const auto& query : queries) {
     cells.emplace_back();
-    outlooks.push_back({query.cell, query.choices});
+    predictions.push_back({query.cell, query.choices});
     for (const auto& choice : query.choices) {
       cells.back().push_back(prior_of(query.cell, choice));
-      outlooks.back().forecasts.push_back(&forecast_of(query.cell, choice));
+      predictions.back().forecasts.push_back(&forecast_of(query.cell, choice));
     }
   }
-  auto beliefs = update_beliefs(observations, cells);
-  for (size_t i = 0; i < outlooks.size(); ++i) outlooks[i].belief = std::move(beliefs[i]);
-  return outlooks;
+  auto distributions = condition_on(observations, cells);
+  for (size_t i = 0; i < predictions.size(); ++i)
+    predictions[i].log_times = std::move(distributions[i]);
+  return predictions;
 }
 
 }  // namespace hatmpi

@@ -9,21 +9,21 @@ namespace hatmpi {
 
 // A cell's choices, the default first, with what the model alone and the model corrected by the
 // measurements expect of each.
-struct Outlook {
+struct CellPosterior {
   Cell cell;
   std::vector<Choice> choices;
   std::vector<const Forecast*> forecasts;
-  Belief belief;
+  LogTimes log_times;
 };
 
 // The model and the measurements of one machine, together.
-class Knowledge {
+class Posterior {
  public:
-  Knowledge(const Model& model, const Machine& machine, std::vector<Measurement> rows);
+  Posterior(const Model& model, const Machine& machine, std::vector<Measurement> rows);
 
   void learn(const std::vector<Measurement>& rows);
   // For cells of one collective and one shape. Each query's choices start with the default.
-  std::vector<Outlook> outlook(const std::vector<Query>& queries);
+  std::vector<CellPosterior> predict(const std::vector<Query>& queries);
 
   const Model& model() const { return model_; }
   const Machine& machine() const { return machine_; }
@@ -46,7 +46,7 @@ class Knowledge {
   std::map<std::pair<Cell, Choice>, Forecast> forecasts_;
   // Dropped when rows are added.
   std::map<Collective, MeasuredGains> gains_;
-  // Refreshed less often, since the search asks for an outlook after every few rows.
+  // Refreshed less often, since the search asks for a prediction after every few rows.
   struct NoiseEstimate {
     size_t rows = 0;
     std::array<NoiseModel, 2> by_reach;

@@ -5,12 +5,10 @@
 #include "machine/site_defaults.hpp"
 #include "model/physics.hpp"
 #include "openmpi/releases.hpp"
+#include "policy/policy.hpp"
 
 namespace hatmpi {
 namespace {
-
-// The error of a predicted ratio, which keeps small predicted gains from moving a threshold.
-constexpr double prediction_error = 0.04;
 
 Text engine_of(const Machine& machine) {
   if (machine.stack.ucx_protocols) return machine.stack.ucx_protocols;
@@ -63,7 +61,7 @@ std::vector<float> protocol_features(const Machine& machine, Path path, Send sen
   return {values.begin(), values.end()};
 }
 
-struct Lesson {
+struct TrainingSet {
   FeatureTable features;
   std::vector<double> targets;
 
@@ -72,7 +70,7 @@ struct Lesson {
     targets.push_back(target);
   }
 
-  void teach(std::vector<Booster>& boosters, const TreeSettings& settings) {
+  void fit(std::vector<Booster>& boosters, const TreeSettings& settings) {
     const auto explained = predict_sum(boosters, features);
     for (size_t i = 0; i < targets.size(); ++i) targets[i] -= explained[i];
     boosters.push_back(
@@ -101,7 +99,8 @@ ProtocolCurves ThresholdModel::predict(const Machine& machine,
       ProtocolCurve& curve = curves[{path, send}];
       for (size_t i = 0; i < sizes.size(); ++i) {
         const double eager_us = plain_time_us(machine, path, sizes[i]) * std::exp(eager_times[i]);
-        curve.sizes[sizes[i]] = {eager_us, eager_us * std::exp(ratios[i]), prediction_error};
+        curve.sizes[sizes[i]] = {eager_us, eager_us * std::exp(ratios[i]),
+                                 policy::predicted_protocol_error};
       }
       FeatureTable sizeless;
       sizeless.add_row(protocol_features(machine, path, send, 0));
@@ -126,9 +125,9 @@ bool ThresholdModel::has_seen(const Machine& machine, const std::vector<Path>& w
 ThresholdModel train_threshold_model(const ThresholdModel& start,
                                      const std::vector<const Dataset*>& datasets, int seed) {
   ThresholdModel model = start;
-  Lesson eager;
-  Lesson ratio;
-  Lesson defaults;
+  TrainingSet eager;
+  TrainingSet ratio;
+  TrainingSet defaults;
   for (const auto* dataset : datasets) {
     const Machine& machine = dataset->machine;
     for (const auto& [key, curve] : protocol_curves(dataset->protocols)) {
@@ -147,16 +146,16 @@ ThresholdModel train_threshold_model(const ThresholdModel& start,
     }
   }
   if (eager.targets.empty()) return start;
-  eager.teach(model.eager,
-              {.trees = 30, .depth = 4, .learning_rate = 0.3, .min_leaf_weight = 2, .seed = seed});
-  ratio.teach(model.ratio,
-              {.trees = 80, .depth = 5, .learning_rate = 0.12, .min_leaf_weight = 2, .seed = seed});
-  defaults.teach(model.default_threshold, {.trees = 40,
-                                           .depth = 4,
-                                           .learning_rate = 0.3,
-                                           .min_leaf_weight = 0.5,
-                                           .l2 = 0.1,
-                                           .seed = seed});
+  eager.fit(model.eager,
+            {.trees = 30, .depth = 4, .learning_rate = 0.3, .min_leaf_weight = 2, .seed = seed});
+  ratio.fit(model.ratio,
+            {.trees = 80, .depth = 5, .learning_rate = 0.12, .min_leaf_weight = 2, .seed = seed});
+  defaults.fit(model.default_threshold, {.trees = 40,
+                                         .depth = 4,
+                                         .learning_rate = 0.3,
+                                         .min_leaf_weight = 0.5,
+                                         .l2 = 0.1,
+                                         .seed = seed});
   return model;
 }
 

@@ -156,10 +156,11 @@ Latencies latencies_of(const Tuning& tuning, Collective collective, const TimeTa
       return !choice.is_default() && (choice.has_parameters() || !has_cost(collective, choice));
     });
   }
-  Knowledge knowledge(model, tuning.machine, {});
-  for (const auto& outlook : knowledge.outlook(queries)) {
-    for (size_t i = 0; i < outlook.choices.size(); ++i)
-      found.times[outlook.choices[i]][outlook.cell.bytes] = std::exp(outlook.belief.means[i]);
+  Posterior posterior(model, tuning.machine, {});
+  for (const auto& prediction : posterior.predict(queries)) {
+    for (size_t i = 0; i < prediction.choices.size(); ++i)
+      found.times[prediction.choices[i]][prediction.cell.bytes] =
+          std::exp(prediction.log_times.means[i]);
   }
   return found;
 }

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "search/questions.hpp"
+#include "search/acquisition.hpp"
 
 namespace hatmpi {
 
@@ -13,11 +13,14 @@ struct SearchOptions {
   double deadline = no_deadline;
   std::function<void(const std::vector<Measurement>&)> save;
   std::function<double()> now = now_seconds;
+  // Whether to time wins again and locate crossovers. A recording or a simulation would only repeat
+  // itself.
+  bool refines = true;
 };
 
 // Measures the sweeps, or the part of them that is worth it, one layout after the other. What the
-// knowledge already holds is not measured again. False when time ran out first.
-bool search(Knowledge& knowledge, Measurer& measurer, const std::vector<Sweep>& sweeps,
+// posterior has already seen is not measured again. False when time ran out first.
+bool search(Posterior& posterior, Measurer& measurer, const std::vector<Sweep>& sweeps,
             const SearchOptions& options);
 
 struct SweepCost {
@@ -25,7 +28,7 @@ struct SweepCost {
   double seconds = 0;
 };
 // What the search is expected to spend on a sweep, by the model.
-SweepCost expected_cost(Knowledge& knowledge, const Sweep& sweep, const Pace& pace,
+SweepCost expected_cost(Posterior& posterior, const Sweep& sweep, const Pace& pace,
                         bool exhaustive);
 
 }  // namespace hatmpi

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "measure/live.hpp"
+#include "policy/policy.hpp"
 
 namespace hatmpi {
 namespace {
@@ -89,7 +90,8 @@ class Planner {
     if (rule.collective == Collective::barrier) return rule.to_bytes;
     const Bytes fitting = largest_fitting(rule.collective, typical_ranks(rule));
     if (rule.from_bytes > fitting) return rule.from_bytes;
-    return std::clamp(2 * std::min(fitting, plan_.max_bytes), rule.from_bytes, rule.to_bytes);
+    return std::clamp(policy::reach_of_a_timing * std::min(fitting, plan_.max_bytes),
+                      rule.from_bytes, rule.to_bytes);
   }
 
   std::vector<Check> checks_of(const Change& range, const Change& change) const {
@@ -157,7 +159,9 @@ class Planner {
     if (trial.checks.empty()) rest = whole;
     if (rest.from_bytes < rest.to_bytes) {
       result_.untimed.push_back(
-          {rest, rest.from_bytes >= 2 * plan_.max_bytes ? Obstacle::size : Obstacle::memory});
+          {rest, rest.from_bytes >= policy::reach_of_a_timing * plan_.max_bytes
+                     ? Obstacle::size
+                     : Obstacle::memory});
     }
     if (trial.checks.empty()) return;
     trial.calls = calls_of(rule, trial.checks[0]);
@@ -196,8 +200,8 @@ class Planner {
     for (const auto& [collective, blocks] : tuning_.collectives) {
       for (const auto& block : blocks) {
         for (size_t i = 0; i < block.sizes.size() && block.min_ranks <= layout_.ranks(); ++i) {
-          const Doubt reason = block.sizes[i].reason;
-          if (reason != Doubt::failed_verification && reason != Doubt::not_verified) continue;
+          const Reason reason = block.sizes[i].reason;
+          if (reason != Reason::failed_verification && reason != Reason::not_verified) continue;
           Change range{Setting::rule,   collective,      {},
                        block.min_ranks, block.max_ranks, block.sizes[i].from_bytes,
                        block.end_of(i)};

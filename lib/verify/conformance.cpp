@@ -1,4 +1,5 @@
 #include "verify/conformance.hpp"
+#include "policy/policy.hpp"
 
 namespace hatmpi {
 namespace {
@@ -68,7 +69,8 @@ Text Conformance::broken_call(const LegalCalls& calls, double call_seconds) {
       // A node may go down, and an earlier failure may have damaged the job's memory. But a first
       // wrong result is never bad luck, and neither is a job that keeps dying for no other reason.
       const bool is_first = failure.index == earliest;
-      const bool counts = is_first && (!failure.ended_job || ++accidents == launch_attempts);
+      const bool counts =
+          is_first && (!failure.ended_job || ++accidents == policy::launch_attempts);
       if (!counts && !first_failure(calls, failure.index, failure.index, true)) continue;
       return fmt::format("{} ({}) {} at {} on {} ranks, and works without the bundle",
                          name_of(calls.collective), replace_all(failure.name, "_", " "),

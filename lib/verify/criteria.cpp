@@ -2,28 +2,22 @@
 
 #include <cmath>
 #include <set>
+#include "policy/policy.hpp"
 
 namespace hatmpi {
 namespace {
 
-// The chance, over all looks, of calling a gain where there is none, and the same for calling any
-// check a certain loss.
-constexpr double error_chance = 0.01;
-constexpr double chance_per_look = error_chance / most_looks;
-// A smaller gain is not worth a promise, and a smaller loss of a single check is within the noise
-// of what users see.
-constexpr double least_shown_gain = 1.01;
-constexpr double tolerated_speedup = 0.95;
-// A change is timed further while a loss this large is not ruled out.
-constexpr double feared_speedup = 0.9;
+constexpr double chance_per_look = policy::verdict_error_chance / policy::most_looks;
 
 Standing standing_of(const Check& check, const Comparison& comparison, size_t checks) {
-  if (comparison.speedup() >= tolerated_speedup) {
-    return check.change && comparison.low(0.05) < feared_speedup ? Standing::imprecise
-                                                                 : Standing::passes;
+  if (comparison.speedup() >= policy::tolerated_speedup) {
+    return check.change && comparison.low(policy::ruling_out_error_chance) < policy::feared_speedup
+               ? Standing::imprecise
+               : Standing::passes;
   }
   if (comparison.high(chance_per_look / static_cast<double>(checks)) < 1) return Standing::loses;
-  return check.change || comparison.high(0.1) < 1 ? Standing::suspect : Standing::passes;
+  return check.change || comparison.high(policy::suspicion_error_chance) < 1 ? Standing::suspect
+                                                                             : Standing::passes;
 }
 
 }  // namespace
@@ -68,22 +62,28 @@ std::optional<Comparison> compare_overall(const std::vector<CheckResult>& result
 }
 
 bool shows_gain(const Comparison& overall) {
-  return overall.low(chance_per_look) > least_shown_gain;
+  return overall.low(chance_per_look) > policy::least_shown_speedup;
 }
 
 bool shows_loss(const Comparison& comparison) {
-  return comparison.high() < 1 && comparison.speedup() < 1 / least_shown_gain;
+  return comparison.high() < 1 && comparison.speedup() < 1 / policy::least_shown_speedup;
+}
+
+bool shows_application_loss(const Comparison& runs) {
+  return runs.high(policy::verdict_error_chance) < policy::tolerated_application_speedup;
 }
 
 bool is_settled(const Comparison& overall) {
   if (shows_loss(overall)) return overall.high(chance_per_look) < 1;
-  return shows_gain(overall) || (overall.low(0.05) > 0.97 && overall.high(0.05) < 1.03);
+  return shows_gain(overall) ||
+         (overall.low(policy::ruling_out_error_chance) > 1 - policy::negligible_difference &&
+          overall.high(policy::ruling_out_error_chance) < 1 + policy::negligible_difference);
 }
 
 std::optional<int> launches_to_show_gain(const Comparison& overall) {
-  if (overall.speedup() < least_shown_gain + 0.01) return std::nullopt;
+  if (overall.speedup() < policy::least_shown_speedup + 0.01) return std::nullopt;
   return static_cast<int>(
-      std::min(overall.launches_to_show(least_shown_gain, chance_per_look), 2000.0));
+      std::min(overall.launches_to_show(policy::least_shown_speedup, chance_per_look), 2000.0));
 }
 
 }  // namespace hatmpi

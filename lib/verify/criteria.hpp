@@ -8,9 +8,6 @@
 // What the timings of a verification show. Nothing here launches or keeps time.
 namespace hatmpi {
 
-// The timings are looked at up to this often, each time after as many launches again.
-inline constexpr int most_looks = 4;
-
 enum class Standing {
   passes,
   // No loss is suggested, but none is ruled out.
@@ -40,6 +37,8 @@ std::optional<Comparison> compare_overall(const std::vector<CheckResult>& result
 bool shows_gain(const Comparison& overall);
 // Its 95% interval lies below 1.
 bool shows_loss(const Comparison& comparison);
+// For whole runs of an application.
+bool shows_application_loss(const Comparison& runs);
 // Whether further launches are unlikely to change either answer.
 bool is_settled(const Comparison& overall);
 // Nothing when the estimate itself is no gain.

@@ -4,6 +4,7 @@
 
 #include "measure/live.hpp"
 #include "numerics/statistics.hpp"
+#include "policy/policy.hpp"
 
 namespace hatmpi {
 
@@ -36,7 +37,7 @@ void Launches::with_retries(bool with_bundle, const std::function<void()>& actio
       return action();
     } catch (const JobFailure& failure) {
       end();
-      if (attempt < launch_attempts) continue;
+      if (attempt < policy::launch_attempts) continue;
       if (!with_bundle) throw RunError("without the bundle, {}", failure.what());
       throw BundleFault({fmt::format("under the bundle, {}", failure.what())});
     }

@@ -23,9 +23,6 @@ struct BundleFault : std::exception {
   Strings faults;
 };
 
-// Launches fail now and then for no lasting reason, so only this many in a row count.
-inline constexpr int launch_attempts = 3;
-
 // The jobs of a verification, with or without the bundle's env.sh, one at a time.
 class Launches {
  public:

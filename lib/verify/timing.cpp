@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "policy/policy.hpp"
 #include "support/log.hpp"
 
 namespace hatmpi {
@@ -19,7 +20,7 @@ class Timer {
   Timings run() {
     std::vector<size_t> open(screening_.checks.size());
     std::iota(open.begin(), open.end(), size_t{0});
-    for (int look = 0; look < most_looks && !open.empty() && !timings_.cut_short; ++look) {
+    for (int look = 0; look < policy::most_looks && !open.empty() && !timings_.cut_short; ++look) {
       launch_until(2 * screening_.pairs << look, open);
       if (timings_.launches < 4) throw OutOfTime();
       timings_.results = judge_checks(screening_.checks, samples_);
@@ -34,7 +35,7 @@ class Timer {
   std::vector<size_t> still_open(int look) const {
     const auto& results = timings_.results;
     // The last look takes as long as all before it, so only a seeming loss gets it.
-    const bool last = look + 2 >= most_looks;
+    const bool last = look + 2 >= policy::most_looks;
     const bool overall_open = timings_.overall && !is_settled(*timings_.overall) && !last;
     std::vector<size_t> open;
     for (size_t i = 0; i < results.size(); ++i) {

@@ -1,4 +1,5 @@
 #include "verify/verdict.hpp"
+#include "policy/policy.hpp"
 
 namespace hatmpi {
 namespace {
@@ -18,7 +19,8 @@ Document figure_document(const Verified& figure) {
 std::string untimed_sentence(const std::vector<Change>& changes, Obstacle obstacle,
                              double missing_seconds) {
   Bytes largest = 1;
-  for (const auto& change : changes) largest = std::max(largest, change.to_bytes / 2);
+  for (const auto& change : changes)
+    largest = std::max(largest, change.to_bytes / policy::reach_of_a_timing);
   const std::array<std::string, 5> endings{
       fmt::format("for lack of time; about {} more would settle that",
                   format_seconds(std::max(missing_seconds, 1.0))),
@@ -57,7 +59,7 @@ Status Verdict::status() const {
 
 Strings Verdict::unsettled() const {
   if (!passes()) return {};
-  Strings sentences = doubts;
+  Strings sentences = caveats;
   for (const auto& [obstacle, changes] : by_obstacle(untimed))
     sentences.push_back(untimed_sentence(changes, obstacle, missing_seconds));
   for (const auto& [check, comparison, standing] : timings.results) {
@@ -117,7 +119,7 @@ Document Verdict::document() const {
 std::string Verdict::text() const {
   if (!faults.empty() || !broken.empty())
     return "Verification failed:\n  " + join(document()["faults"].get<Strings>(), "\n  ") + "\n";
-  if (timings.results.empty()) return doubts.empty() ? "There was no change to verify.\n" : "";
+  if (timings.results.empty()) return caveats.empty() ? "There was no change to verify.\n" : "";
   std::vector<Strings> rows{{"checked", "speed-up", "95% interval"}};
   const auto add = [&](const std::string& subject, const Comparison& comparison, bool loses) {
     rows.push_back({subject, fmt::format("{:.2f}x", comparison.speedup()),

@@ -15,7 +15,7 @@ struct Verdict {
   double missing_seconds = 0;
   double seconds_per_launch = 0;
   // Why the timings may not speak for the jobs that the bundle is for, each with its remedy.
-  Strings doubts;
+  Strings caveats;
 
   // Of a single check, or overall.
   bool has_loss() const;

@@ -29,19 +29,19 @@ Verdict verdict_after(const Screening& screening, const Launches& launches) {
   if (layout.nodes < tuning.layout.nodes ||
       !std::includes(layout.ranks_per_node.begin(), layout.ranks_per_node.end(), wanted.begin(),
                      wanted.end())) {
-    verdict.doubts.push_back(fmt::format(
+    verdict.caveats.push_back(fmt::format(
         "The bundle is for {} node(s) of {} ranks, and was timed on {} of {}; verify it on the "
         "layout that it is for.",
         tuning.layout.nodes, tuning.layout.densest(), layout.nodes, layout.densest()));
   }
   const std::string drift = describe_stale(differences(tuning.machine, launches.site().machine));
   if (!drift.empty()) {
-    verdict.doubts.push_back(fmt::format(
+    verdict.caveats.push_back(fmt::format(
         "These nodes are not what the bundle is for ({}); verify it on those, or tune again.",
         drift));
   }
   if (const Text& fallback = launches.fallback()) {
-    verdict.doubts.push_back(fmt::format(
+    verdict.caveats.push_back(fmt::format(
         "The jobs ran over TCP and not over RDMA ({}); repair that, and verify again.", *fallback));
   }
   return verdict;

@@ -3,14 +3,12 @@
 #include <set>
 
 #include "bundle/bundle.hpp"
+#include "policy/policy.hpp"
 #include "support/folder_update.hpp"
 #include "support/log.hpp"
 
 namespace hatmpi {
 namespace {
-
-// A round starts over when a withdrawal changes what the other timings mean.
-constexpr int most_rounds = 4;
 
 // A tuning written where every node can read it, for as long as it is being verified.
 struct TrialBundle {
@@ -35,20 +33,21 @@ std::vector<Change> causes_of_loss(const Tuning& tuning, const Check& guard) {
   return tuning.thresholds.live ? std::vector{Change{Setting::threshold}} : changes_in(tuning);
 }
 
-class Sifter {
+class WithdrawalRounds {
  public:
-  Sifter(const Site& site, Manifest& manifest, const VerifyOptions& options,
-         const OnWithdrawal& on_withdrawal)
+  WithdrawalRounds(const Site& site, Manifest& manifest, const VerifyOptions& options,
+                   const OnWithdrawal& on_withdrawal)
       : site_(site),
         home_(manifest.home),
         tuning_(manifest.tuning),
         options_(options),
         on_withdrawal_(on_withdrawal) {}
 
-  Sifted run() {
+  WithdrawalResult run() {
     std::optional<Verdict> verdict;
     try {
-      for (int i = 0; i < most_rounds && !verdict && tuning_.changes_anything(); ++i)
+      for (int i = 0; i < policy::most_withdrawal_rounds && !verdict && tuning_.changes_anything();
+           ++i)
         verdict = round();
       if (!verdict)
         set_aside(not_yet_passed(changes_in(tuning_)), "losses kept appearing in verification");
@@ -58,7 +57,7 @@ class Sifter {
       ran_out_of_time_ = true;
       set_aside(not_yet_passed(changes_in(tuning_)), "there was no time to verify them");
     }
-    if (!verdict) verdict.emplace().doubts = doubts_about(changes_in(tuning_));
+    if (!verdict) verdict.emplace().caveats = caveats_about(changes_in(tuning_));
     verdict->record_in(tuning_);
     return {*verdict, ran_out_of_time_};
   }
@@ -70,7 +69,7 @@ class Sifter {
     for (const auto& result : timings.results) {
       if (!result.check.change) continue;
       bool& all = passes.try_emplace(*result.check.change, true).first->second;
-      all = all && !is_doubtful(result) && result.comparison.speedup() >= 1;
+      all = all && !may_lose(result) && result.comparison.speedup() >= 1;
     }
     passed_.clear();
     // Without hcoll, each withdrawal leaves sizes that no round has timed.
@@ -84,7 +83,7 @@ class Sifter {
     return changes;
   }
 
-  static Strings doubts_about(const std::vector<Change>& not_timed_again) {
+  static Strings caveats_about(const std::vector<Change>& not_timed_again) {
     if (not_timed_again.empty()) return {};
     return {fmt::format(
         "{} change(s) passed beside one that was then withdrawn, and were not timed again without "
@@ -110,7 +109,7 @@ class Sifter {
 
   // Nothing is known against these, so the dataset does not remember them.
   void set_aside(const std::vector<Change>& changes, const std::string& why) {
-    for (const auto& change : changes) withdraw(tuning_, change, Doubt::not_verified);
+    for (const auto& change : changes) withdraw(tuning_, change, Reason::not_verified);
     if (!changes.empty())
       note(fmt::format("{} change(s) went back to the default, because {}", changes.size(), why));
   }
@@ -136,7 +135,7 @@ class Sifter {
     remember_passes(verdict.timings);
     if (reject_wide_losses(verdict.timings) || reject_overall_loss(verdict.timings))
       return std::nullopt;
-    if (!drop_doubtful(verdict.timings)) return verdict;
+    if (!drop_possible_losses(verdict.timings)) return verdict;
     if (!tuning_.changes_anything()) return std::nullopt;
     prove_in_force(verdict);
     return verdict;
@@ -169,7 +168,7 @@ class Sifter {
     for (const auto& untimed : std::exchange(verdict.untimed, {})) {
       if (contains(changes_in(tuning_), untimed.change)) not_timed_again.push_back(untimed.change);
     }
-    append(verdict.doubts, doubts_about(not_timed_again));
+    append(verdict.caveats, caveats_about(not_timed_again));
     return verdict;
   }
 
@@ -180,7 +179,7 @@ class Sifter {
            rule.choice;
   }
 
-  static bool is_doubtful(const CheckResult& result) {
+  static bool may_lose(const CheckResult& result) {
     return result.check.change
                ? result.standing >= Standing::suspect || shows_loss(result.comparison)
                : result.standing == Standing::loses;
@@ -188,7 +187,7 @@ class Sifter {
 
   void drop(const CheckResult& result) {
     if (shows_loss(result.comparison)) return reject(*result.check.change, result);
-    withdraw(tuning_, *result.check.change, Doubt::not_verified);
+    withdraw(tuning_, *result.check.change, Reason::not_verified);
     note(fmt::format(
         "verification could not rule out a loss ({}: {:.2f}x), so {} went back to the "
         "default",
@@ -203,7 +202,7 @@ class Sifter {
       std::set<Change> dropped;
       for (const auto& result : timings.results) {
         const auto& change = result.check.change;
-        if (!change || (change->setting == Setting::rule) != rules || !is_doubtful(result) ||
+        if (!change || (change->setting == Setting::rule) != rules || !may_lose(result) ||
             !affects_others(before, *change) || !dropped.insert(*change).second)
           continue;
         drop(result);
@@ -211,7 +210,7 @@ class Sifter {
       if (!dropped.empty()) return true;
     }
     for (const auto& result : timings.results) {
-      if (result.check.change || !is_doubtful(result)) continue;
+      if (result.check.change || !may_lose(result)) continue;
       for (const auto& change : causes_of_loss(before, result.check)) reject(change, result);
       return true;
     }
@@ -229,9 +228,9 @@ class Sifter {
   }
 
   // The overall figure still counts those that did not certainly lose, so it errs on the low side.
-  bool drop_doubtful(Timings& timings) {
+  bool drop_possible_losses(Timings& timings) {
     for (const auto& result : timings.results) {
-      if (is_doubtful(result) && !is_withdrawn(result.check)) drop(result);
+      if (may_lose(result) && !is_withdrawn(result.check)) drop(result);
     }
     return std::erase_if(timings.results,
                          [&](const CheckResult& result) { return is_withdrawn(result.check); }) > 0;
@@ -247,7 +246,7 @@ class Sifter {
     try {
       time_once(launches, checks, true);
     } catch (const OutOfTime&) {
-      verdict.doubts.emplace_back(
+      verdict.caveats.emplace_back(
           "There was no time to launch the bundle after the last withdrawal; 'hatmpi verify' would "
           "settle that.");
     }
@@ -270,9 +269,10 @@ void withdraw_after(const std::string& finding, const Withdrawal& withdrawal, Tu
                                      finding, describe(withdrawal.change)));
 }
 
-Sifted verify_and_withdraw(const Site& site, Manifest& manifest, const VerifyOptions& options,
-                           const OnWithdrawal& on_withdrawal) {
-  return Sifter(site, manifest, options, on_withdrawal).run();
+WithdrawalResult verify_and_withdraw(const Site& site, Manifest& manifest,
+                                     const VerifyOptions& options,
+                                     const OnWithdrawal& on_withdrawal) {
+  return WithdrawalRounds(site, manifest, options, on_withdrawal).run();
 }
 
 std::optional<Verdict> keep_if_as_good(const Site& site, const Tuning& earlier, Manifest& manifest,

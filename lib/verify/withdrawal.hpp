@@ -10,7 +10,7 @@ namespace hatmpi {
 // Told of each change that failed, as soon as that is known.
 using OnWithdrawal = std::function<void(const Withdrawal&)>;
 
-struct Sifted {
+struct WithdrawalResult {
   // Of the tuning as it now is.
   Verdict verdict;
   // Changes went back to the default only because there was no time for them.
@@ -22,8 +22,9 @@ void withdraw_after(const std::string& finding, const Withdrawal& withdrawal, Tu
 
 // Verifies the tuning in a scratch folder beside the manifest's home. What breaks a call, loses or
 // could not be timed goes back to the default, and what passed stays.
-Sifted verify_and_withdraw(const Site& site, Manifest& manifest, const VerifyOptions& options,
-                           const OnWithdrawal& on_withdrawal);
+WithdrawalResult verify_and_withdraw(const Site& site, Manifest& manifest,
+                                     const VerifyOptions& options,
+                                     const OnWithdrawal& on_withdrawal);
 
 // Puts an earlier tuning's settings in the manifest, if on this machine they verify as well as its
 // own and are no slower. Unchanged settings spare users a change in behaviour.

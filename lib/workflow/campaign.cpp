@@ -90,14 +90,14 @@ CampaignResult run_live(const Site& site, const Model& model, const Campaign& ca
                    campaign.allow_tcp_fallback};
   if (!campaign.exhaustive) live.pace.drop_percent = 200;
   LiveMeasurer measurer(site, live, journal);
-  Knowledge knowledge(model, site.machine, journal.dataset().measurements);
+  Posterior posterior(model, site.machine, journal.dataset().measurements);
   if (!sweeps.empty())
     log_info(fmt::format("measuring {} sweeps with the threshold at {}", sweeps.size(),
                          thresholds.label()));
   SearchOptions options = search_options(campaign, site.deadline - closing_seconds, journal);
   options.now = [&site] { return site.now(); };
   try {
-    result.complete = search(knowledge, measurer, sweeps, options) && result.complete;
+    result.complete = search(posterior, measurer, sweeps, options) && result.complete;
   } catch (const OutOfTime&) {
     result.complete = false;
   }
@@ -112,9 +112,10 @@ CampaignResult run_offline(Measurer& measurer, const Machine& machine,
     throw InputError("there is nothing to ask for: no point fits these collectives and sizes");
   Journal journal(folder, machine);
   const int rows_before = row_count(journal.dataset());
-  Knowledge knowledge(model, machine, journal.dataset().measurements);
-  const bool complete =
-      search(knowledge, measurer, sweeps, search_options(campaign, deadline, journal));
+  Posterior posterior(model, machine, journal.dataset().measurements);
+  SearchOptions options = search_options(campaign, deadline, journal);
+  options.refines = false;
+  const bool complete = search(posterior, measurer, sweeps, options);
   return {journal.dataset(), row_count(journal.dataset()) - rows_before, 0, complete, {}};
 }
 

@@ -23,7 +23,7 @@ bool try_to_keep(const fs::path& folder, const Write& write) {
 
 void keep_in_datasets(const Verdict& verdict, const Manifest& manifest) {
   // A loss on other nodes, or over TCP, says little about those that were measured.
-  if (verdict.passes() || (!verdict.doubts.empty() && verdict.broken.empty())) return;
+  if (verdict.passes() || (!verdict.caveats.empty() && verdict.broken.empty())) return;
   for (const fs::path dataset : manifest.datasets) {
     if (fs::exists(dataset / machine_file))
       try_to_keep(dataset, [&] { record_withdrawals(dataset, verdict.withdrawals()); });
@@ -41,7 +41,7 @@ KeptVerdict verify_and_keep_verdict(const Site& site, const Manifest& manifest,
   Manifest updated = manifest;
   // A smaller or shorter verification that finds nothing wrong does not undo a full one.
   if (verdict.status() == Status::inconclusive && manifest.tuning.status == Status::verified &&
-      !(verdict.doubts.empty() && verdict.untimed.empty() && !verdict.timings.cut_short))
+      !(verdict.caveats.empty() && verdict.untimed.empty() && !verdict.timings.cut_short))
     return result;
   verdict.record_in(updated.tuning);
   if (verdict.broken.empty()) {

@@ -35,11 +35,11 @@ TuneResult tune(const Site& site, const Model& model, const TuneOptions& options
 
   const VerifyOptions verifying{campaign.tuning.layout, campaign.plan, options.pairs,
                                 campaign.allow_tcp_fallback};
-  const Sifted sifted = verify_and_withdraw(
+  const WithdrawalResult rounds = verify_and_withdraw(
       site, manifest, verifying,
       [&](const Withdrawal& withdrawal) { record_withdrawals(options.dataset, {withdrawal}); });
-  result.verdict = sifted.verdict;
-  result.complete = result.measured.complete && !sifted.ran_out_of_time;
+  result.verdict = rounds.verdict;
+  result.complete = result.measured.complete && !rounds.ran_out_of_time;
   if (!result.verdict.passes()) return result;
   if (options.earlier)
     result.verdict =

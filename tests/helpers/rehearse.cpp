@@ -66,7 +66,7 @@ class Rehearsal {
     options_.collectives = usual_collectives();
     emitted_ = decide(model_, recording_, options_);
     for (const auto& [change, obstacle] : plan_verification(emitted_, options_.layout, {}).untimed)
-      withdraw(emitted_, change, Doubt::not_verified);
+      withdraw(emitted_, change, Reason::not_verified);
   }
 
   Document run(unsigned seed) {

@@ -42,7 +42,7 @@ TEST_CASE("a withdrawal takes its choice out of its range, and touches nothing e
                       from,
                       from + (Bytes{1} << any_int(0, 24))};
     Tuning after = before;
-    withdraw(after, rule, Doubt::failed_verification);
+    withdraw(after, rule, Reason::failed_verification);
     for (const int ranks :
          {block.min_ranks - 1, block.min_ranks, block.max_ranks, block.max_ranks + 1}) {
       for (const Bytes bytes : {Bytes{0}, from / 2, from, rule.to_bytes - 1, rule.to_bytes, GiB}) {

@@ -117,22 +117,24 @@ TEST_CASE("the posterior is a distribution, wherever the observations lie") {
     std::vector<std::vector<PriorPoint>> cells;
     const int first_ranks = any_int(2, 300);
     const int first_per_node = any_int(1, 9);
-    const double doubt = any_number(0.05, 0.6);
+    const double standard_deviation = any_number(0.05, 0.6);
     for (const int ranks : {first_ranks, 2 * first_ranks, 4 * first_ranks}) {
       for (const int per_node : {first_per_node, 4 * first_per_node, 16 * first_per_node}) {
         for (const Bytes bytes : {8, 16, 32, 64, 128}) {
-          const PriorPoint point{
-              {Collective::alltoall, Shape::packed(ranks, per_node), bytes}, pairwise, 0, doubt};
+          const PriorPoint point{{Collective::alltoall, Shape::packed(ranks, per_node), bytes},
+                                 pairwise,
+                                 0,
+                                 standard_deviation};
           observations.push_back({point, any_number(-0.1, 0.1)});
           cells.push_back({point});
           cells.back()[0].cell.bytes += 3;
         }
       }
     }
-    for (const auto& belief : update_beliefs(observations, cells)) {
-      RC_ASSERT(std::abs(belief.means[0]) < 0.3);
-      RC_ASSERT(belief.covariance[0] > 0);
-      RC_ASSERT(belief.covariance[0] <= belief.prior_covariance[0]);
+    for (const auto& log_times : condition_on(observations, cells)) {
+      RC_ASSERT(std::abs(log_times.means[0]) < 0.3);
+      RC_ASSERT(log_times.covariance[0] > 0);
+      RC_ASSERT(log_times.covariance[0] <= log_times.prior_covariance[0]);
     }
   }));
 }

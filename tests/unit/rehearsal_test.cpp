@@ -56,7 +56,7 @@ struct Stage {
     write_bundle(manifest, manifest.home);
     return verify_bundle(site(), manifest, options);
   }
-  Sifted sift() {
+  WithdrawalResult run_rounds() {
     return verify_and_withdraw(site(), manifest, options,
                                [&](const Withdrawal& row) { withdrawn.push_back(row.change); });
   }
@@ -97,7 +97,7 @@ TEST_CASE("a rule that reaches beyond twice the largest size is not verified") {
   Stage stage;
   stage.options.plan.max_bytes = 4096;
   CHECK(mentions(stage.verify().unsettled(), "--max-bytes 32768"));
-  CHECK(stage.sift().verdict.status() == Status::verified);
+  CHECK(stage.run_rounds().verdict.status() == Status::verified);
   CHECK(stage.changes().at(0).to_bytes == 8192);
   CHECK(stage.withdrawn.empty());
 }
@@ -122,7 +122,7 @@ TEST_CASE("a bundle is not verified on fewer nodes, on other nodes, or over TCP"
 TEST_CASE("rules that Open MPI does not read are a fault") {
   Stage stage;
   stage.scenario.reads_rules = false;
-  CHECK(mentions(stage.sift().verdict.faults, "not in force"));
+  CHECK(mentions(stage.run_rounds().verdict.faults, "not in force"));
 }
 
 TEST_CASE("a rule that breaks a call is withdrawn, unless the default breaks it too") {
@@ -134,7 +134,7 @@ TEST_CASE("a rule that breaks a call is withdrawn, unless the default breaks it 
       return fails ? outcome : CallOutcome::right;
     };
     CHECK(has_text(stage.verify().text(), "alltoall (number 7)"));
-    CHECK(stage.sift().verdict.status() == Status::verified);
+    CHECK(stage.run_rounds().verdict.status() == Status::verified);
     CHECK(stage.changes() == std::vector{large_rule});
     CHECK(stage.withdrawn == std::vector{small_rule});
   }
@@ -152,7 +152,7 @@ TEST_CASE("a node that goes down during a legal call costs no rule") {
 TEST_CASE("a rule that loses goes, and the rest is verified") {
   Stage stage;
   stage.gains(0.7, 1.5);
-  CHECK(stage.sift().verdict.status() == Status::verified);
+  CHECK(stage.run_rounds().verdict.status() == Status::verified);
   CHECK(stage.changes() == std::vector{large_rule});
   CHECK(stage.withdrawn == std::vector{small_rule});
 }
@@ -169,7 +169,7 @@ TEST_CASE("a loss where the default stays is blamed on the rule that leaks into 
                         stage.manifest.tuning.changes(Collective::reduce);
     return usual(cell, choice) * (slowed ? 2 : 1);
   };
-  CHECK(stage.sift().verdict.status() == Status::verified);
+  CHECK(stage.run_rounds().verdict.status() == Status::verified);
   CHECK(stage.changes() == std::vector{small_rule});
 }
 
@@ -187,7 +187,7 @@ TEST_CASE("hcoll comes back when a withdrawn rule would leave its sizes slower w
                             cell.bytes >= small_rule.from_bytes && cell.bytes < small_rule.to_bytes;
       return in_range ? hcoll_speedup_in_range : 1;
     };
-    stage.sift();
+    stage.run_rounds();
     return stage.changes();
   };
   CHECK(changes_left(1) == std::vector{Change{Setting::hcoll}, large_rule});
@@ -204,19 +204,19 @@ TEST_CASE("with little time, the most valuable change is verified and kept") {
   stage.scenario.noise = no_noise;
   stage.budget = 450;
   const Site site = stage.site();
-  const Sifted sifted =
+  const WithdrawalResult rounds =
       verify_and_withdraw(site, stage.manifest, stage.options, [](const auto&) {});
-  CHECK((sifted.ran_out_of_time && site.now() <= stage.budget));
-  CHECK(sifted.verdict.status() == Status::verified);
+  CHECK((rounds.ran_out_of_time && site.now() <= stage.budget));
+  CHECK(rounds.verdict.status() == Status::verified);
   CHECK(stage.changes() == std::vector{large_rule});
   CHECK(stage.manifest.tuning.decision_for(Collective::alltoall, 64, 16).reason ==
-        Doubt::not_verified);
+        Reason::not_verified);
 }
 
 TEST_CASE("earlier settings stay only if they are as good") {
   const auto keeps = [](const std::vector<Change>& earlier, const std::vector<Change>& fresh) {
     Stage stage(fresh);
-    stage.sift();
+    stage.run_rounds();
     const bool kept =
         keep_if_as_good(stage.site(), Stage(earlier).manifest.tuning, stage.manifest, stage.options)
             .has_value();
@@ -247,7 +247,7 @@ TEST_CASE("a threshold that loses takes no rule with it") {
   Stage stage;
   stage.set_threshold();
   stage.scenario.threshold_speedup = 0.5;
-  CHECK(stage.sift().verdict.status() == Status::verified);
+  CHECK(stage.run_rounds().verdict.status() == Status::verified);
   CHECK(stage.changes() == std::vector{large_rule, small_rule});
 }
 
@@ -258,9 +258,9 @@ TEST_CASE("rules that passed a finished round stay when there is no time for ano
   stage.scenario.noise = no_noise;
   stage.options.pairs = 2;
   stage.budget = 45;
-  const Sifted sifted = stage.sift();
-  CHECK((sifted.ran_out_of_time && stage.changes() == std::vector{large_rule, small_rule}));
-  CHECK(mentions(sifted.verdict.unsettled(), "not timed again"));
+  const WithdrawalResult rounds = stage.run_rounds();
+  CHECK((rounds.ran_out_of_time && stage.changes() == std::vector{large_rule, small_rule}));
+  CHECK(mentions(rounds.verdict.unsettled(), "not timed again"));
 }
 
 TEST_CASE("out of time, tune leaves the bundle that is there, and a second run continues") {

@@ -38,7 +38,7 @@ class KnownCrossover : public Measurer {
     return rows;
   }
   bool offers(const Cell& /*cell*/, const Choice& /*choice*/) const override { return true; }
-  bool is_live() const override { return true; }
+  bool includes_default() const override { return true; }
 };
 
 Tuning random_tuning(std::mt19937& random) {
@@ -104,16 +104,16 @@ TEST_CASE(
   const Model textbook;
   Machine machine;
   machine.stack.openmpi = "4.1.6";
-  Knowledge knowledge(textbook, machine, {});
+  Posterior posterior(textbook, machine, {});
   Plan plan;
   plan.collectives = {Collective::allreduce};
   KnownCrossover measurer;
   const TuningOptions options{{1, {2}}};
-  search(knowledge, measurer, plan_sweeps(machine, options.layout, plan, {}),
+  search(posterior, measurer, plan_sweeps(machine, options.layout, plan, {}),
          {false, false, no_deadline, [](const auto&) {}});
   Tuning tuning;
   tuning.collectives[Collective::allreduce] =
-      decide_collective(knowledge, Collective::allreduce, options, tuning.notes);
+      decide_collective(posterior, Collective::allreduce, options, tuning.notes);
   CHECK(tuning.decision_for(Collective::allreduce, 2, 4096).choice == allreduce_by("basic_linear"));
   CHECK(tuning.decision_for(Collective::allreduce, 2, 5000 * 13 / 10).choice.is_default());
 }
@@ -128,13 +128,13 @@ TEST_CASE("the search times again a size at which one outlier hid a win") {
     append(rows, {row_of({}, bytes, 10), linear});
     if (bytes != 128) rows.push_back(linear);
   }
-  Knowledge knowledge(textbook, machine, rows);
+  Posterior posterior(textbook, machine, rows);
   const Plan plan{{Collective::allreduce}, 64, 256, {16}};
   const KnownCrossover measurer;
-  const auto questions = Questioner(knowledge, measurer, false)
+  const auto proposals = Acquisition(posterior, measurer, false)
                              .confirmations(plan_sweeps(machine, {2, {8}}, plan, {}).at(0));
-  REQUIRE(questions.size() == 1);
-  CHECK(questions[0].batch.cell.bytes == 128);
+  REQUIRE(proposals.size() == 1);
+  CHECK(proposals[0].batch.cell.bytes == 128);
 }
 
 TEST_CASE("a win that the model expects and may not write is measured") {
@@ -143,10 +143,10 @@ TEST_CASE("a win that the model expects and may not write is measured") {
   machine.stack.openmpi = "4.1.6";
   machine.site_rules[Collective::allreduce][1][0] =
       rule_for(Collective::allreduce, allreduce_by("basic_linear"));
-  Knowledge knowledge(textbook, machine, {});
+  Posterior posterior(textbook, machine, {});
   const Plan plan{{Collective::allreduce}, 64, 256, {16}};
   const KnownCrossover measurer;
-  CHECK(Questioner(knowledge, measurer, false)
+  CHECK(Acquisition(posterior, measurer, false)
             .confirmations(plan_sweeps(machine, {2, {8}}, plan, {}).at(0))
             .size() == 3);
 }

@@ -52,11 +52,11 @@ TEST_CASE("verified means a gain, with nothing untimed, doubted or seeming to lo
     for (double& speedup : speedups) speedup = any_number(0.8, 2);
     Verdict verdict = verdict_on(speedups, any_number(0, 0.1));
     if (any_int(0, 5) == 0) verdict.untimed.push_back({{}, static_cast<Obstacle>(any_int(0, 5))});
-    if (any_int(0, 5) == 0) verdict.doubts.emplace_back("Other nodes.");
+    if (any_int(0, 5) == 0) verdict.caveats.emplace_back("Other nodes.");
     if (any_int(0, 5) == 0) verdict.broken.push_back({});
     RC_ASSERT((verdict.status() == Status::inconclusive) == !verdict.unsettled().empty());
     if (verdict.status() != Status::verified) return;
-    RC_ASSERT(verdict.untimed.empty() && verdict.doubts.empty() && verdict.broken.empty());
+    RC_ASSERT(verdict.untimed.empty() && verdict.caveats.empty() && verdict.broken.empty());
     RC_ASSERT(verdict.timings.overall->low() > 1);
     RC_ASSERT(*std::min_element(speedups.begin(), speedups.end()) > 0.949);
   }));

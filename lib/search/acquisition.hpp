@@ -6,7 +6,7 @@
 // What is worth measuring next in one sweep. Nothing here measures or keeps time.
 namespace hatmpi {
 
-struct Question {
+struct Proposal {
   Batch batch;
   // The regret that it may remove, per unit of cost.
   double value = 0;
@@ -14,30 +14,31 @@ struct Question {
   double seconds = 0;
 };
 
-class Questioner {
+class Acquisition {
  public:
-  Questioner(Knowledge& knowledge, const Measurer& measurer, bool assume_commutative)
-      : knowledge_(knowledge), measurer_(measurer), assume_commutative_(assume_commutative) {}
+  Acquisition(Posterior& posterior, const Measurer& measurer, bool assume_commutative)
+      : posterior_(posterior), measurer_(measurer), assume_commutative_(assume_commutative) {}
 
-  // Per cell, the likeliest winner against its most dangerous rival. Most valuable first.
-  std::vector<Question> contests(const Sweep& sweep);
+  // Per cell, the likeliest winner against the candidate most likely to beat it. Most valuable
+  // first.
+  std::vector<Proposal> uncertain_pairs(const Sweep& sweep);
   // Sizes halfway between two whose choices differ.
-  std::vector<Question> crossovers(const Sweep& sweep);
+  std::vector<Proposal> crossovers(const Sweep& sweep);
   // Wins, and single sizes between wins, that rest on one timing or none.
-  std::vector<Question> confirmations(const Sweep& sweep);
+  std::vector<Proposal> confirmations(const Sweep& sweep);
   // Every point that is still missing.
-  std::vector<Question> everything(const Sweep& sweep);
+  std::vector<Proposal> everything(const Sweep& sweep);
 
  private:
   bool default_competes(const Cell& cell) const;
   bool is_open(const Cell& cell, const Choice& choice) const;
-  Question question_of(const Sweep& sweep, const Outlook& outlook,
+  Proposal proposal_of(const Sweep& sweep, const CellPosterior& prediction,
                        const std::vector<size_t>& indices) const;
   std::vector<Query> eligible_cells(const Sweep& sweep) const;
   std::map<Bytes, Choice> current_choices(const Sweep& sweep);
-  Question question_of(const Sweep& sweep, Bytes bytes, const std::vector<Choice>& choices);
+  Proposal proposal_of(const Sweep& sweep, Bytes bytes, const std::vector<Choice>& choices);
 
-  Knowledge& knowledge_;
+  Posterior& posterior_;
   const Measurer& measurer_;
   bool assume_commutative_;
 };

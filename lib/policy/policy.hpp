@@ -1,0 +1,113 @@
+#pragma once
+
+#include "support/units.hpp"
+
+// Every margin and limit that decides what a bundle holds. A gain or a loss is the natural
+// logarithm of a ratio of times, so 0.04 is about 4%. A speed-up or a slowdown is the ratio itself.
+namespace hatmpi::policy {
+
+// Measured rules
+
+// Smaller differences do not repeat from one launch to the next.
+inline constexpr double least_gain = 0.04;
+// Where a gain has already been discounted, by pooling or by its deviation, half of that is enough.
+inline constexpr double least_discounted_gain = least_gain / 2;
+// A choice that loses less than this is a tie, and may join two ranges in which it wins.
+inline constexpr double least_gain_of_a_tie = -0.015;
+// A gain that cannot be pooled with its neighbours must exceed this many standard errors.
+inline constexpr double unpooled_standard_errors = 2;
+// A measured gain counts when the chance that there is none is below this. Most are far below, so
+// the share of false discoveries is much smaller.
+inline constexpr double tolerated_false_discovery = 0.25;
+// Where the default is unknown, the leader is named unless its lead is this likely to be noise.
+inline constexpr double chance_that_is_surely_noise = 0.95;
+// The default's own algorithm differs from it by noise alone, unless it is this many times faster.
+inline constexpr double least_speedup_of_the_defaults_twin = 1.25;
+// A win at two sizes holds between them only within this factor, since crossovers can hide in more.
+inline constexpr Bytes widest_bridged_factor = 4;
+// hcoll has one switch for everything, so it stays on if any cell is this many times slower
+// without.
+inline constexpr double tolerated_slowdown_without_hcoll = 1.05;
+
+// Smoothing over sizes
+
+// The price of each change of algorithm, so that rules do not flap between near-equal ones.
+inline constexpr double price_of_change = 0.025;
+// A little lower, so that a tie pays only where it saves a change.
+inline constexpr double price_of_tie = 0.02;
+// Naming an algorithm where the default is unknown is worth more than the two changes it may take.
+inline constexpr double worth_of_certainty = 0.06;
+
+// Predicted and simulated rules
+
+// The gain that every learner must grant. A prediction is less sure than a measurement, so it is
+// above least_gain.
+inline constexpr double least_agreed_gain = 0.05;
+// A prediction rests on measurements when they have cut its standard deviation to this share.
+inline constexpr double informed_deviation_share = 0.8;
+// Such predictions are not corrected for how many were looked at, so they must clear this many
+// standard deviations.
+inline constexpr double prediction_standard_deviations = 2;
+// Simulated times are off by 15% to 30%.
+inline constexpr double least_simulated_speedup = 1.25;
+// How many times the training data's link rate and ranks, and its ranks per node, count as seen.
+inline constexpr int extrapolation_factor = 4;
+inline constexpr int density_extrapolation_factor = 2;
+// For a collective's predictions to carry over to a new site, no held-out site may lose more than
+// this on average, and only this share of cells may be slowed by this factor.
+inline constexpr double tolerated_site_loss = 0.01;
+inline constexpr double tolerated_loss_share = 0.03;
+inline constexpr double serious_slowdown = 1.1;
+// No data reach larger messages, and no rank can hold a larger buffer.
+inline constexpr Bytes largest_predicted_bytes = 512 * MiB;
+inline constexpr Bytes largest_predicted_buffer = 16 * GiB;
+
+// Thresholds
+
+// Each size that changes protocol has to earn this much, so that ties keep the default.
+inline constexpr double least_protocol_gain = least_gain;
+// The error of a predicted ratio, which keeps small predicted gains from moving a threshold.
+inline constexpr double predicted_protocol_error = 0.04;
+// A program may send only the sizes that lose, so a loss counts this many times.
+inline constexpr double protocol_loss_weight = 2;
+// For a whole site, a value is rejected if it certainly loses this much at one size, or this much
+// on average for one kind of send.
+inline constexpr double worst_single_protocol_loss = 0.15;
+inline constexpr double worst_mean_protocol_loss = 0.03;
+// Many programs rely on small sends being buffered, and would hang under a lower threshold.
+inline constexpr Bytes default_min_threshold = 8 * KiB;
+// Unexpected eager messages are held in the receiver's memory. This many must fit in this part of a
+// rank's share, and no size above the largest one measured is made eager.
+inline constexpr Bytes unexpected_messages = 1000;
+inline constexpr Bytes parts_of_a_ranks_memory = 4;
+inline constexpr Bytes default_max_threshold = MiB;
+
+// Verification
+
+// The timings are looked at up to this often, each time after as many launches again.
+inline constexpr int most_looks = 4;
+// The chance, over all looks, of calling a gain where there is none, and the same for calling any
+// check a certain loss.
+inline constexpr double verdict_error_chance = 0.01;
+// A smaller gain overall is not worth a promise, and a smaller loss overall is not worth an alarm.
+inline constexpr double least_shown_speedup = 1.01;
+// A smaller loss of a single check is within the noise of what users see.
+inline constexpr double tolerated_speedup = 0.95;
+// A change is timed further until a loss this large is ruled out, at this chance of error.
+inline constexpr double feared_speedup = 0.9;
+inline constexpr double ruling_out_error_chance = 0.05;
+// A slow call that no change aims at is timed further if noise is less likely than this.
+inline constexpr double suspicion_error_chance = 0.1;
+// Launches stop when the overall speed-up is known to lie this close to 1.
+inline constexpr double negligible_difference = 0.03;
+// An application runs only a few times, so it counts as slower when it is surely below this.
+inline constexpr double tolerated_application_speedup = 0.99;
+// A timing speaks for sizes up to this many times its own, which is the step of the measured sizes.
+inline constexpr Bytes reach_of_a_timing = 2;
+// Launches fail now and then for no lasting reason, so only this many in a row count.
+inline constexpr int launch_attempts = 3;
+// A round starts over when a withdrawal changes what the other timings mean. A bundle that needs
+// more rounds than this keeps only what has passed.
+inline constexpr int most_withdrawal_rounds = 4;
+
+}  // namespace hatmpi::policy
