@@ -21,8 +21,8 @@ void call(int status) {
 
 std::shared_ptr<void> make_matrix(const FeatureTable& features) {
   DMatrixHandle matrix = nullptr;
-  call(XGDMatrixCreateFromMat_omp(features.values.data(), features.rows(), features.columns, NAN,
-                                  &matrix, 1));
+  call(XGDMatrixCreateFromMat_omp(features.values.data(), features.rows(), features.names.size(),
+                                  NAN, &matrix, 1));
   return {matrix, XGDMatrixFree};
 }
 
@@ -31,6 +31,21 @@ std::shared_ptr<void> make_booster(DMatrixHandle training_data) {
   BoosterHandle booster = nullptr;
   call(XGBoosterCreate(&training_data, training_data != nullptr ? 1 : 0, &booster));
   return {booster, XGBoosterFree};
+}
+
+FeatureTable with_columns(const FeatureTable& table, const Strings& names) {
+  std::vector<size_t> columns;
+  for (const auto& name : names) {
+    const auto found = std::find(table.names.begin(), table.names.end(), name);
+    if (found == table.names.end()) throw std::logic_error("no feature " + name);
+    columns.push_back(found - table.names.begin());
+  }
+  FeatureTable selected{names};
+  for (size_t row = 0; row < table.rows(); ++row) {
+    for (const size_t column : columns)
+      selected.values.push_back(table.values[row * table.names.size() + column]);
+  }
+  return selected;
 }
 
 void set_column(DMatrixHandle matrix, const char* name, const std::vector<double>& values,
@@ -69,14 +84,19 @@ Booster Booster::train(const FeatureTable& features, const std::vector<double>& 
   bst_ulong size = 0;
   const char* saved = nullptr;
   call(XGBoosterSaveModelToBuffer(booster.get(), R"({"format": "ubj"})", &size, &saved));
-  return from_bytes({saved, size});
+  return from_bytes({saved, size}, features.names);
 }
 
-Booster Booster::from_bytes(std::string bytes) {
+Booster Booster::from_bytes(std::string bytes, Strings features) {
   Booster booster;
   booster.handle_ = make_booster(nullptr);
   call(XGBoosterLoadModelFromBuffer(booster.handle_.get(), bytes.data(), bytes.size()));
   call(XGBoosterSetParam(booster.handle_.get(), "nthread", "1"));
+  bst_ulong columns = 0;
+  call(XGBoosterGetNumFeature(booster.handle_.get(), &columns));
+  if (columns != features.size())
+    throw InputError("the trees have {} features, and {} are named", columns, features.size());
+  booster.features_ = std::move(features);
   booster.bytes_ = std::make_shared<const std::string>(std::move(bytes));
   return booster;
 }
@@ -85,21 +105,22 @@ std::vector<double> Booster::predict(const FeatureTable& features) const {
   if (features.rows() == 0) return {};
   constexpr const char* all_trees =
       R"({"type": 0, "training": false, "iteration_begin": 0, "iteration_end": 0, "strict_shape": false})";
+  const auto matrix = features.names == features_ ? make_matrix(features)
+                                                  : make_matrix(with_columns(features, features_));
   const bst_ulong* shape = nullptr;
   bst_ulong dimensions = 0;
   const float* values = nullptr;
-  call(XGBoosterPredictFromDMatrix(handle_.get(), make_matrix(features).get(), all_trees, &shape,
-                                   &dimensions, &values));
+  call(XGBoosterPredictFromDMatrix(handle_.get(), matrix.get(), all_trees, &shape, &dimensions,
+                                   &values));
   std::vector<double> predictions(values, values + features.rows());
   for (double& prediction : predictions) prediction -= base_score;
   return predictions;
 }
 
 std::vector<double> Booster::fingerprint() const {
-  bst_ulong columns = 0;
-  call(XGBoosterGetNumFeature(handle_.get(), &columns));
-  FeatureTable rows;
-  for (const float value : {0.0F, 3.0F, 17.0F}) rows.add_row(std::vector<float>(columns, value));
+  FeatureTable rows{features_};
+  for (const float value : {0.0F, 3.0F, 17.0F})
+    rows.add_row(std::vector<float>(features_.size(), value));
   return predict(rows);
 }
 

@@ -3,19 +3,17 @@
 #include <memory>
 #include <string>
 #include <vector>
+#include "support/text.hpp"
 
 namespace hatmpi {
 
-// Row by row. NaN is an unknown value.
+// Row by row, with named columns. NaN is an unknown value.
 struct FeatureTable {
-  size_t columns = 0;
-  std::vector<float> values;
+  Strings names;
+  std::vector<float> values = {};
 
-  size_t rows() const { return columns == 0 ? 0 : values.size() / columns; }
-  void add_row(const std::vector<float>& row) {
-    columns = row.size();
-    values.insert(values.end(), row.begin(), row.end());
-  }
+  size_t rows() const { return values.size() / names.size(); }
+  void add_row(const std::vector<float>& row) { append(values, row); }
 };
 
 struct TreeSettings {
@@ -33,9 +31,12 @@ class Booster {
  public:
   static Booster train(const FeatureTable& features, const std::vector<double>& targets,
                        const std::vector<double>& weights, const TreeSettings& settings);
-  static Booster from_bytes(std::string bytes);
+  // Throws InputError unless the trees have one column per feature.
+  static Booster from_bytes(std::string bytes, Strings features);
 
   const std::string& bytes() const { return *bytes_; }
+  const Strings& features() const { return features_; }
+  // The table must have the features, in any order, and may have others.
   std::vector<double> predict(const FeatureTable& features) const;
   // Predictions for fixed made-up rows, to notice an XGBoost that reads the trees differently.
   std::vector<double> fingerprint() const;
@@ -43,6 +44,7 @@ class Booster {
  private:
   std::shared_ptr<void> handle_;
   std::shared_ptr<const std::string> bytes_;
+  Strings features_;
 };
 
 // Each booster corrects the sum of those before it.

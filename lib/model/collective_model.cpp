@@ -101,7 +101,7 @@ double agreed_gain(const Forecast& candidate, const Forecast& reference) {
 
 std::vector<Forecast> CollectiveModel::forecast(const Machine& machine,
                                                 std::span<const Query> queries) const {
-  FeatureTable features;
+  FeatureTable features{collective_features()};
   const Physics textbook = physics_of(machine);
   for (const auto& query : queries) add_features(textbook, query, features);
   std::vector<Forecast> forecasts(features.rows());

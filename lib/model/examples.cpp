@@ -60,36 +60,6 @@ std::vector<Example> examples_from(const std::vector<const Dataset*>& datasets) 
   return examples;
 }
 
-void add_features(const Physics& textbook, const Query& query, FeatureTable& table) {
-  const Cell& cell = query.cell;
-  const Transfers transfers(textbook, cell.shape);
-  const auto bytes = static_cast<double>(std::max<Bytes>(cell.bytes, 1));
-  const auto add = [](std::vector<float>& row, double value) {
-    row.push_back(static_cast<float>(value));
-  };
-  std::vector<float> common;
-  add(common, std::log2(bytes));
-  add(common, std::log2(bytes / transfers.ranks));
-  add(common, std::log2(transfers.ranks));
-  add(common, std::log2(transfers.per_node));
-  add(common, cell.shape.nodes > 1 ? 1 : 0);
-  add(common, is_power_of_two(cell.shape.ranks) ? 1 : 0);
-  // How far the size is into the range where bandwidth, not latency, decides.
-  add(common, std::log2(transfers.step(bytes, transfers.ranks, transfers.per_node) /
-                        transfers.step(0, transfers.ranks, 1)));
-  for (const auto& choice : query.choices) {
-    std::vector<float> row = common;
-    for (const auto& [name, value] : named_parameters(choice)) add(row, std::log2(value + 1));
-    for (const auto collective : tunable_collectives()) {
-      for (const auto& algorithm : facts_of(collective).algorithms) {
-        if (!algorithm.is_swept()) continue;
-        add(row, collective == cell.collective && algorithm.id == choice.algorithm ? 1 : 0);
-      }
-    }
-    table.add_row(row);
-  }
-}
-
 double centre(std::span<double> residuals, const std::vector<double>& weights) {
   double sum = 0;
   double total = 0;

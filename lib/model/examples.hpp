@@ -1,16 +1,9 @@
 #pragma once
 
 #include "dataset/time_table.hpp"
-#include "model/booster.hpp"
-#include "model/physics.hpp"
+#include "model/features.hpp"
 
 namespace hatmpi {
-
-// A cell with the tuned algorithms to predict there.
-struct Query {
-  Cell cell;
-  std::vector<Choice> choices;
-};
 
 // A measured cell to learn from.
 struct Example {
@@ -25,10 +18,6 @@ struct Example {
 
 // The datasets must outlive the examples.
 std::vector<Example> examples_from(const std::vector<const Dataset*>& datasets);
-
-// Appends one row per choice. Hardware enters only through the cost model's ratios, since with a
-// handful of sites raw hardware columns would just name the site.
-void add_features(const Physics& textbook, const Query& query, FeatureTable& table);
 
 // Takes out of each cell's residuals what they have in common, which says nothing about choosing.
 // Returns that common part.

@@ -110,7 +110,7 @@ std::vector<double> physical_log_times(const Physics& physics, std::span<const Q
 }
 
 Learner fit_learner(const Learner& start, const std::vector<const Example*>& examples, int seed) {
-  FeatureTable features;
+  FeatureTable features{collective_features()};
   for (const auto* example : examples)
     add_features(physics_of(*example->machine), example->query, features);
   const std::vector<double> explained = predict_sum(start.trees, features);

@@ -4,14 +4,16 @@
 
 #include <cmath>
 
+#include "model/format_1_features.hpp"
 #include "support/error.hpp"
 #include "support/yaml.hpp"
 
 namespace hatmpi {
 namespace {
 
-// The cost model and the features are part of the format: stored trees correct exactly those.
-constexpr int model_format = 1;
+// The costs of the algorithms that a model has seen are part of the format: its trees correct
+// exactly those.
+constexpr int model_format = 2;
 constexpr const char* model_file = "model.yaml";
 constexpr Bytes max_trees_bytes = 64 * MiB;
 constexpr std::int64_t any_count = std::int64_t{1} << 60;
@@ -27,20 +29,40 @@ Document trees_document(const std::vector<Booster>& boosters, FileSet& files) {
     files[name] = booster.bytes();
     std::vector<double> predictions = booster.fingerprint();
     for (double& prediction : predictions) prediction = round_to_digits(prediction, 6);
-    list.push_back({{"file", name}, {"predictions", predictions}});
+    list.push_back(
+        {{"file", name}, {"features", booster.features()}, {"predictions", predictions}});
   }
   return list;
 }
 
-std::vector<Booster> read_trees(const YamlNode& list, const fs::path& folder) {
+// Where one predictor's trees are, and the features that they may have.
+struct TreeSource {
+  fs::path folder;
+  Strings known_features;
+  // Set for format 1.
+  std::optional<Strings> unnamed_features;
+};
+
+Strings features_of(const YamlNode& entry, const TreeSource& source) {
+  Strings features =
+      source.unnamed_features ? *source.unnamed_features : entry.at("features").texts();
+  for (const auto& name : features) {
+    if (!contains(source.known_features, name))
+      entry.fail("the model uses the feature " + cite(name) +
+                 ", which this hatmpi does not know; upgrade it, or train again");
+  }
+  return features;
+}
+
+std::vector<Booster> read_trees(const YamlNode& list, const TreeSource& source) {
   std::vector<Booster> boosters;
   for (const auto& entry : list.items()) {
-    entry.allow_only({"file", "predictions"});
+    entry.allow_only({"file", "features", "predictions"});
     const std::string& name = entry.at("file").text();
-    std::string bytes = read_bytes(folder / fs::path(name).filename(), max_trees_bytes);
+    std::string bytes = read_bytes(source.folder / fs::path(name).filename(), max_trees_bytes);
     if (trees_file_name(bytes) != name)
       entry.fail(cite(name) + " is damaged: its content does not match its name");
-    boosters.push_back(Booster::from_bytes(std::move(bytes)));
+    boosters.push_back(Booster::from_bytes(std::move(bytes), features_of(entry, source)));
     const auto now = boosters.back().fingerprint();
     const auto& stored = entry.at("predictions").items();
     for (size_t i = 0; i < now.size(); ++i) {
@@ -73,7 +95,7 @@ Document collectives_document(const CollectiveModel& model, FileSet& files) {
   return document;
 }
 
-CollectiveModel read_collectives(const YamlNode& node, const fs::path& folder) {
+CollectiveModel read_collectives(const YamlNode& node, const TreeSource& source) {
   node.allow_only({"min_rate_gbps", "max_rate_gbps", "experience", "learners"});
   CollectiveModel model;
   model.min_rate_gbps = node.at("min_rate_gbps").number(0, 1e9);
@@ -90,7 +112,7 @@ CollectiveModel read_collectives(const YamlNode& node, const fs::path& folder) {
     entry.allow_only({"log_factors", "trees"});
     entry.at("log_factors").allow_only(names_of<Constant>());
     Learner& learner =
-        model.learners.emplace_back(Learner{{}, read_trees(entry.at("trees"), folder)});
+        model.learners.emplace_back(Learner{{}, read_trees(entry.at("trees"), source)});
     for (size_t i = 0; i < learner.factors.size(); ++i) {
       learner.factors.at(i) =
           entry.at("log_factors").at(name_of(static_cast<Constant>(i))).number(-100, 100);
@@ -110,11 +132,11 @@ Document thresholds_document(const ThresholdModel& model, FileSet& files) {
           {"default_threshold", trees_document(model.default_threshold, files)}};
 }
 
-ThresholdModel read_threshold_model(const YamlNode& node, const fs::path& folder) {
+ThresholdModel read_threshold_model(const YamlNode& node, const TreeSource& source) {
   node.allow_only({"paths", "engines", "eager", "ratio", "default_threshold"});
-  ThresholdModel model{read_trees(node.at("eager"), folder),
-                       read_trees(node.at("ratio"), folder),
-                       read_trees(node.at("default_threshold"), folder),
+  ThresholdModel model{read_trees(node.at("eager"), source),
+                       read_trees(node.at("ratio"), source),
+                       read_trees(node.at("default_threshold"), source),
                        {},
                        node.texts_at("engines")};
   for (const auto& path : node.items_at("paths")) model.paths.push_back(path.one_of<Path>());
@@ -148,14 +170,20 @@ Model load_model(const fs::path& folder) {
                                 record.at("simulated_rows").integer(0, any_count),
                                 record.at("sha256").text()});
   }
+  TreeSource collectives{folder, collective_features()};
+  TreeSource thresholds{folder, threshold_features()};
+  if (root.at("format").count(1, model_format) == 1) {
+    collectives.unnamed_features = split(format_1_collective_features);
+    thresholds.unnamed_features = split(format_1_threshold_features);
+  }
   root.at("fabrics").allow_only(names_of<FabricKind>());
   for (const auto& fabric : root.at("fabrics").entries()) {
     fabric.allow_only({"collectives", "thresholds"});
     const FabricKind kind = from_name<FabricKind>(fabric.key()).value();
     if (const YamlNode* node = fabric.find("collectives"))
-      model.collectives[kind] = read_collectives(*node, folder);
+      model.collectives[kind] = read_collectives(*node, collectives);
     if (const YamlNode* node = fabric.find("thresholds"))
-      model.thresholds[kind] = read_threshold_model(*node, folder);
+      model.thresholds[kind] = read_threshold_model(*node, thresholds);
   }
   return model;
 }

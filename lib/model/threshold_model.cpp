@@ -33,7 +33,9 @@ double plain_time_us(const Machine& machine, Path path, Bytes bytes) {
       .step(static_cast<double>(bytes), 1, 1);
 }
 
-std::vector<float> protocol_features(const Machine& machine, Path path, Send send, Bytes bytes) {
+std::vector<std::pair<const char*, double>> named_protocol_features(const Machine& machine,
+                                                                    Path path, Send send,
+                                                                    Bytes bytes) {
   const auto log_of = [](const auto& value) {
     return value ? std::log2(static_cast<double>(*value)) : NAN;
   };
@@ -42,27 +44,36 @@ std::vector<float> protocol_features(const Machine& machine, Path path, Send sen
   const auto ucx = ucx_of(machine);
   const auto flag = [](bool value) { return value ? 1.0 : 0.0; };
   const double log_bytes = std::log2(static_cast<double>(bytes + 1));
-  const std::array<double, 15> values{
-      flag(inter),
-      flag(send == Send::blocking),
-      flag(send == Send::windowed),
-      log_bytes,
-      engine ? flag(*engine == "v2") : NAN,
-      ucx ? static_cast<double>(ucx->major * 100 + ucx->minor) : NAN,
-      inter ? log_of(machine.fabric.rate_gbps) : NAN,
-      inter ? log_of(machine.fabric.mtu) : NAN,
-      inter ? log_bytes - log_of(machine.fabric.rate_gbps) : NAN,
-      inter ? NAN : flag(may_use(machine, "cma")),
-      inter ? NAN : flag(may_use(machine, "posix")),
-      inter ? NAN : flag(may_use(machine, "knem") && contains(machine.stack.transports, "knem")),
-      inter ? NAN : flag(may_use(machine, "xpmem") && contains(machine.stack.transports, "xpmem")),
-      log_of(machine.cpu.clock_mhz),
-      log_of(machine.cpu.l3_bytes) - log_of(machine.cpu.cores)};
-  return {values.begin(), values.end()};
+  return {
+      {"between_nodes", flag(inter)},
+      {"blocking", flag(send == Send::blocking)},
+      {"windowed", flag(send == Send::windowed)},
+      {"log_bytes", log_bytes},
+      {"protocols_v2", engine ? flag(*engine == "v2") : NAN},
+      {"ucx_version", ucx ? static_cast<double>(ucx->major * 100 + ucx->minor) : NAN},
+      {"log_rate_gbps", inter ? log_of(machine.fabric.rate_gbps) : NAN},
+      {"log_mtu", inter ? log_of(machine.fabric.mtu) : NAN},
+      {"log_wire_time", inter ? log_bytes - log_of(machine.fabric.rate_gbps) : NAN},
+      {"cma", inter ? NAN : flag(may_use(machine, "cma"))},
+      {"posix", inter ? NAN : flag(may_use(machine, "posix"))},
+      {"knem",
+       inter ? NAN : flag(may_use(machine, "knem") && contains(machine.stack.transports, "knem"))},
+      {"xpmem",
+       inter ? NAN
+             : flag(may_use(machine, "xpmem") && contains(machine.stack.transports, "xpmem"))},
+      {"log_clock_mhz", log_of(machine.cpu.clock_mhz)},
+      {"log_l3_per_core", log_of(machine.cpu.l3_bytes) - log_of(machine.cpu.cores)}};
+}
+
+std::vector<float> protocol_features(const Machine& machine, Path path, Send send, Bytes bytes) {
+  std::vector<float> row;
+  for (const auto& [name, value] : named_protocol_features(machine, path, send, bytes))
+    row.push_back(static_cast<float>(value));
+  return row;
 }
 
 struct TrainingSet {
-  FeatureTable features;
+  FeatureTable features{threshold_features()};
   std::vector<double> targets;
 
   void add(const std::vector<float>& row, double target) {
@@ -85,6 +96,12 @@ double usual_threshold(Send send) {
 
 }  // namespace
 
+Strings threshold_features() {
+  Strings names;
+  for (const auto& [name, value] : named_protocol_features({}, {}, {}, 0)) names.emplace_back(name);
+  return names;
+}
+
 ProtocolCurves ThresholdModel::predict(const Machine& machine,
                                        const std::vector<Path>& wanted) const {
   ProtocolCurves curves;
@@ -92,7 +109,7 @@ ProtocolCurves ThresholdModel::predict(const Machine& machine,
   const std::vector<Bytes> sizes = protocol_sizes();
   for (const Path path : wanted) {
     for (const Send send : all_sends) {
-      FeatureTable features;
+      FeatureTable features{threshold_features()};
       for (const Bytes size : sizes) features.add_row(protocol_features(machine, path, send, size));
       const auto eager_times = predict_sum(eager, features);
       const auto ratios = predict_sum(ratio, features);
@@ -102,7 +119,7 @@ ProtocolCurves ThresholdModel::predict(const Machine& machine,
         curve.sizes[sizes[i]] = {eager_us, eager_us * std::exp(ratios[i]),
                                  policy::predicted_protocol_error};
       }
-      FeatureTable sizeless;
+      FeatureTable sizeless{threshold_features()};
       sizeless.add_row(protocol_features(machine, path, send, 0));
       curve.default_threshold =
           send == Send::blocking

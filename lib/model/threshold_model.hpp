@@ -5,6 +5,9 @@
 
 namespace hatmpi {
 
+// As for collective_features(), a name must keep its meaning for ever.
+Strings threshold_features();
+
 // Predicts the eager and rendezvous curves from hardware, transport and UCX version.
 struct ThresholdModel {
   // Log eager time over a plain latency and bandwidth estimate; log rendezvous over eager time;
