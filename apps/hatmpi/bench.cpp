@@ -1,7 +1,5 @@
 #include "commands.hpp"
-#include "dataset/dataset_file.hpp"
 #include "import/osu_table.hpp"
-#include "simulate.hpp"
 #include "site_flags.hpp"
 
 namespace hatmpi {
@@ -13,7 +11,8 @@ struct BenchFlags {
   std::string machine;
   SiteFlags site;
   CampaignFlags campaign;
-  SimulationFlags simulation;
+  bool simulate = false;
+  Strings calibration;
   bool osu = false;
   bool json = false;
 };
@@ -40,47 +39,28 @@ Exit report_campaign(const BenchFlags& flags, const CampaignResult& result) {
   return Exit::done;
 }
 
-Exit bench_replay(const BenchFlags& flags, const Model& model) {
-  const Dataset recorded = load_dataset(flags.replay);
-  if (fs::exists(flags.out) && fs::equivalent(flags.out, flags.replay))
-    throw InputError("--out is the dataset being replayed");
-  const auto layout = layout_of(recorded);
-  if (!layout) throw InputError("{} has no collective measurements to replay", flags.replay);
-  Campaign campaign = flags.campaign.resolve(*layout);
-  campaign.plan.threshold = false;
-  if (!flags.campaign.max_bytes && flags.campaign.plan.empty())
-    campaign.plan.max_bytes = max_message_bytes;
-  const LayoutFlags& asked = flags.campaign.tuning.layout;
-  ReplayMeasurer recording(recorded.measurements);
-  const auto sweeps = recorded_sweeps(recording, campaign.plan,
-                                      asked.nodes || !asked.ranks_per_node.empty()
-                                          ? std::optional(campaign.tuning.layout)
-                                          : std::nullopt);
-  if (flags.campaign.dry_run)
-    return print_dry_run(model, recorded.machine, sweeps, campaign, flags.json);
-  const double deadline = now_seconds() + flags.site.budget.value_or(no_deadline);
-  return report_campaign(flags, run_offline(recording, recorded.machine, sweeps, model, campaign,
-                                            flags.out, deadline));
-}
-
 Exit run_bench(const BenchFlags& flags) {
-  const Model model = load_named_model(flags.campaign.tuning.model);
-  if (!flags.replay.empty()) return bench_replay(flags, model);
-  if (flags.campaign.dry_run)
-    return plan_only(flags.site, flags.campaign, flags.machine, model, flags.json);
-  if (flags.simulation.enabled) {
-    return report_campaign(flags, flags.simulation.run(flags.machine, flags.campaign,
-                                                       flags.site.budget, model, flags.out));
+  const Model model = load_named_model(flags.campaign.model);
+  const CampaignRequest& request = flags.campaign.request;
+  const std::optional<double> budget = flags.site.options.budget;
+  if (!flags.replay.empty()) {
+    Replay replay(flags.replay, request, flags.out);
+    return flags.campaign.dry_run ? print_dry_run(model, replay.planned(), flags.json)
+                                  : report_campaign(flags, replay.run(model, budget));
   }
+  if (flags.campaign.dry_run)
+    return print_dry_run(model, plan_campaign(request, flags.site.launch.launcher(), flags.machine),
+                         flags.json);
+  if (flags.simulate)
+    return report_campaign(
+        flags, simulate(flags.machine, flags.calibration, request, budget, model, flags.out));
   if (!flags.machine.empty())
     throw InputError("--machine is for --dry-run and --simulate; a live run probes its own nodes");
-  flags.campaign.check_input();
-  if (flags.site.submit) return flags.site.submit_job(flags.campaign.tuning.layout, flags.json);
-  const Site site = flags.site.open(flags.campaign.tuning.layout.nodes);
-  Campaign campaign = flags.campaign.resolve(natural_layout(site));
-  campaign.allow_tcp_fallback = flags.site.force;
-  require_runnable(site, campaign.tuning.layout);
-  return report_campaign(flags, run_live(site, model, campaign, flags.out));
+  request.check_input();
+  if (flags.site.submit) return flags.site.submit_job(request.tuning.layout, flags.json);
+  const Site site = flags.site.open(request.tuning.layout.nodes);
+  return report_campaign(
+      flags, run_live(site, model, campaign_on(site, request, flags.site.options), flags.out));
 }
 
 }  // namespace
@@ -98,7 +78,17 @@ Action define_bench(CLI::App& command) {
   command.add_option("--machine", flags->machine, "The machine to plan for or simulate")
       ->type_name("FILE")
       ->excludes("--replay");
-  flags->simulation.add_to(command);
+  command
+      .add_flag("--simulate", flags->simulate,
+                "Ask SimGrid about the --machine, and launch nothing")
+      ->needs("--machine")
+      ->excludes("--replay")
+      ->excludes("--submit");
+  command
+      .add_option("--calibrate", flags->calibration,
+                  "Fit the simulation to these real measurements")
+      ->type_name("DATASET")
+      ->needs("--simulate");
   add_json_flag(command, flags->json);
   command.add_flag("--osu", flags->osu, "Print the dataset as OSU-format tables")
       ->excludes("--json");

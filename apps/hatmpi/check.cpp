@@ -17,7 +17,7 @@ struct CheckFlags {
   std::string against;
   std::string rules;
   std::optional<Version> openmpi;
-  LayoutFlags layout;
+  WantedLayout layout;
   bool assume_commutative = false;
   bool strict = false;
   bool json = false;
@@ -61,8 +61,7 @@ Exit check_drift(const CheckFlags& flags) {
   const Machine now = flags.machine.empty()
                           ? probe_this_node(LaunchFlags().launcher().environment).machine
                           : load_machine(flags.machine);
-  const WantedLayout wanted{flags.layout.nodes, flags.layout.ranks_per_node};
-  const Drift drift = find_drift(manifest, flags.bundle, now, wanted);
+  const Drift drift = find_drift(manifest, flags.bundle, now, flags.layout);
   std::vector<Strings> table{{"what", "bundle", "now", "verdict"}};
   Document list = Document::array();
   for (const auto& entry : drift.differences) {
@@ -77,7 +76,7 @@ Exit check_drift(const CheckFlags& flags) {
   }
   const Strings unsafe = unsafe_rules(manifest.tuning);
   const bool fails = drift.is_stale() || !unsafe.empty() || (flags.strict && drift.has_unchecked());
-  const std::string command = regenerating_command(manifest, flags.bundle, wanted);
+  const std::string command = regenerating_command(manifest, flags.bundle, flags.layout);
   std::string verdict = fails ? "Some facts were not checked, which --strict does not allow."
                               : "The bundle is current.";
   if (drift.is_stale()) verdict = "The bundle is stale. To regenerate it: " + command;
@@ -119,7 +118,7 @@ Action define_check(CLI::App& command) {
       .add_flag("--assume-commutative", flags->assume_commutative,
                 "Accept rules that need commutative operations")
       ->needs(rules);
-  flags->layout.add_to(command);
+  add_layout_flags(command, flags->layout);
   command.add_flag("--strict", flags->strict,
                    "Also fail on facts that could not be checked, and on lint warnings");
   add_json_flag(command, flags->json);

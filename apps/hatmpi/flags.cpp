@@ -38,10 +38,6 @@ void print_result(bool json, const Document& document, const std::string& text) 
   std::cout << (json ? to_json(document) : text);
 }
 
-void log_warnings(const Strings& warnings) {
-  for (const auto& warning : warnings) log_warning(warning);
-}
-
 void LaunchFlags::add_to(CLI::App& command) {
   command
       .add_option_function<std::string>(

@@ -7,6 +7,7 @@
 #include "model/model.hpp"
 #include "support/document.hpp"
 #include "support/error.hpp"
+#include "support/log.hpp"
 #include "support/names.hpp"
 
 // Kinds and groups of flags that several subcommands share.
@@ -64,7 +65,6 @@ Strings trailing_command();
 void add_json_flag(CLI::App& command, bool& json);
 // The document as JSON, or the text.
 void print_result(bool json, const Document& document, const std::string& text);
-void log_warnings(const Strings& warnings);
 
 struct LaunchFlags {
   std::optional<fs::path> hostfile;

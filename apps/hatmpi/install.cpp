@@ -1,13 +1,10 @@
-#include "bundle/install.hpp"
-
 #include <sys/stat.h>
 
-#include "bundle/bundle.hpp"
 #include "commands.hpp"
 #include "decide/changes.hpp"
 #include "flags.hpp"
-#include "launch/installation.hpp"
 #include "support/log.hpp"
+#include "workflow/install.hpp"
 
 namespace hatmpi {
 namespace {
@@ -34,33 +31,6 @@ bool is_acceptable(const InstallFlags& flags, const std::string& name, const Tun
   return !flags.require_verified;
 }
 
-std::string publish_bundle(const InstallFlags& flags, const Prefix& prefix) {
-  Manifest manifest = load_manifest(flags.bundle);
-  if (const Strings edited = edited_files(manifest, flags.bundle); !edited.empty()) {
-    throw InputError(
-        "{} was edited by hand ({}), and installing writes every file afresh; emit it again",
-        flags.bundle, join(edited, ", "));
-  }
-  if (has_control_character(flags.required_module)) throw InputError("--requires must be one line");
-  if (!flags.required_module.empty()) manifest.required_module = flags.required_module;
-  const bool is_first = prefix.generations().empty();
-  std::string id =
-      prefix.publish(manifest, read_bytes(share_folder() / "contrib/task-prolog.sh", MiB));
-  // Without a marked default, module tools would pick whichever id sorts last.
-  if (!flags.no_activate || is_first) prefix.activate(id);
-  return id;
-}
-
-// One damaged generation must not keep the others from being listed or activated.
-Tuning tuning_or_nothing(const Prefix& prefix, const std::string& id) {
-  try {
-    return prefix.manifest_of(id).tuning;
-  } catch (const InputError& error) {
-    log_warning(error.what());
-    return {};
-  }
-}
-
 Exit run_install(const InstallFlags& flags) {
   if (flags.bundle.empty() && flags.activate.empty() && !flags.list)
     throw InputError("give a BUNDLE, --activate GENERATION or --list");
@@ -79,7 +49,8 @@ Exit run_install(const InstallFlags& flags) {
   if (!flags.activate.empty())
     prefix.activate(flags.activate);
   else if (!flags.list)
-    document["installed"] = publish_bundle(flags, prefix);
+    document["installed"] =
+        publish_bundle(flags.bundle, prefix, flags.required_module, !flags.no_activate);
   std::vector<Strings> table{{"generation", "state", "path", "status"}};
   for (const auto& [id, name, active, is_default] : prefix.generations()) {
     const std::string path = prefix.home_of(id).string();

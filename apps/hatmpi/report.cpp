@@ -23,11 +23,7 @@ std::string report_of(const fs::path& source) {
                        model);
   }
   const Dataset dataset = load_dataset(source);
-  Tuning tuning = decide(model, dataset,
-                         {layout_of(dataset).value_or(Layout{
-                             2, {static_cast<int>(dataset.machine.cpu.cores.value_or(1))}})});
-  tuning.name = dataset.machine.name;
-  return html_report(tuning, dataset, model);
+  return html_report(usual_tuning(model, dataset), dataset, model);
 }
 
 }  // namespace

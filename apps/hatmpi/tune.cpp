@@ -3,6 +3,7 @@
 #include "bundle/bundle.hpp"
 #include "commands.hpp"
 #include "site_flags.hpp"
+#include "workflow/submit.hpp"
 
 namespace hatmpi {
 namespace {
@@ -12,7 +13,7 @@ struct TuneFlags {
   std::string earlier;
   SiteFlags site;
   CampaignFlags campaign;
-  BundleFlags bundle;
+  BundleOptions bundle;
   int pairs = VerifyOptions().pairs;
   bool json = false;
 };
@@ -43,23 +44,20 @@ Exit report_tune(const TuneResult& result, const std::string& dataset, bool json
 
 Exit run_tune(const TuneFlags& flags) {
   require_room_for_bundle(flags.bundle.out);
-  const Model model = load_named_model(flags.campaign.tuning.model);
-  if (flags.campaign.dry_run) return plan_only(flags.site, flags.campaign, {}, model, flags.json);
-  flags.campaign.check_input();
+  const Model model = load_named_model(flags.campaign.model);
+  const CampaignRequest& request = flags.campaign.request;
+  if (flags.campaign.dry_run)
+    return print_dry_run(model, plan_campaign(request, flags.site.launch.launcher(), {}),
+                         flags.json);
+  request.check_input();
   const auto earlier =
       flags.earlier.empty() ? std::nullopt : std::optional(load_manifest(flags.earlier).tuning);
-  if (flags.site.submit) return flags.site.submit_job(flags.campaign.tuning.layout, flags.json);
-  const Site site = flags.site.open(flags.campaign.tuning.layout.nodes);
-  Campaign campaign = flags.campaign.resolve(natural_layout(site));
-  campaign.allow_tcp_fallback = flags.site.force;
-  require_runnable(site, campaign.tuning.layout);
-
+  if (flags.site.submit) return flags.site.submit_job(request.tuning.layout, flags.json);
+  const Site site = flags.site.open(request.tuning.layout.nodes);
+  const Campaign campaign = campaign_on(site, request, flags.site.options);
   const std::string dataset =
       flags.dataset.empty() ? absolute_path(flags.bundle.out).string() + ".dataset" : flags.dataset;
-  const auto decide_on = [&](const Dataset& measured) {
-    return flags.bundle.manifest_for(model, measured, campaign.tuning);
-  };
-  return report_tune(tune(site, model, {campaign, dataset, decide_on, flags.pairs, earlier}),
+  return report_tune(tune(site, model, {campaign, flags.bundle, dataset, flags.pairs, earlier}),
                      dataset, flags.json);
 }
 
@@ -67,7 +65,7 @@ Exit run_tune(const TuneFlags& flags) {
 
 Action define_tune(CLI::App& command) {
   auto flags = std::make_shared<TuneFlags>();
-  flags->bundle.add_to(command);
+  add_bundle_flags(command, flags->bundle);
   command
       .add_option("--dataset", flags->dataset,
                   "Where the measurements go (default: BUNDLE.dataset)")

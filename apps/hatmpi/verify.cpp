@@ -1,10 +1,8 @@
-#include "bundle/bundle.hpp"
+#include "workflow/verify.hpp"
 #include "commands.hpp"
 #include "report/summary.hpp"
 #include "site_flags.hpp"
-#include "support/log.hpp"
 #include "verify/application.hpp"
-#include "workflow/keep_verdict.hpp"
 
 namespace hatmpi {
 namespace {
@@ -12,7 +10,7 @@ namespace {
 struct VerifyFlags {
   std::string bundle;
   Strings application = trailing_command();
-  LayoutFlags layout;
+  WantedLayout layout;
   SiteFlags site;
   VerifyOptions options;
   bool strict = false;
@@ -25,9 +23,10 @@ Exit verify_application(const VerifyFlags& flags, const Site& site, const Manife
       compare_application(application_command(site, layout, flags.application),
                           manifest.home / "env.sh", flags.options.pairs, site.deadline);
   const bool loses = shows_application_loss(result);
-  const char* meaning = loses              ? "a significant loss"
-                        : result.low() > 1 ? "a gain"
-                                           : "no significant difference";
+  const bool gains = shows_application_gain(result);
+  const char* meaning = loses   ? "a significant loss"
+                        : gains ? "a gain"
+                                : "no significant difference";
   print_result(flags.json,
                {{"passed", !loses},
                 {"speedup", round_to_digits(result.speedup(), 4)},
@@ -35,7 +34,7 @@ Exit verify_application(const VerifyFlags& flags, const Site& site, const Manife
                 {"high", round_to_digits(result.high(), 4)}},
                fmt::format("Speed-up {:.3f}x, 95% confidence interval {:.3f} to {:.3f}: {}.\n",
                            result.speedup(), result.low(), result.high(), meaning));
-  return loses || (flags.strict && result.low() <= 1) ? Exit::finding : Exit::done;
+  return loses || (flags.strict && !gains) ? Exit::finding : Exit::done;
 }
 
 Exit report_verdict(const VerifyFlags& flags, const KeptVerdict& kept) {
@@ -54,34 +53,16 @@ Exit report_verdict(const VerifyFlags& flags, const KeptVerdict& kept) {
 }
 
 Exit run_verify(const VerifyFlags& flags) {
-  const Manifest manifest = load_manifest(flags.bundle);
-  if (!fs::exists(manifest.home) || !fs::equivalent(manifest.home, flags.bundle)) {
-    throw InputError(
-        "{} was written for {}, and points there; 'hatmpi install' gives it a new place",
-        flags.bundle, manifest.home.string());
-  }
-  if (const Strings edited = edited_files(manifest, flags.bundle); !edited.empty())
-    log_warning("edited by hand: " + join(edited, ", "));
+  const Manifest manifest = load_bundle_in_place(flags.bundle);
   if (flags.site.submit) {
-    const Layout layout = flags.layout.resolve(manifest.tuning.layout);
+    const Layout layout = resolve_layout(flags.layout, manifest.tuning.layout);
     return flags.site.submit_job({layout.nodes, layout.ranks_per_node}, flags.json);
   }
   const Site site = flags.site.open(flags.layout.nodes);
   VerifyOptions options = flags.options;
-  Layout within{std::min(natural_layout(site).nodes, manifest.tuning.layout.nodes),
-                manifest.tuning.layout.ranks_per_node};
-  std::erase_if(within.ranks_per_node,
-                [&](int per_node) { return per_node > site.cores_per_node; });
-  if (within.ranks_per_node.empty() || within.ranks() < 2)
-    within.ranks_per_node = natural_layout(site).ranks_per_node;
-  options.layout = flags.layout.resolve(within);
+  options.layout = resolve_layout(flags.layout, layout_to_verify(manifest.tuning.layout, site));
   if (!flags.application.empty()) return verify_application(flags, site, manifest, options.layout);
-  require_runnable(site, options.layout);
-  if (options.layout.ranks() < manifest.tuning.layout.ranks()) {
-    log_warning(fmt::format("rules for more than {} ranks cannot be verified here",
-                            options.layout.ranks()));
-  }
-  options.allow_tcp_fallback = flags.site.force;
+  options.allow_tcp_fallback = flags.site.options.force;
   return report_verdict(flags, verify_and_keep_verdict(site, manifest, options));
 }
 
@@ -91,7 +72,7 @@ Action define_verify(CLI::App& command) {
   auto flags = std::make_shared<VerifyFlags>();
   command.add_option("BUNDLE", flags->bundle, "The bundle folder")->required();
   command.footer("After --, give a program or a whole mpirun command to time that instead.");
-  flags->layout.add_to(command);
+  add_layout_flags(command, flags->layout);
   flags->site.add_to(command);
   add_size(command, "--max-bytes", flags->options.plan.max_bytes,
            "About the largest message (default: 4M)");

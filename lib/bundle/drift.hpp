@@ -12,7 +12,7 @@ struct Drift {
   bool has_unchecked() const;
 };
 
-// The jobs to check a bundle's layout against; either part may be left open.
+// The jobs that the user names; either part may be left open.
 struct WantedLayout {
   std::optional<int> nodes;
   std::vector<int> ranks_per_node;

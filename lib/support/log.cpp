@@ -22,6 +22,10 @@ spdlog::logger& logger() {
 void log_debug(std::string_view message) { logger().debug("{}", message); }
 void log_info(std::string_view message) { logger().info("{}", message); }
 void log_warning(std::string_view message) { logger().warn("warning: {}", message); }
+void log_warnings(const std::vector<std::string>& warnings) {
+  for (const auto& warning : warnings) log_warning(warning);
+}
+
 void log_error(std::string_view message) { logger().error("error: {}", message); }
 
 bool is_progress_line(std::string_view line) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace hatmpi {
 
@@ -8,6 +10,7 @@ namespace hatmpi {
 void log_debug(std::string_view message);
 void log_info(std::string_view message);
 void log_warning(std::string_view message);
+void log_warnings(const std::vector<std::string>& warnings);
 void log_error(std::string_view message);
 // Whether log_info or log_debug wrote it.
 bool is_progress_line(std::string_view line);

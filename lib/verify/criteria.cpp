@@ -69,6 +69,8 @@ bool shows_loss(const Comparison& comparison) {
   return comparison.high() < 1 && comparison.speedup() < 1 / policy::least_shown_speedup;
 }
 
+bool shows_application_gain(const Comparison& runs) { return runs.low() > 1; }
+
 bool shows_application_loss(const Comparison& runs) {
   return runs.high(policy::verdict_error_chance) < policy::tolerated_application_speedup;
 }

@@ -3,14 +3,10 @@
 #include "measure/live.hpp"
 #include "measure/protocol_sweep.hpp"
 #include "support/log.hpp"
+#include "workflow/budget.hpp"
 
 namespace hatmpi {
 namespace {
-
-// Of the budget, when there are collectives to measure afterwards.
-constexpr double threshold_share_of_time = 0.4;
-// For the job to end in order before the deadline.
-constexpr double closing_seconds = 0.3;
 
 SearchOptions search_options(const Campaign& campaign, double deadline, Journal& journal) {
   return {campaign.exhaustive, campaign.tuning.rules.assume_commutative, deadline,

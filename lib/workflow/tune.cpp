@@ -4,12 +4,10 @@
 #include "bundle/settings.hpp"
 #include "dataset/verdicts_file.hpp"
 #include "machine/differences.hpp"
+#include "workflow/budget.hpp"
 
 namespace hatmpi {
 namespace {
-
-// The rest of the budget is for verification.
-constexpr double measuring_share_of_time = 0.5;
 
 // Whether the result of a run that was cut short is worth more than what is in its place.
 bool is_worth_writing(const Manifest& partial) {
@@ -30,7 +28,8 @@ TuneResult tune(const Site& site, const Model& model, const TuneOptions& options
   measuring.deadline = site.now() + measuring_share_of_time * site.seconds_left();
   const Campaign& campaign = options.campaign;
   TuneResult result{TuneOutcome::failed, run_live(measuring, model, campaign, options.dataset)};
-  Manifest& manifest = result.manifest = options.decide(result.measured.dataset);
+  Manifest& manifest = result.manifest =
+      manifest_for(model, result.measured.dataset, campaign.tuning, options.bundle);
   manifest.datasets = {absolute_path(options.dataset).string()};
 
   const VerifyOptions verifying{campaign.tuning.layout, campaign.plan, options.pairs,

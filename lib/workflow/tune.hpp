@@ -1,15 +1,14 @@
 #pragma once
 
 #include "verify/withdrawal.hpp"
-#include "workflow/campaign.hpp"
+#include "workflow/emit.hpp"
 
 namespace hatmpi {
 
 struct TuneOptions {
   Campaign campaign;
+  BundleOptions bundle;
   fs::path dataset;
-  // Makes the manifest, whose home is the bundle to write.
-  std::function<Manifest(const Dataset&)> decide;
   int pairs = VerifyOptions().pairs;
   // Settings to keep if they verify as well as the new ones.
   std::optional<Tuning> earlier = {};

@@ -1,10 +1,11 @@
-#include "workflow/keep_verdict.hpp"
+#include "workflow/verify.hpp"
 
 #include "bundle/bundle.hpp"
 #include "dataset/dataset_file.hpp"
 #include "dataset/verdicts_file.hpp"
 #include "support/log.hpp"
 #include "verify/withdrawal.hpp"
+#include "workflow/site.hpp"
 
 namespace hatmpi {
 namespace {
@@ -32,8 +33,35 @@ void keep_in_datasets(const Verdict& verdict, const Manifest& manifest) {
 
 }  // namespace
 
+Manifest load_bundle_in_place(const std::string& bundle) {
+  Manifest manifest = load_manifest(bundle);
+  if (!fs::exists(manifest.home) || !fs::equivalent(manifest.home, bundle)) {
+    throw InputError(
+        "{} was written for {}, and points there; 'hatmpi install' gives it a new place", bundle,
+        manifest.home.string());
+  }
+  if (const Strings edited = edited_files(manifest, bundle); !edited.empty())
+    log_warning("edited by hand: " + join(edited, ", "));
+  return manifest;
+}
+
+Layout layout_to_verify(const Layout& tuned_for, const Site& site) {
+  const Layout natural = natural_layout(site.launcher.allocation, site.cores_per_node);
+  Layout within{std::min(natural.nodes, tuned_for.nodes), tuned_for.ranks_per_node};
+  std::erase_if(within.ranks_per_node,
+                [&](int per_node) { return per_node > site.cores_per_node; });
+  if (within.ranks_per_node.empty() || within.ranks() < 2)
+    within.ranks_per_node = natural.ranks_per_node;
+  return within;
+}
+
 KeptVerdict verify_and_keep_verdict(const Site& site, const Manifest& manifest,
                                     const VerifyOptions& options) {
+  require_runnable(site, options.layout);
+  if (options.layout.ranks() < manifest.tuning.layout.ranks()) {
+    log_warning(fmt::format("rules for more than {} ranks cannot be verified here",
+                            options.layout.ranks()));
+  }
   KeptVerdict result{verify_bundle(site, manifest, options)};
   const Verdict& verdict = result.verdict;
   keep_in_datasets(verdict, manifest);

@@ -4,6 +4,11 @@
 
 namespace hatmpi {
 
+// Throws InputError for a bundle that was moved, whose files point elsewhere.
+Manifest load_bundle_in_place(const std::string& bundle);
+// As much of a bundle's layout as the site has room for.
+Layout layout_to_verify(const Layout& tuned_for, const Site& site);
+
 struct KeptVerdict {
   Verdict verdict;
   // Changes that broke a legal call were taken out of the bundle.

@@ -124,11 +124,8 @@ class Rehearsal {
           .verdict;
     Campaign campaign{{}, options_};
     campaign.plan.threshold = false;
-    const auto decide_on = [&](const Dataset& dataset) {
-      return Manifest{decide(model_, dataset, options_), manifest.home};
-    };
     const TuneResult result =
-        tune(site, model_, {campaign, manifest.home.string() + ".dataset", decide_on});
+        tune(site, model_, {campaign, {manifest.home}, manifest.home.string() + ".dataset"});
     manifest = result.manifest;
     return result.verdict;
   }

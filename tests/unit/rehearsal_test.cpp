@@ -61,11 +61,8 @@ struct Stage {
                                [&](const Withdrawal& row) { withdrawn.push_back(row.change); });
   }
   TuneResult run_tune() {
-    const TuningOptions tuning{options.layout};
-    const auto decide_on = [&](const Dataset& dataset) {
-      return Manifest{decide(Model(), dataset, tuning), manifest.home};
-    };
-    return tune(site(), Model(), {{options.plan, tuning}, scratch.path() / "dataset", decide_on});
+    return tune(site(), Model(),
+                {{options.plan, {options.layout}}, {manifest.home}, scratch.path() / "dataset"});
   }
   std::vector<Change> changes() const { return changes_in(manifest.tuning); }
 

@@ -1,0 +1,124 @@
+#include "workflow/bench.hpp"
+
+#include <set>
+#include "dataset/dataset_file.hpp"
+#include "machine/machine_file.hpp"
+#include "measure/live.hpp"
+#include "probe/probe.hpp"
+#include "simulate/calibration.hpp"
+#include "simulate/simulation.hpp"
+#include "support/log.hpp"
+#include "workflow/site.hpp"
+
+namespace hatmpi {
+namespace {
+
+// Only for the estimate.
+constexpr double seconds_per_launch = 1;
+
+Platform platform_for(const Machine& machine, const Strings& datasets) {
+  if (datasets.empty()) {
+    log_warning("without --calibrate the simulation has typical costs, not this machine's");
+    return nominal_platform(machine);
+  }
+  const Dataset dataset = merge(load_datasets(datasets));
+  if (dataset.machine.site != machine.site) {
+    log_warning(fmt::format("the nodes and adapters will be as fast as those of {}",
+                            cite(dataset.machine.name)));
+  }
+  log_info("calibrating on " + join(datasets, ", "));
+  const Calibration fitted = calibrate(nominal_platform(machine), dataset);
+  log_info(
+      fmt::format("fitted {} rows with a median error of {:.1f}%; rendezvous from {}; nodes vary "
+                  "by {:.1f}%, times by {:.1f}%",
+                  fitted.rows, 100 * fitted.median_error, format_bytes(fitted.platform.threshold),
+                  100 * fitted.platform.node_variability, 100 * fitted.platform.time_variability));
+  log_debug(platform_document(fitted.platform).dump());
+  return fitted.platform;
+}
+
+}  // namespace
+
+PlannedCampaign plan_campaign(const CampaignRequest& request, const Launcher& launcher,
+                              const std::string& machine_path) {
+  const Machine machine = machine_path.empty() ? probe_this_node(launcher.environment).machine
+                                               : load_machine(machine_path);
+  const Campaign campaign = request.resolve(
+      natural_layout(launcher.allocation, static_cast<int>(machine.cpu.cores.value_or(1))));
+  return {machine, campaign,
+          plan_sweeps(machine, campaign.tuning.layout, campaign.plan, campaign.tuning.focus)};
+}
+
+CostEstimate estimate_cost(const Model& model, const PlannedCampaign& planned) {
+  const Campaign& campaign = planned.campaign;
+  CostEstimate estimate;
+  for (const Path path :
+       campaign.plan.threshold ? paths_of(campaign.tuning.layout) : std::vector<Path>{}) {
+    const int points = static_cast<int>(protocol_sizes().size() * all_sends.size()) * 3;
+    estimate.parts.push_back(
+        {"threshold " + name_of(path),
+         {2, path == Path::inter ? 2 : 1},
+         protocol_sizes().back(),
+         {points, points * live_seconds_for(campaign.plan.threshold_pace, 150)}});
+    estimate.launches = 1;
+  }
+  Posterior posterior(model, planned.machine, {});
+  std::set<int> layouts;
+  for (const auto& sweep : planned.sweeps) {
+    estimate.parts.push_back(
+        {name_of(sweep.collective), sweep.shape, sweep.cells.back().cell.bytes,
+         expected_cost(posterior, sweep, campaign.plan.pace, campaign.exhaustive)});
+    layouts.insert(sweep.layout);
+  }
+  estimate.launches += layouts.size();
+  for (const auto& part : estimate.parts) {
+    estimate.total.points += part.cost.points;
+    estimate.total.seconds += part.cost.seconds;
+  }
+  estimate.total.seconds += seconds_per_launch * static_cast<double>(estimate.launches);
+  return estimate;
+}
+
+Replay::Replay(const fs::path& recording, const CampaignRequest& request, const fs::path& out)
+    : recorded_(load_dataset(recording)),
+      measurer_(recorded_.measurements),
+      planned_{recorded_.machine},
+      out_(out) {
+  if (fs::exists(out) && fs::equivalent(out, recording))
+    throw InputError("--out is the dataset being replayed");
+  const auto layout = layout_of(recorded_);
+  if (!layout) throw InputError("{} has no collective measurements to replay", recording.string());
+  Campaign& campaign = planned_.campaign = request.resolve(*layout);
+  campaign.plan.threshold = false;
+  if (!request.max_bytes && request.plan.empty()) campaign.plan.max_bytes = max_message_bytes;
+  const WantedLayout& wanted = request.tuning.layout;
+  const bool is_limited = wanted.nodes || !wanted.ranks_per_node.empty();
+  planned_.sweeps = recorded_sweeps(
+      measurer_, campaign.plan, is_limited ? std::optional(campaign.tuning.layout) : std::nullopt);
+}
+
+CampaignResult Replay::run(const Model& model, std::optional<double> budget) {
+  return run_offline(measurer_, planned_.machine, planned_.sweeps, model, planned_.campaign, out_,
+                     now_seconds() + budget.value_or(no_deadline));
+}
+
+CampaignResult simulate(const std::string& machine_path, const Strings& calibration,
+                        const CampaignRequest& request, std::optional<double> budget,
+                        const Model& model, const fs::path& out) {
+  const double deadline = now_seconds() + budget.value_or(no_deadline);
+  const fs::path simulator = find_simulator();
+  const Machine machine = load_machine(machine_path);
+  if (!request.tuning.layout.nodes) throw InputError("--simulate needs --nodes");
+  Layout cores;
+  if (machine.cpu.cores) cores.ranks_per_node = {static_cast<int>(*machine.cpu.cores)};
+  Campaign campaign = request.resolve(cores);
+  // Simulated time costs no allocation, so only a budget is a reason to leave points out.
+  campaign.exhaustive = campaign.exhaustive || !budget;
+  const auto sweeps =
+      plan_sweeps(machine, campaign.tuning.layout, campaign.plan, campaign.tuning.focus);
+  SimulatedMeasurer measurer(simulator, machine, platform_for(machine, calibration));
+  unwind_on_signals();
+  return run_offline(measurer, machine, sweeps, model, campaign, out, deadline);
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "workflow/request.hpp"
+
+// Campaigns that launch nothing: estimated, replayed or simulated.
+namespace hatmpi {
+
+// A campaign with the sweeps that it would measure.
+struct PlannedCampaign {
+  Machine machine;
+  Campaign campaign;
+  std::vector<Sweep> sweeps;
+};
+
+// For a machine file, or for nodes like this one when the name is empty. Nothing is launched.
+PlannedCampaign plan_campaign(const CampaignRequest& request, const Launcher& launcher,
+                              const std::string& machine_path);
+
+struct CostEstimate {
+  struct Part {
+    std::string name;
+    Shape shape;
+    Bytes max_bytes = 0;
+    SweepCost cost;
+  };
+  std::vector<Part> parts;
+  SweepCost total;
+  size_t launches = 0;
+};
+
+CostEstimate estimate_cost(const Model& model, const PlannedCampaign& planned);
+
+// The search, asking a recorded dataset.
+class Replay {
+ public:
+  // Throws InputError when the recording has no collectives, or is the folder to write.
+  Replay(const fs::path& recording, const CampaignRequest& request, const fs::path& out);
+
+  const PlannedCampaign& planned() const { return planned_; }
+  CampaignResult run(const Model& model, std::optional<double> budget);
+
+ private:
+  Dataset recorded_;
+  ReplayMeasurer measurer_;
+  PlannedCampaign planned_;
+  fs::path out_;
+};
+
+// The search, asking SimGrid about a machine file. `calibration` names datasets to fit it to.
+CampaignResult simulate(const std::string& machine_path, const Strings& calibration,
+                        const CampaignRequest& request, std::optional<double> budget,
+                        const Model& model, const fs::path& out);
+
+}  // namespace hatmpi

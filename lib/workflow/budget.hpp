@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+// How a command's time is shared out.
+namespace hatmpi {
+
+// The rest of tune's time is for verification.
+inline constexpr double measuring_share_of_time = 0.5;
+// Of the time for measuring, when there are collectives to measure afterwards.
+inline constexpr double threshold_share_of_time = 0.4;
+// For the job to end in order before the deadline.
+inline constexpr double closing_seconds = 0.3;
+
+// How long jobs may run, given the user's budget and what the allocation has left. Infinite without
+// either.
+double usable_seconds(std::optional<double> budget, std::optional<double> allocation_left);
+// The time limit for a batch job whose usable seconds still cover the budget.
+int batch_minutes_for(double budget);
+
+}  // namespace hatmpi

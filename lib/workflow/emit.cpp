@@ -1,0 +1,110 @@
+#include "workflow/emit.hpp"
+
+#include "bundle/bundle.hpp"
+#include "bundle/evidence_files.hpp"
+#include "dataset/dataset_file.hpp"
+#include "machine/machine_file.hpp"
+#include "machine/site_defaults.hpp"
+#include "openmpi/releases.hpp"
+#include "probe/probe.hpp"
+#include "support/log.hpp"
+
+namespace hatmpi {
+namespace {
+
+Strings flags_to_remember(const TuningOptions& options) {
+  const ThresholdOptions& thresholds = options.thresholds;
+  Strings flags;
+  if (!thresholds.enabled) flags.emplace_back("--no-threshold");
+  if (thresholds.floor != policy::default_min_threshold)
+    append(flags, {"--min-threshold", std::to_string(thresholds.floor)});
+  if (thresholds.cap) append(flags, {"--max-threshold", std::to_string(*thresholds.cap)});
+  if (thresholds.on_gpu_nodes) flags.emplace_back("--gpu-thresholds");
+  return flags;
+}
+
+Dataset dataset_to_emit(const EmitRequest& request, const Launcher& launcher) {
+  if (!request.datasets.empty()) return merge(load_datasets(request.datasets));
+  if (!request.machine.empty()) {
+    Dataset dataset{load_machine(request.machine)};
+    if (!request.tuning.layout.nodes)
+      throw InputError("--machine needs --nodes, since a machine file describes one node");
+    return dataset;
+  }
+  const Probe probe = probe_this_node(launcher.environment);
+  if (looks_like_login_node(probe.machine, launcher.environment)) {
+    throw InputError(
+        "this looks like a login node; describe a compute node with "
+        "'hatmpi probe --partition PARTITION --out machine.yaml', then pass --machine "
+        "machine.yaml");
+  }
+  log_warnings(probe.warnings);
+  return {probe.machine};
+}
+
+}  // namespace
+
+// What was probed about one release says little about another's components.
+void retarget(Machine& machine, const Text& openmpi, const Text& ucx) {
+  auto& stack = machine.stack;
+  if (openmpi && parse_version(*openmpi)->major != openmpi_of(machine).major) {
+    std::erase_if(stack.coll,
+                  [](const std::string& name) { return name == "han" || name == "tuned"; });
+    if (!stack.coll.empty())
+      append(stack.coll,
+             parse_version(*openmpi) >= openmpi_5 ? Strings{"han", "tuned"} : Strings{"tuned"});
+  }
+  if (ucx && parse_version(*ucx) != ucx_of(machine)) stack.ucx_protocols.reset();
+  if (openmpi) stack.openmpi = openmpi;
+  if (ucx) stack.ucx = ucx;
+  if (openmpi_of(machine) < oldest_openmpi) {
+    throw InputError(
+        "Open MPI {} is older than the oldest that hatmpi supports, 4.1; --openmpi names another",
+        *stack.openmpi);
+  }
+}
+
+Manifest manifest_for(const Model& model, Dataset dataset, TuningOptions options,
+                      const BundleOptions& bundle) {
+  if (has_control_character(bundle.name + bundle.required_module))
+    throw InputError("--name and --requires must be one line each");
+  const Version measured_on = openmpi_of(dataset.machine);
+  retarget(dataset.machine, bundle.openmpi, bundle.ucx);
+  options.rules.trust = bundle.trust;
+  Manifest manifest{decide(model, dataset, options), absolute_path(bundle.out),
+                    bundle.required_module, flags_to_remember(options), evidence_files(dataset)};
+  Tuning& tuning = manifest.tuning;
+  tuning.name = bundle.name.empty() ? dataset.machine.name : bundle.name;
+  if (!dataset.measurements.empty() && measured_on.major != openmpi_of(tuning.machine).major) {
+    tuning.notes.emplace_back(
+        "the measurements are from another major version of Open MPI, whose default may differ; "
+        "verify this bundle");
+  }
+  return manifest;
+}
+
+Manifest emit(const Model& model, const EmitRequest& request, const Launcher& launcher) {
+  require_room_for_bundle(request.bundle.out);
+  Dataset dataset = dataset_to_emit(request, launcher);
+  Layout otherwise{request.datasets.empty() ? launcher.allocation.nodes : 1};
+  if (const auto cores = dataset.machine.cpu.cores)
+    otherwise.ranks_per_node = {static_cast<int>(*cores)};
+  for (const auto& row : dataset.protocols)
+    otherwise.nodes = std::max(otherwise.nodes, row.path == Path::inter ? 2 : 1);
+  const TuningOptions options = request.tuning.resolve(layout_of(dataset).value_or(otherwise));
+  Manifest manifest = manifest_for(model, std::move(dataset), options, request.bundle);
+  for (const auto& folder : request.datasets) {
+    if (fs::is_directory(folder)) manifest.datasets.push_back(absolute_path(folder).string());
+  }
+  write_bundle(manifest, manifest.home);
+  return manifest;
+}
+
+Tuning usual_tuning(const Model& model, const Dataset& dataset) {
+  const Layout two_nodes{2, {static_cast<int>(dataset.machine.cpu.cores.value_or(1))}};
+  Tuning tuning = decide(model, dataset, {layout_of(dataset).value_or(two_nodes)});
+  tuning.name = dataset.machine.name;
+  return tuning;
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "bundle/manifest.hpp"
+#include "launch/launcher.hpp"
+#include "workflow/request.hpp"
+
+namespace hatmpi {
+
+// What shapes a bundle.
+struct BundleOptions {
+  std::string out;
+  std::string name = {};
+  std::string required_module = {};
+  Trust trust = Trust::confident;
+  // The versions to write for, when they are not the machine's own.
+  Text openmpi = {};
+  Text ucx = {};
+};
+
+// Gives the machine other versions. Throws InputError for an Open MPI that hatmpi does not support.
+void retarget(Machine& machine, const Text& openmpi, const Text& ucx);
+// Decides, for the versions that the bundle is for.
+Manifest manifest_for(const Model& model, Dataset dataset, TuningOptions options,
+                      const BundleOptions& bundle);
+
+struct EmitRequest {
+  // Datasets, or else a machine file, or else this node.
+  Strings datasets;
+  std::string machine;
+  TuningRequest tuning;
+  BundleOptions bundle;
+};
+
+// Writes the bundle.
+Manifest emit(const Model& model, const EmitRequest& request, const Launcher& launcher);
+// What emit would make of a dataset, without any flag.
+Tuning usual_tuning(const Model& model, const Dataset& dataset);
+
+}  // namespace hatmpi

@@ -1,0 +1,44 @@
+#include "workflow/request.hpp"
+
+#include "decide/workload_focus.hpp"
+#include "workload/profile_file.hpp"
+
+namespace hatmpi {
+
+Layout resolve_layout(const WantedLayout& wanted, const Layout& otherwise) {
+  Layout layout{wanted.nodes.value_or(otherwise.nodes),
+                wanted.ranks_per_node.empty() ? otherwise.ranks_per_node : wanted.ranks_per_node};
+  if (layout.ranks_per_node.empty())
+    throw InputError("the machine does not say how many cores it has; give --ranks-per-node");
+  if (std::int64_t{layout.nodes} * layout.densest() > max_ranks)
+    throw InputError("the layout has more than the limit of {} ranks", max_ranks);
+  return layout;
+}
+
+TuningOptions TuningRequest::resolve(Layout otherwise) const {
+  if (options.thresholds.cap && options.thresholds.floor > *options.thresholds.cap)
+    throw InputError("--min-threshold is above --max-threshold");
+  TuningOptions resolved = options;
+  if (!workload.empty()) {
+    const Profile profile = load_profile(workload);
+    focus_on(profile, resolved);
+    otherwise = {std::min(profile.world.nodes, otherwise.nodes), {profile.world.ranks_per_node()}};
+  }
+  resolved.layout = resolve_layout(layout, otherwise);
+  return resolved;
+}
+
+Campaign CampaignRequest::resolve(const Layout& otherwise) const {
+  Campaign campaign{plan.empty() ? Plan{} : load_plan(plan), tuning.resolve(otherwise), exhaustive};
+  Plan& resolved = campaign.plan;
+  if (campaign.tuning.for_application && plan.empty()) resolved.max_bytes = GiB;
+  if (!campaign.tuning.collectives.empty() || campaign.tuning.for_application)
+    resolved.collectives = campaign.tuning.collectives;
+  resolved.max_bytes = max_bytes.value_or(resolved.max_bytes);
+  if (max_memory) resolved.max_memory = max_memory;
+  resolved.threshold = campaign.tuning.thresholds.enabled =
+      resolved.threshold && campaign.tuning.thresholds.enabled;
+  return campaign;
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "bundle/drift.hpp"
+#include "workflow/campaign.hpp"
+
+// What the user asked for, before the machine has filled in what that leaves open.
+namespace hatmpi {
+
+// What is not wanted comes from `otherwise`.
+Layout resolve_layout(const WantedLayout& wanted, const Layout& otherwise);
+
+// What shapes a tuning.
+struct TuningRequest {
+  WantedLayout layout;
+  // The file of an application's profile, or empty.
+  std::string workload;
+  TuningOptions options;
+
+  TuningOptions resolve(Layout otherwise) const;
+};
+
+// What to measure.
+struct CampaignRequest {
+  TuningRequest tuning;
+  // A plan's file, or empty.
+  std::string plan;
+  std::optional<Bytes> max_bytes;
+  std::optional<Bytes> max_memory;
+  bool exhaustive = false;
+
+  Campaign resolve(const Layout& otherwise) const;
+  // Finds bad input before a job has waited in a queue for it.
+  void check_input() const { resolve({1, {1}}); }
+};
+
+}  // namespace hatmpi
