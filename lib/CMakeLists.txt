@@ -2,7 +2,7 @@
 # what those use. SHOWS names the third-party libraries in its headers, and LINKS the others.
 hatmpi_library(support SHOWS fmt::fmt nlohmann_json::nlohmann_json
                LINKS spdlog::spdlog PkgConfig::yaml PkgConfig::crypto boost_headers)
-hatmpi_library(numerics LINKS boost_headers)
+hatmpi_library(numerics LINKS boost_headers Eigen3::Eigen)
 hatmpi_library(policy USES support)
 hatmpi_library(transfer USES support)
 hatmpi_library(openmpi USES transfer)
@@ -14,7 +14,7 @@ hatmpi_library(dataset USES numerics machine settings)
 hatmpi_library(import USES dataset)
 hatmpi_library(model USES policy dataset LINKS PkgConfig::xgboost Eigen3::Eigen)
 hatmpi_library(measure USES launch dataset)
-hatmpi_library(simulate USES measure LINKS Eigen3::Eigen)
+hatmpi_library(simulate USES measure)
 hatmpi_library(workload USES launch dataset)
 hatmpi_library(decide USES model workload)
 hatmpi_library(search USES measure decide)

@@ -1,8 +1,8 @@
 #include "model/learner.hpp"
 
-#include <Eigen/Cholesky>
 #include <cmath>
 
+#include "numerics/least_squares.hpp"
 #include "openmpi/algorithm_cost.hpp"
 
 namespace hatmpi {
@@ -41,7 +41,7 @@ std::vector<FitCell> thin_out(const std::vector<FitCell>& cells) {
 }
 
 // Per cell, the centred residual of each choice and then their common part.
-Eigen::VectorXd residuals_for(const std::vector<FitCell>& cells, const LogFactors& factors) {
+std::vector<double> residuals_for(const std::vector<FitCell>& cells, const LogFactors& factors) {
   std::vector<double> all;
   std::map<const Machine*, Physics> physics;
   for (const auto& [example, targets, scale] : cells) {
@@ -54,14 +54,25 @@ Eigen::VectorXd residuals_for(const std::vector<FitCell>& cells, const LogFactor
     append(all, residuals);
     all.push_back(common);
   }
-  return Eigen::Map<Eigen::VectorXd>(all.data(), std::ssize(all));
+  return all;
 }
 
-// Gauss-Newton with Huber weights, pulled towards the prior.
+// Its square is Huber's loss, which grows only linearly for outliers.
+double robust(double residual) {
+  constexpr double outlier = 0.15;
+  if (std::abs(residual) <= outlier) return residual;
+  return std::copysign(std::sqrt(outlier * (2 * std::abs(residual) - outlier)), residual);
+}
+
+LogFactors as_factors(const std::vector<double>& values) {
+  LogFactors factors{};
+  std::copy(values.begin(), values.end(), factors.begin());
+  return factors;
+}
+
+// What the cells do not decide stays near the prior.
 LogFactors fit_constants(const std::vector<FitCell>& cells, const LogFactors& prior) {
   constexpr double pull = 0.002;
-  constexpr double outlier = 0.15;
-  constexpr double nudge = 0.02;
   std::vector<double> weights;
   for (const auto& cell : cells) {
     for (const double weight : cell.example->weights) weights.push_back(weight * cell.scale);
@@ -69,29 +80,16 @@ LogFactors fit_constants(const std::vector<FitCell>& cells, const LogFactors& pr
         absolute_weight * cell.scale *
         *std::max_element(cell.example->weights.begin(), cell.example->weights.end()));
   }
-  LogFactors factors = prior;
-  const auto count = std::ssize(factors);
-  for (int round = 0; round < fitting_rounds; ++round) {
-    const Eigen::VectorXd residuals = residuals_for(cells, factors);
-    Eigen::MatrixXd slopes(residuals.size(), count);
-    for (int i = 0; i < count; ++i) {
-      LogFactors nudged = factors;
-      nudged[i] += nudge;
-      slopes.col(i) = (residuals - residuals_for(cells, nudged)) / nudge;
-    }
-    Eigen::MatrixXd normal = Eigen::MatrixXd::Identity(count, count) * pull;
-    Eigen::VectorXd gradient(count);
-    for (int i = 0; i < count; ++i) gradient[i] = pull * (prior[i] - factors[i]);
-    for (Eigen::Index row = 0; row < residuals.size(); ++row) {
-      const double weight = weights[row] * outlier / std::max(std::abs(residuals[row]), outlier);
-      for (int i = 0; i < count; ++i) {
-        gradient[i] += weight * slopes(row, i) * residuals[row];
-        for (int j = 0; j <= i; ++j) normal(i, j) += weight * slopes(row, i) * slopes(row, j);
-      }
-    }
-    const Eigen::VectorXd change = normal.llt().solve(gradient);
-    for (int i = 0; i < count; ++i) factors[i] += std::clamp(change[i], -0.7, 0.7);
-  }
+  const auto loss_terms = [&](const std::vector<double>& values) {
+    std::vector<double> terms = residuals_for(cells, as_factors(values));
+    for (size_t i = 0; i < terms.size(); ++i) terms[i] = std::sqrt(weights[i]) * robust(terms[i]);
+    for (size_t i = 0; i < prior.size(); ++i)
+      terms.push_back(std::sqrt(pull) * (values[i] - prior[i]));
+    return terms;
+  };
+  LogFactors factors =
+      as_factors(minimise_squares(loss_terms, {prior.begin(), prior.end()},
+                                  {.slope_step = 0.02, .iterations = fitting_rounds}));
   // Rounded as model.yaml stores them.
   for (double& factor : factors) factor = std::round(factor * 1e4) / 1e4;
   return factors;
@@ -122,10 +120,10 @@ Learner fit_learner(const Learner& start, const std::vector<const Example*>& exa
   }
   Learner learner{fit_constants(thin_out(cells), start.factors), start.trees};
 
-  const Eigen::VectorXd residuals = residuals_for(cells, learner.factors);
+  const std::vector<double> residuals = residuals_for(cells, learner.factors);
   std::vector<double> targets;
   std::vector<double> weights;
-  Eigen::Index next = 0;
+  size_t next = 0;
   for (const auto* example : examples) {
     for (size_t i = 0; i < example->weights.size(); ++i)
       targets.push_back(std::clamp(residuals[next++], -1.0, 1.0));

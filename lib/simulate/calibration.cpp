@@ -1,9 +1,10 @@
 #include "simulate/calibration.hpp"
 
-#include <Eigen/Cholesky>
 #include <cmath>
 #include <random>
 
+#include <numeric>
+#include "numerics/least_squares.hpp"
 #include "numerics/statistics.hpp"
 #include "simulate/calibration_model.hpp"
 #include "support/error.hpp"
@@ -80,7 +81,7 @@ std::vector<FittedRow> rows_to_fit(const Replicates& rows, const std::vector<int
   return fitted;
 }
 
-// Levenberg-Marquardt on the logarithms of the parameters.
+// Least squares on the logarithms of the parameters.
 class PlatformFit {
  public:
   PlatformFit(const Platform& nominal, std::vector<FittedRow> rows,
@@ -105,32 +106,18 @@ class PlatformFit {
     return values;
   }
 
-  double loss(const Platform& platform) const { return residuals(platform).squaredNorm(); }
+  double loss(const Platform& platform) const {
+    const std::vector<double> terms = residuals(platform);
+    return std::inner_product(terms.begin(), terms.end(), terms.begin(), 0.0);
+  }
 
   Platform improve(Platform platform, int iterations) const {
-    constexpr double nudge = 0.05;
-    const auto count = static_cast<Eigen::Index>(platform.parameters().size());
-    double damping = 0.1;
-    for (int iteration = 0; iteration < iterations; ++iteration) {
-      const Eigen::VectorXd now = residuals(platform);
-      Eigen::MatrixXd slopes(now.size(), count);
-      for (Eigen::Index i = 0; i < count; ++i) {
-        slopes.col(i) =
-            (residuals(moved(platform, nudge * Eigen::VectorXd::Unit(count, i))) - now) / nudge;
-      }
-      for (;; damping *= 4) {
-        if (damping > 1e3) return platform;
-        Eigen::MatrixXd normal = slopes.transpose().lazyProduct(slopes);
-        normal.diagonal().array() += damping;
-        const Platform next =
-            moved(platform, normal.ldlt().solve(-slopes.transpose().lazyProduct(now)));
-        if (loss(next) >= now.squaredNorm()) continue;
-        platform = next;
-        damping /= 4;
-        break;
-      }
-    }
-    return platform;
+    const std::vector<double> unmoved(platform.parameters().size());
+    const auto residuals_after = [&](const std::vector<double>& step) {
+      return residuals(moved(platform, step));
+    };
+    return moved(platform, minimise_squares(residuals_after, unmoved,
+                                            {.slope_step = 0.05, .iterations = iterations}));
   }
 
   // Each shape runs on other nodes, so what a whole shape is off by bounds how much nodes differ.
@@ -148,16 +135,15 @@ class PlatformFit {
   }
 
  private:
-  static Platform moved(Platform platform, const Eigen::VectorXd& step) {
-    Eigen::Index i = 0;
-    for (double* value : platform.parameters())
-      *value *= std::exp(std::clamp(step[i++], -1.0, 1.0));
+  static Platform moved(Platform platform, const std::vector<double>& step) {
+    size_t i = 0;
+    for (double* value : platform.parameters()) *value *= std::exp(step[i++]);
     for (auto& path : platform.paths) path.lanes = std::max(path.lanes, 1.0);
     return platform;
   }
 
   // Their squares add up to a loss that grows only linearly for outliers, plus a pull to nominal.
-  Eigen::VectorXd residuals(Platform platform) const {
+  std::vector<double> residuals(Platform platform) const {
     constexpr double usual_error = 0.1;
     constexpr double pull = 0.1;
     std::vector<double> values = errors(platform);
@@ -168,7 +154,7 @@ class PlatformFit {
     const auto fitted = platform.parameters();
     for (size_t i = 0; i < usual.size(); ++i)
       values.push_back(pull * std::log(*fitted[i] / *usual[i]));
-    return Eigen::Map<Eigen::VectorXd>(values.data(), std::ssize(values));
+    return values;
   }
 
   Platform nominal_;

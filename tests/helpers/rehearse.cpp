@@ -122,10 +122,12 @@ class Rehearsal {
     if (mode_ == "sift")
       return verify_and_withdraw(site, manifest, {options_.layout}, [](const Withdrawal&) {})
           .verdict;
-    Campaign campaign{{}, options_};
-    campaign.plan.threshold = false;
-    const TuneResult result =
-        tune(site, model_, {campaign, {manifest.home}, manifest.home.string() + ".dataset"});
+    TuneOptions tuning;
+    tuning.campaign.tuning = options_;
+    tuning.campaign.plan.threshold = false;
+    tuning.bundle.out = manifest.home;
+    tuning.dataset = manifest.home.string() + ".dataset";
+    const TuneResult result = tune(site, model_, tuning);
     manifest = result.manifest;
     return result.verdict;
   }

@@ -61,8 +61,11 @@ struct Stage {
                                [&](const Withdrawal& row) { withdrawn.push_back(row.change); });
   }
   TuneResult run_tune() {
-    return tune(site(), Model(),
-                {{options.plan, {options.layout}}, {manifest.home}, scratch.path() / "dataset"});
+    TuneOptions tuning;
+    tuning.campaign = {options.plan, {options.layout}};
+    tuning.bundle.out = manifest.home;
+    tuning.dataset = scratch.path() / "dataset";
+    return tune(site(), Model(), tuning);
   }
   std::vector<Change> changes() const { return changes_in(manifest.tuning); }
 
