@@ -12,8 +12,9 @@
 namespace hatmpi {
 namespace {
 
-// These bound the time of a fit to some seconds.
+// These bound the time of a fit to about half a minute.
 constexpr int calibration_rounds = 8;
+constexpr int calibration_iterations = 9;
 constexpr size_t most_calibration_rows = 400;
 constexpr std::int64_t most_calibration_ranks = 24'000;
 
@@ -111,13 +112,14 @@ class PlatformFit {
     return std::inner_product(terms.begin(), terms.end(), terms.begin(), 0.0);
   }
 
-  Platform improve(Platform platform, int iterations) const {
+  Platform improve(Platform platform) const {
     const std::vector<double> unmoved(platform.parameters().size());
     const auto residuals_after = [&](const std::vector<double>& step) {
       return residuals(moved(platform, step));
     };
-    return moved(platform, minimise_squares(residuals_after, unmoved,
-                                            {.slope_step = 0.05, .iterations = iterations}));
+    return moved(platform,
+                 minimise_squares(residuals_after, unmoved,
+                                  {.slope_step = 0.05, .iterations = calibration_iterations}));
   }
 
   // Each shape runs on other nodes, so what a whole shape is off by bounds how much nodes differ.
@@ -188,7 +190,7 @@ Calibration calibrate(const Platform& nominal, const Dataset& dataset) {
   platform.time_variability = variability_over_time(rows).value_or(platform.time_variability);
   const PlatformFit fit(nominal, rows_to_fit(rows, layouts_in(dataset.measurements)), pings);
   platform.threshold = thresholds[thresholds.size() / 2];
-  platform = fit.improve(platform, 5);
+  platform = fit.improve(platform);
   std::map<double, Bytes> by_loss;
   for (const Bytes threshold : thresholds) {
     platform.threshold = threshold;
@@ -197,7 +199,7 @@ Calibration calibrate(const Platform& nominal, const Dataset& dataset) {
   platform.threshold = by_loss.begin()->second;
   platform.node_variability =
       fit.variability_across_nodes(platform).value_or(platform.node_variability);
-  platform = fit.improve(platform, 5);
+  platform = fit.improve(platform);
   std::vector<double> errors = fit.errors(platform);
   for (double& error : errors) error = std::abs(std::expm1(error));
   return {platform, static_cast<int>(errors.size()), median(errors)};
