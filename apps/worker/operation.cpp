@@ -42,30 +42,78 @@ char byte_for(int from, int to, size_t index) {
 
 }  // namespace
 
+const Operation::Kind& Operation::kind_of(const std::string& collective) {
+  static const std::map<std::string, Kind> kinds{
+      {"allreduce",
+       {Data::floats,
+        [](const Operation& op, MPI_Comm comm) {
+          MPI_Allreduce(op.send_, op.receive_, op.floats_, MPI_FLOAT, MPI_SUM, comm);
+        },
+        [](const Operation& op) { return op.sums_are_right(0, op.floats_); }}},
+      {"alltoall",
+       {Data::one_block_to_and_from_each,
+        [](const Operation& op, MPI_Comm comm) {
+          MPI_Alltoall(op.send_, op.bytes_, MPI_CHAR, op.receive_, op.bytes_, MPI_CHAR, comm);
+        },
+        [](const Operation& op) { return op.blocks_are_right(op.rank_); }}},
+      {"bcast",
+       {Data::one_block,
+        [](const Operation& op, MPI_Comm comm) {
+          MPI_Bcast(op.rank_ == 0 ? op.send_ : op.receive_, op.bytes_, MPI_CHAR, 0, comm);
+        },
+        [](const Operation& op) { return op.rank_ == 0 || op.block_is_right(0, 0, 0); }}},
+      {"reduce",
+       {Data::floats,
+        [](const Operation& op, MPI_Comm comm) {
+          MPI_Reduce(op.send_, op.receive_, op.floats_, MPI_FLOAT, MPI_SUM, 0, comm);
+        },
+        [](const Operation& op) { return op.rank_ != 0 || op.sums_are_right(0, op.floats_); }}},
+      {"allgather",
+       {Data::one_block_from_each,
+        [](const Operation& op, MPI_Comm comm) {
+          MPI_Allgather(op.send_, op.bytes_, MPI_CHAR, op.receive_, op.bytes_, MPI_CHAR, comm);
+        },
+        [](const Operation& op) { return op.blocks_are_right(0); }}},
+      {"reduce_scatter",
+       {Data::floats,
+        [](const Operation& op, MPI_Comm comm) {
+          MPI_Reduce_scatter(op.send_, op.receive_, op.shares_.data(), MPI_FLOAT, MPI_SUM, comm);
+        },
+        [](const Operation& op) {
+          return op.sums_are_right(
+              std::accumulate(op.shares_.begin(), op.shares_.begin() + op.rank_, size_t{0}),
+              op.shares_[op.rank_]);
+        }}},
+      {"barrier",
+       {Data::floats, [](const Operation&, MPI_Comm comm) { MPI_Barrier(comm); },
+        [](const Operation&) { return true; }}},
+      {"send",
+       {Data::one_block, [](const Operation& op, MPI_Comm comm) { op.ping_pong(comm, true); },
+        [](const Operation& op) { return op.block_is_right(0, 1 - op.rank_, 0); }}},
+      {"isend",
+       {Data::one_block, [](const Operation& op, MPI_Comm comm) { op.ping_pong(comm, false); },
+        [](const Operation& op) { return op.block_is_right(0, 1 - op.rank_, 0); }}}};
+  return kinds.at(collective);
+}
+
 Operation::Operation(const std::string& collective, std::int64_t bytes, MPI_Comm comm)
-    : rank_(rank_in(comm)),
+    : kind_(kind_of(collective)),
+      rank_(rank_in(comm)),
       ranks_(size_of(comm)),
       bytes_(static_cast<int>(bytes)),
       floats_(bytes_ / 4) {
-  static const std::map<std::string, Kind> kinds{
-      {"allreduce", Kind::allreduce}, {"alltoall", Kind::alltoall},
-      {"bcast", Kind::bcast},         {"reduce", Kind::reduce},
-      {"allgather", Kind::allgather}, {"reduce_scatter", Kind::reduce_scatter},
-      {"barrier", Kind::barrier},     {"send", Kind::send},
-      {"isend", Kind::isend}};
   static Buffer send_buffer;
   static Buffer receive_buffer;
-  kind_ = kinds.at(collective);
   const auto size = static_cast<size_t>(bytes);
-  receive_bytes_ = kind_ == Kind::alltoall || kind_ == Kind::allgather ? size * ranks_ : size;
+  const bool to_each = kind_.data == Data::one_block_to_and_from_each;
+  receive_bytes_ = to_each || kind_.data == Data::one_block_from_each ? size * ranks_ : size;
   receive_ = receive_buffer.holding(receive_bytes_);
-  send_ = send_buffer.holding(kind_ == Kind::alltoall ? receive_bytes_ : size);
+  send_ = send_buffer.holding(to_each ? receive_bytes_ : size);
   for (int rank = 0; rank < ranks_; ++rank)
     shares_.push_back(floats_ / ranks_ + (rank < floats_ % ranks_ ? 1 : 0));
-  if (kind_ == Kind::alltoall) {
+  if (to_each) {
     for (int to = 0; to < ranks_; ++to) fill_block(send_, to, rank_, to);
-  } else if (kind_ == Kind::allgather || kind_ == Kind::bcast || kind_ == Kind::send ||
-             kind_ == Kind::isend) {
+  } else if (kind_.data != Data::floats) {
     fill_block(send_, 0, rank_, 0);
   } else {
     auto* terms = reinterpret_cast<float*>(send_);
@@ -86,6 +134,13 @@ bool Operation::block_is_right(int block, int from, int to) const {
   return true;
 }
 
+bool Operation::blocks_are_right(int to) const {
+  for (int from = 0; from < ranks_; ++from) {
+    if (!block_is_right(from, from, to)) return false;
+  }
+  return true;
+}
+
 bool Operation::sums_are_right(size_t first, size_t count) const {
   float base = 0;
   for (int rank = 0; rank < ranks_; ++rank) base += term(rank, 0);
@@ -96,10 +151,10 @@ bool Operation::sums_are_right(size_t first, size_t count) const {
   return true;
 }
 
-void Operation::ping_pong(MPI_Comm comm) {
+void Operation::ping_pong(MPI_Comm comm, bool blocking) const {
   const int peer = 1 - rank_;
   if (rank_ == 1) MPI_Recv(receive_, bytes_, MPI_CHAR, peer, 0, comm, MPI_STATUS_IGNORE);
-  if (kind_ == Kind::send) {
+  if (blocking) {
     MPI_Send(send_, bytes_, MPI_CHAR, peer, 0, comm);
   } else {
     MPI_Request request = MPI_REQUEST_NULL;
@@ -109,62 +164,10 @@ void Operation::ping_pong(MPI_Comm comm) {
   if (rank_ == 0) MPI_Recv(receive_, bytes_, MPI_CHAR, peer, 0, comm, MPI_STATUS_IGNORE);
 }
 
-void Operation::run(MPI_Comm comm) {
-  switch (kind_) {
-    case Kind::send:
-    case Kind::isend:
-      ping_pong(comm);
-      break;
-    case Kind::allreduce:
-      MPI_Allreduce(send_, receive_, floats_, MPI_FLOAT, MPI_SUM, comm);
-      break;
-    case Kind::alltoall:
-      MPI_Alltoall(send_, bytes_, MPI_CHAR, receive_, bytes_, MPI_CHAR, comm);
-      break;
-    case Kind::bcast:
-      MPI_Bcast(rank_ == 0 ? send_ : receive_, bytes_, MPI_CHAR, 0, comm);
-      break;
-    case Kind::reduce:
-      MPI_Reduce(send_, receive_, floats_, MPI_FLOAT, MPI_SUM, 0, comm);
-      break;
-    case Kind::allgather:
-      MPI_Allgather(send_, bytes_, MPI_CHAR, receive_, bytes_, MPI_CHAR, comm);
-      break;
-    case Kind::reduce_scatter:
-      MPI_Reduce_scatter(send_, receive_, shares_.data(), MPI_FLOAT, MPI_SUM, comm);
-      break;
-    case Kind::barrier:
-      MPI_Barrier(comm);
-      break;
-  }
-}
-
 bool Operation::gives_right_result(MPI_Comm comm) {
   std::memset(receive_, 0xA5, receive_bytes_);
   run(comm);
-  switch (kind_) {
-    case Kind::allreduce:
-      return sums_are_right(0, floats_);
-    case Kind::reduce:
-      return rank_ != 0 || sums_are_right(0, floats_);
-    case Kind::reduce_scatter:
-      return sums_are_right(std::accumulate(shares_.begin(), shares_.begin() + rank_, size_t{0}),
-                            shares_[rank_]);
-    case Kind::bcast:
-      return rank_ == 0 || block_is_right(0, 0, 0);
-    case Kind::send:
-    case Kind::isend:
-      return block_is_right(0, 1 - rank_, 0);
-    case Kind::barrier:
-      return true;
-    case Kind::alltoall:
-    case Kind::allgather:
-      break;
-  }
-  for (int from = 0; from < ranks_; ++from) {
-    if (!block_is_right(from, from, kind_ == Kind::alltoall ? rank_ : 0)) return false;
-  }
-  return true;
+  return kind_.is_right(*this);
 }
 
 }  // namespace worker
