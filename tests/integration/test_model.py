@@ -127,7 +127,7 @@ def test_a_damaged_model_is_refused(damage, message):
     Path("m/model.yaml").write_text(
         {
             "predictions": text.replace("predictions: [", "predictions: [7, "),
-            "format": text.replace("format: 1", "format: 2"),
+            "format": "format: 99\n" + text.partition("\n")[2],
         }.get(damage, text)
     )
     assert message in hatmpi("emit", "--machine", EXAMPLE, "--nodes", 2, "--model", "m", "--out", "b", status=2).stderr

@@ -1,0 +1,104 @@
+"""What earlier releases stored still opens whole."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import harness
+import made_up
+from harness import hatmpi, hatmpi_json
+
+FIXTURES = harness.SOURCE / "tests/fixtures/format-1"
+MACHINE = FIXTURES / "dataset/machine.yaml"
+
+
+def test_files_of_format_1_open_whole():
+    assert (
+        hatmpi_json("check", FIXTURES / "bundle", "--machine", MACHINE)["differences"] == []
+    )
+    hatmpi("emit", "--data", FIXTURES / "dataset", "--model", FIXTURES / "model", "--trust", "measured", "--out", "b")
+    for name in ("evidence/measurements.csv", "evidence/thresholds.csv"):
+        assert Path("b", name).read_text() == (FIXTURES / "bundle" / name).read_text()
+    # The fixture's one other rule rests on a single timing, which no longer counts as a gain.
+    assert made_up.classic_rules("b") == {3: made_up.classic_rules(FIXTURES / "bundle")[3]}
+    published = Path("p/generations", hatmpi_json("install", FIXTURES / "bundle", "--prefix", "p")["installed"])
+    assert made_up.classic_rules(published) == made_up.classic_rules(FIXTURES / "bundle")
+    assert made_up.manifest(published)["thresholds"] == made_up.manifest(FIXTURES / "bundle")["thresholds"]
+    assert made_up.changes(published) == made_up.changes(FIXTURES / "bundle") != []
+    assert made_up.manifest(published)["status"] == "unverified"
+
+
+def test_files_of_format_2_open_whole():
+    fixtures = FIXTURES.with_name("format-2")
+    assert hatmpi_json("check", fixtures / "bundle", "--machine", MACHINE)["differences"] == []
+    published = Path("p/generations", hatmpi_json("install", fixtures / "bundle", "--prefix", "p")["installed"])
+    was, now = made_up.manifest(fixtures / "bundle"), made_up.manifest(published)
+    assert {**was, "path": "", "files": ""} == {**now, "path": "", "files": ""} and now["status"] == "inconclusive"
+    shutil.copy(fixtures / "verdicts.csv", shutil.copytree(FIXTURES / "dataset", "d"))
+    hatmpi("emit", "--data", "d", "--trust", "measured", "--out", "b")
+    assert [decision["algorithm"] for _, _, decision in made_up.changes("b")] == ["linear_sync"]
+    assert not made_up.manifest("b")["thresholds"]["set"]
+
+
+@pytest.mark.parametrize(
+    "collective, algorithm, words",
+    [
+        ("alltoall", "modified_bruck", "transpose"),
+        ("allgather", "ring", "ignored counts"),
+        ("reduce_scatter", "non-overlapping", "in-place"),
+    ],
+)
+def test_rules_of_the_first_release_that_break_programs_are_flagged(collective, algorithm, words):
+    manifest = Path(shutil.copytree(FIXTURES / "bundle", "b"), "tuning.yaml")
+    text = manifest.read_text().replace("  alltoall:", f"  {collective}:")
+    manifest.write_text(text.replace("pairwise", algorithm).replace("linear_sync", algorithm))
+    Path("b/tuning.sha256").write_text(harness.run("sha256sum", manifest).stdout)
+    found = hatmpi_json("check", "b", "--machine", MACHINE, status=3)
+    assert found["differences"] == [] and words in found["unsafe_rules"][0]
+    assert "is unsafe" in hatmpi("install", "b", "--prefix", "p").stderr
+    assert "unverified, unsafe" in hatmpi("install", "--prefix", "p", "--list").stdout
+    rules = next(Path("p/generations").iterdir()) / "coll_tuned.rules"
+    assert words in hatmpi("check", "--rules", rules, "--openmpi", "4.1.4", status=3).stdout
+
+
+@pytest.mark.parametrize("folder, seconds", [("format-1", [21, 22.3, 17, 25.6]), ("format-2", [20.5, 21.9, 16.6, 25.1])])
+def test_a_model_predicts_what_it_did_when_it_was_stored(folder, seconds):
+    flags = "--out x --dry-run --exhaustive --nodes 1 --ranks-per-node 64 --max-bytes 16M --no-threshold"
+    plan = hatmpi_json("bench", *flags.split(), "--machine", MACHINE, "--model", FIXTURES.with_name(folder) / "model")
+    assert [sweep["seconds"] for sweep in plan["sweeps"][:4]] == seconds
+
+
+def test_a_model_with_a_feature_of_a_later_release_is_refused_by_name():
+    index = Path(shutil.copytree(FIXTURES.with_name("format-2") / "model", "m"), "model.yaml")
+    index.write_text(index.read_text().replace("barrier.tree", "scan.linear"))
+    assert "scan.linear" in hatmpi("emit", "--data", FIXTURES / "dataset", "--model", "m", "--out", "b", status=2).stderr
+
+
+def test_a_profile_of_format_1_steers_the_plan():
+    flags = ("--out", "x", "--dry-run", "--no-threshold", "--machine", MACHINE, "--workload", FIXTURES / "profile.yaml")
+    sweeps = hatmpi_json("bench", *flags)["sweeps"]
+    assert [(sweep["sweep"], sweep["ranks"], sweep["max_bytes"]) for sweep in sweeps] == [
+        ("reduce_scatter", 4, 4096),
+        ("allreduce", 4, 1024),
+        ("alltoall", 4, 1024),
+    ]
+
+
+def test_a_prefix_of_format_1_takes_a_new_generation_and_rolls_back():
+    prefix = Path(shutil.copytree(FIXTURES / "prefix", "stage/opt/hatmpi", symlinks=True))
+    generations = made_up.snapshot(prefix / "generations")
+
+    def defaults(*words):
+        listing = hatmpi_json("install", *words, "--prefix", "/opt/hatmpi", "--destdir", "stage")["generations"]
+        return {entry["id"]: entry["default"] for entry in listing}
+
+    older, newer = "fixture-f6fbf351c657", "fixture-99a3f52ea298"
+    assert defaults("--list") == {older: False, newer: True}
+    assert hatmpi_json("check", prefix / "generations" / older, "--machine", MACHINE)["differences"] == []
+    after_upgrade = defaults(FIXTURES.with_name("format-2") / "bundle")
+    assert len(after_upgrade) == 3 and not after_upgrade[older] and not after_upgrade[newer]
+    assert (prefix / "task-prolog.sh").read_text() == (harness.SOURCE / "contrib/task-prolog.sh").read_text()
+    assert defaults("--activate", older)[older]
+    assert (prefix / "env.sh").resolve().parent.name == (prefix / "history/fixture/000004").resolve().name == older
+    assert generations.items() <= made_up.snapshot(prefix / "generations").items()
