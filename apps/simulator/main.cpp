@@ -1,5 +1,5 @@
 // Runs schedules as an MPI program on SimGrid's SMPI. A process can simulate one cluster only, so
-// hatmpi starts one for each shape. lib/measure/simulation.cpp has the other end of the
+// hatmpi starts one for each shape. lib/simulate/simulation.cpp has the other end of the
 // conversation.
 #include <smpi/smpi.h>
 

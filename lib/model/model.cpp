@@ -74,7 +74,7 @@ Model train_model(const std::vector<const Dataset*>& datasets, const Model& base
     model.trained_on.push_back(record);
   }
   for (const auto& [kind, group] : by_fabric) {
-    // Borrowed predictors are a starting point, but their experience is not this fabric's.
+    // Borrowed predictors are a starting point, but their coverage is not this fabric's.
     CollectiveModel collectives = own_or_borrowed(base.collectives, kind, {});
     if (!base.collectives.contains(kind)) collectives = {collectives.learners};
     collectives = train_collective_model(collectives, group, seed);
