@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t longest_quotation = 200;
 
-struct Proposal {
+struct Question {
   std::string key;
   std::string type;
   std::string meaning;
@@ -22,7 +22,7 @@ struct Proposal {
   double unit = 1;
 };
 
-std::vector<Proposal> all_questions() {
+std::vector<Question> all_questions() {
   return {{"cpu.model", "string", "the processor's name"},
           {"cpu.arch", "string", "its instruction set", {"x86_64", "aarch64", "ppc64le"}},
           {"cpu.sockets", "integer", "processors in one node"},
@@ -43,8 +43,8 @@ std::vector<Proposal> all_questions() {
           {"stack.ucx", "string", "UCX version"}};
 }
 
-std::vector<Proposal> open_questions(const Machine& machine) {
-  std::vector<Proposal> proposals = all_questions();
+std::vector<Question> open_questions(const Machine& machine) {
+  std::vector<Question> questions = all_questions();
   Strings settled;
   for_each_fact(
       [&](const Fact& fact, const auto& value) {
@@ -54,9 +54,9 @@ std::vector<Proposal> open_questions(const Machine& machine) {
         if (is_known(value) || down) settled.emplace_back(fact.key);
       },
       machine);
-  std::erase_if(proposals,
-                [&](const Proposal& question) { return contains(settled, question.key); });
-  return proposals;
+  std::erase_if(questions,
+                [&](const Question& question) { return contains(settled, question.key); });
+  return questions;
 }
 
 // Strict mode wants every property required and no others allowed.
@@ -69,9 +69,9 @@ Document closed_object(const Document& properties) {
           {"additionalProperties", false}};
 }
 
-Document answer_schema(const std::vector<Proposal>& proposals) {
+Document answer_schema(const std::vector<Question>& questions) {
   Document properties;
-  for (const auto& question : proposals) {
+  for (const auto& question : questions) {
     Document value{{"type", question.type}};
     if (!question.choices.empty()) value["enum"] = question.choices;
     if (question.type == "string" && question.choices.empty()) value["maxLength"] = 60;
@@ -115,7 +115,7 @@ Document conversation_about(const std::string& notes) {
 }
 
 // In machine.yaml's unit; null when it is not of the type asked for.
-Document value_given(const Proposal& question, const Document& value) {
+Document value_given(const Question& question, const Document& value) {
   if (question.type == "string") {
     if (!value.is_string()) return {};
     const std::string text = trim(value.get<std::string>());
@@ -159,7 +159,7 @@ bool fits_a_node(const std::string& key, const Document& value, const Machine& m
 }
 
 // Why not, or nothing.
-Text accept_claim(const Proposal& question, const Document& claim, const std::string& notes,
+Text accept_claim(const Question& question, const Document& claim, const std::string& notes,
                   Machine& machine) {
   if (!claim.is_object() || !claim.contains("value") || !claim.contains("quote") ||
       !claim["quote"].is_string()) {
@@ -202,13 +202,13 @@ Strings fill_from_llm(const LlmEndpoint& endpoint, const std::string& notes, Mac
                      format_bytes(max_notes_bytes));
   }
   const std::string sent = redact(notes);
-  std::vector<Proposal> proposals = open_questions(machine);
-  std::erase_if(proposals,
-                [&](const Proposal& question) { return !could_state(sent, question.key); });
-  if (proposals.empty()) return {"the LLM was not asked: the text touches on no unknown fact"};
-  const Document answer = ask_llm(endpoint, conversation_about(sent), answer_schema(proposals));
-  if (std::none_of(proposals.begin(), proposals.end(),
-                   [&](const Proposal& question) { return answer.contains(question.asked_as); })) {
+  std::vector<Question> questions = open_questions(machine);
+  std::erase_if(questions,
+                [&](const Question& question) { return !could_state(sent, question.key); });
+  if (questions.empty()) return {"the LLM was not asked: the text touches on no unknown fact"};
+  const Document answer = ask_llm(endpoint, conversation_about(sent), answer_schema(questions));
+  if (std::none_of(questions.begin(), questions.end(),
+                   [&](const Question& question) { return answer.contains(question.asked_as); })) {
     throw RunError("the LLM's reply is malformed: it does not follow the schema");
   }
   return accept_llm_facts(answer, sent, machine);
