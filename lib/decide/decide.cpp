@@ -17,7 +17,7 @@ std::vector<Collective> collectives_to_decide(const TimeTable& table,
   for (const auto& entry : table) measured.insert(entry.first.collective);
   if (!measured.empty()) return {measured.begin(), measured.end()};
   std::vector<Collective> all = tunable_collectives();
-  // That one takes no rules is worth saying only to someone who asks for them.
+  // Those that take no rules are mentioned only to someone who asks for them.
   std::erase_if(
       all, [](Collective collective) { return facts_of(collective).keyed_by_ignored_arguments; });
   return all;

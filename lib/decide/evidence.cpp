@@ -144,7 +144,8 @@ class GainEstimator {
       const double deviation = prediction.log_times.deviation_between(0, i);
       if (!is_bold() && reason_to_distrust(prediction.cell) == Reason::unfamiliar_fabric)
         return std::nullopt;
-      const double caution = rules_.trust == Trust::all ? 0 : deviation / 2;
+      const double caution =
+          rules_.trust == Trust::all ? 0 : policy::cautious_standard_deviations * deviation;
       if (gain - caution < policy::least_gain_of_a_tie) return std::nullopt;
       if (is_bold())
         return Estimate{gain, Origin::predicted, gain - caution > policy::least_discounted_gain};
@@ -167,7 +168,9 @@ class GainEstimator {
     const auto best =
         static_cast<size_t>(std::min_element(means.begin(), means.end()) - means.begin());
     if (posterior_.timing(prediction.cell, {}) != nullptr) return Reason::default_is_best;
-    if (rules_.trust == Trust::measured) return Reason::not_measured;
+    if (rules_.trust == Trust::measured ||
+        !Model::can_predict(posterior_.machine(), prediction.cell))
+      return Reason::not_measured;
     const bool informed = rules_.trust == Trust::all ||
                           is_near_measurements(prediction, best != 0 ? best : means.size() - 1);
     if (const Reason reason = reason_to_distrust(prediction.cell);

@@ -23,7 +23,7 @@ struct Forecast {
   std::vector<double> ensemble;
 };
 
-// The log gain over `reference` that every vote grants.
+// The log gain over `reference` that every member of the ensemble grants.
 double agreed_gain(const Forecast& candidate, const Forecast& reference);
 
 // Predicts collective times on one kind of fabric. The first learner saw every site, and each other

@@ -42,8 +42,12 @@ const ThresholdModel& Model::thresholds_for(const Machine& machine) const {
   return own_or_borrowed(thresholds, fabric_of(machine), none);
 }
 
+bool Model::can_predict(const Machine& machine, const Cell& cell) {
+  return has_cost(cell.collective, tuned_default(machine, cell));
+}
+
 Reason Model::reason_to_distrust(const Machine& machine, const Cell& cell) const {
-  if (!has_cost(cell.collective, tuned_default(machine, cell))) return Reason::not_measured;
+  if (!can_predict(machine, cell)) return Reason::not_measured;
   if (!machine.fabric.kind || !collectives.contains(*machine.fabric.kind))
     return Reason::unfamiliar_fabric;
   return collectives.at(*machine.fabric.kind).reason_to_distrust(machine, cell);

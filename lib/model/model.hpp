@@ -24,6 +24,8 @@ struct Model {
 
   const CollectiveModel& collectives_for(const Machine& machine) const;
   const ThresholdModel& thresholds_for(const Machine& machine) const;
+  // Not without a cost for what tuned would run by itself.
+  static bool can_predict(const Machine& machine, const Cell& cell);
   Reason reason_to_distrust(const Machine& machine, const Cell& cell) const;
   bool knows_thresholds_of(const Machine& machine, const std::vector<Path>& paths) const;
 };

@@ -48,7 +48,9 @@ inline constexpr double informed_deviation_share = 0.8;
 // Such predictions are not corrected for how many were looked at, so they must clear this many
 // standard deviations.
 inline constexpr double prediction_standard_deviations = 2;
-// Simulated times are off by 15% to 30%.
+// To count even as a tie, they must hold after losing this many.
+inline constexpr double cautious_standard_deviations = 0.5;
+// Simulated times are typically off by a sixth or more.
 inline constexpr double least_simulated_speedup = 1.25;
 // How many times the training data's link rate and ranks, and its ranks per node, count as seen.
 inline constexpr int extrapolation_factor = 4;

@@ -145,8 +145,7 @@ Latencies latencies_of(const Tuning& tuning, Collective collective, const TimeTa
       found.origin = timing.origin;
     }
   }
-  if (!found.times.empty() ||
-      !has_cost(collective, builtin_choice(collective, found.shape.ranks, 0)))
+  if (!found.times.empty() || !Model::can_predict(tuning.machine, {collective, found.shape}))
     return found;
   std::vector<Query> queries;
   for (const Bytes bytes : size_grid(collective, 4 * MiB)) {

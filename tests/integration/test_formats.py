@@ -14,9 +14,7 @@ MACHINE = FIXTURES / "dataset/machine.yaml"
 
 
 def test_files_of_format_1_open_whole():
-    assert (
-        hatmpi_json("check", FIXTURES / "bundle", "--machine", MACHINE)["differences"] == []
-    )
+    assert hatmpi_json("check", FIXTURES / "bundle", "--machine", MACHINE)["differences"] == []
     hatmpi("emit", "--data", FIXTURES / "dataset", "--model", FIXTURES / "model", "--trust", "measured", "--out", "b")
     for name in ("evidence/measurements.csv", "evidence/thresholds.csv"):
         assert Path("b", name).read_text() == (FIXTURES / "bundle" / name).read_text()
@@ -62,7 +60,9 @@ def test_rules_of_the_first_release_that_break_programs_are_flagged(collective, 
     assert words in hatmpi("check", "--rules", rules, "--openmpi", "4.1.4", status=3).stdout
 
 
-@pytest.mark.parametrize("folder, seconds", [("format-1", [21, 22.3, 17, 25.6]), ("format-2", [20.5, 21.9, 16.6, 25.1])])
+@pytest.mark.parametrize(
+    "folder, seconds", [("format-1", [21, 22.3, 17, 25.6]), ("format-2", [20.5, 21.9, 16.6, 25.1])]
+)
 def test_a_model_predicts_what_it_did_when_it_was_stored(folder, seconds):
     flags = "--out x --dry-run --exhaustive --nodes 1 --ranks-per-node 64 --max-bytes 16M --no-threshold"
     plan = hatmpi_json("bench", *flags.split(), "--machine", MACHINE, "--model", FIXTURES.with_name(folder) / "model")
@@ -72,7 +72,9 @@ def test_a_model_predicts_what_it_did_when_it_was_stored(folder, seconds):
 def test_a_model_with_a_feature_of_a_later_release_is_refused_by_name():
     index = Path(shutil.copytree(FIXTURES.with_name("format-2") / "model", "m"), "model.yaml")
     index.write_text(index.read_text().replace("barrier.tree", "scan.linear"))
-    assert "scan.linear" in hatmpi("emit", "--data", FIXTURES / "dataset", "--model", "m", "--out", "b", status=2).stderr
+    assert (
+        "scan.linear" in hatmpi("emit", "--data", FIXTURES / "dataset", "--model", "m", "--out", "b", status=2).stderr
+    )
 
 
 def test_a_profile_of_format_1_steers_the_plan():

@@ -84,7 +84,9 @@ TEST_CASE("a collective without a cost model is measured, and never predicted") 
   REQUIRE(decide(textbook, {machine}, options).changes_anything());
 
   const WithoutCosts unpriced;
-  CHECK_FALSE(decide(textbook, {machine}, options).changes_anything());
+  const Tuning unmeasured = decide(textbook, {machine}, options);
+  CHECK_FALSE(unmeasured.changes_anything());
+  CHECK(unmeasured.decision_for(Collective::alltoall, 64, 256).reason == Reason::not_measured);
   Dataset dataset{machine};
   Posterior posterior(textbook, machine, {});
   PairwiseWins measurer;
