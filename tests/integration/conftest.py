@@ -7,16 +7,6 @@ import harness
 import slurm
 
 
-def pytest_addoption(parser):
-    parser.addoption("--long", action="store_true", help="also run the tests that take minutes")
-
-
-def pytest_collection_modifyitems(config, items):
-    long = [] if config.getoption("--long") else [item for item in items if item.get_closest_marker("long")]
-    config.hook.pytest_deselected(items=long)
-    items[:] = [item for item in items if item not in long]
-
-
 @pytest.fixture
 def shared():
     if not (harness.SHARED / "datasets").is_dir():
