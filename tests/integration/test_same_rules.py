@@ -33,21 +33,36 @@ def test_a_node_that_cannot_see_the_bundle_stops_the_job(two_nodes):
     assert "every-node-must-see-this-bundle" in done.stderr
 
 
-def test_under_srun_no_task_starts_on_such_a_node(slurm_cluster, two_nodes):
+@pytest.mark.parametrize("blind", [0, 1])
+def test_under_srun_such_a_node_ends_the_step_and_is_named(slurm_cluster, two_nodes, blind):
     login, folder = slurm_cluster
-    first, second = two_nodes.hosts
+    host = two_nodes.hosts[blind]
     bundle = bundle_with("basic_linear", nodes=2)
-    script = """. b/env.sh; srun -N 2 sh -c 'touch "$0-$SLURMD_NODENAME"' "$0" """
-    login.run("bash", "-c", script, "seen")
-    in_second_node = ("nsenter", "--mount", "--target", (folder / f"slurmd-{second}.pid").read_text().strip())
-    harness.run(*in_second_node, "mount", "-t", "tmpfs", "none", bundle)
+    in_node = ("nsenter", "--mount", "--target", (folder / f"slurmd-{host}.pid").read_text().strip())
+    harness.run(*in_node, "mount", "-t", "tmpfs", "none", bundle)
     try:
-        done = login.run("bash", "-c", script, "hidden", status=None)
+        script = f". b/env.sh; timeout 60 srun -N 2 --mpi=pmix {TRACED} allreduce:2:4096"
+        done = login.run("bash", "-c", script, status=None)
     finally:
-        harness.run(*in_second_node, "umount", bundle)
-    # Slurm does not always pass on the line that names the guard.
-    assert done.returncode != 0 and second in done.stderr
-    assert Path(f"seen-{first}").exists() and Path(f"seen-{second}").exists() and not Path(f"hidden-{second}").exists()
+        harness.run(*in_node, "umount", bundle)
+    assert done.returncode not in (0, 124)
+    assert f"hatmpi: error: {host} cannot read {bundle}/" in done.stderr
+
+
+def test_under_srun_a_task_that_fails_for_its_own_reason_ends_no_other(login):
+    bundle_with("basic_linear", nodes=2)
+    # The second task goes on until the guard has looked at the first one's node.
+    Path("task").write_text(
+        """[ "$SLURM_PROCID" = 0 ] && exit 5
+        until grep -q "^srun ended" calls; do sleep 0.1; done 2>/dev/null
+        sleep 1; echo survived"""
+    )
+    Path("bin").mkdir()
+    Path("bin/srun").write_text(f'#!/bin/sh\n/usr/bin/srun "$@"; echo srun ended >>{Path("calls").resolve()}\n')
+    Path("bin/srun").chmod(0o755)
+    script = ". b/env.sh; PATH=$PWD/bin:$PATH timeout 60 /usr/bin/srun -N 2 sh task"
+    done = login.run("bash", "-c", script, status=5)
+    assert done.stdout == "survived\n" and "hatmpi" not in done.stderr
 
 
 @pytest.mark.mpi
