@@ -7,6 +7,9 @@ target_link_libraries(algorithm_trace PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
 add_library(sabotage MODULE sabotage.cpp)
 target_link_libraries(sabotage PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
 
+add_library(made_up_clock MODULE made_up_clock.cpp)
+target_link_libraries(made_up_clock PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
+
 add_executable(which_algorithm which_algorithm.cpp)
 target_link_libraries(which_algorithm PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
 

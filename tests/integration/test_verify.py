@@ -5,6 +5,7 @@ tested on the rehearsal cluster.
 """
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,15 @@ SLOW_DEFAULT = {
     **SLOW_PAIRWISE,
     "OMPI_MCA_coll_tuned_use_dynamic_rules": "1",
     "OMPI_MCA_coll_tuned_alltoall_algorithm": "2",
+}
+ADAPTER = {"LD_PRELOAD": harness.HELPERS / "libfake_verbs.so", "FAKE_VERBS": "mlx5_0 713 4123 20.41.1000 4 1 2 64"}
+BUILT_IN_AT_4_BYTES = {
+    "allgather": "two_proc",
+    "allreduce": "recursive_doubling",
+    "barrier": "recursive_doubling",
+    "bcast": "pipeline",
+    "reduce": "linear",
+    "reduce_scatter": "ring",
 }
 NO_MEASURING = "format: 1\nthreshold: false\nmax_bytes: 4K\ncollectives: []\n"
 
@@ -110,8 +120,7 @@ def test_verify_withdraws_a_rule_that_breaks_a_legal_call():
 
 def test_verify_refuses_tcp_on_an_rdma_machine():
     pairwise_bundle()
-    adapter = {"LD_PRELOAD": harness.HELPERS / "libfake_verbs.so", "FAKE_VERBS": "mlx5_0 713 4123 20.41.1000 4 1 2 64"}
-    assert "fallen back to TCP" in harness.hatmpi("verify", "b", *QUICK, env=adapter, status=1).stderr
+    assert "fallen back to TCP" in harness.hatmpi("verify", "b", *QUICK, env=ADAPTER, status=1).stderr
 
 
 def test_tune_withdraws_a_rule_that_loses():
@@ -129,6 +138,40 @@ def test_out_of_time_tune_leaves_the_old_bundle_and_says_how_to_go_on():
     command = "tune --out b --dataset b.data --plan plan --ranks-per-node 2 --budget 0.001s"
     output = harness.hatmpi(*command.split(), status=1).stdout
     assert command in output and "did not pass" not in output and made_up.snapshot(Path("b").resolve()) == before
+
+
+def test_a_rule_that_takes_too_long_to_verify_costs_no_other():
+    machine = made_up.manifest(gaining_bundle().rename("old"))["machine"]
+    made_up.dataset("d", machine, [("alltoall", "linear", 2, 1, SIZES), ("allreduce", "basic_linear", 2, 1, [65536])])
+    Path("plan").write_text(NO_MEASURING.replace("4K", "64K"))
+    Path("clock").touch()
+    preload = f"{SLOW_DEFAULT['LD_PRELOAD']} {harness.HELPERS}/libmade_up_clock.so"
+    env = {**SLOW_DEFAULT, "LD_PRELOAD": preload, "MADE_UP_CLOCK": Path("clock").resolve()}
+    flags = "--out b --dataset d --plan plan --trust measured --ranks-per-node 2 --pairs 2 --budget 80s"
+    harness.hatmpi("tune", *flags.split(), env=env)
+    assert [collective for collective, _, _ in made_up.changes("b")] == ["alltoall"]
+    assert made_up.manifest("b")["status"] == "verified" and Path("clock").stat().st_size <= 80
+
+
+def test_hcoll_comes_back_with_the_last_rule():
+    Path("bin").mkdir()
+    Path("bin/ompi_info").write_text(
+        f'#!/bin/sh\n{shutil.which("ompi_info")} "$@"\n[ "$1" = --version ] || echo mca:coll:hcoll:version:mca:2.1.0\n'
+    )
+    Path("bin/ompi_info").chmod(0o755)
+    env = {**SLOW_PAIRWISE, **ADAPTER, "PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}"}
+    env["LD_PRELOAD"] = f"{SLOW_PAIRWISE['LD_PRELOAD']} {ADAPTER['LD_PRELOAD']}"
+    made_up.dataset("d", made_up.this_stack(env), [("alltoall", "pairwise", 2, 1, SIZES[:2])])
+    # Elsewhere, tuned's own choice is as fast as hcoll.
+    with open("d/measurements.csv", "a") as rows:
+        for collective, algorithm in BUILT_IN_AT_4_BYTES.items():
+            rows.writelines(f"{collective},{name},0,2,1,4,10,slowest_rank,9\n" for name in ("default", algorithm))
+    harness.hatmpi("emit", "--data", "d", "--trust", "measured", "--out", "untested")
+    assert "coll_hcoll_enable" in Path("untested/env.sh").read_text()
+    Path("plan").write_text(NO_MEASURING)
+    flags = "--out b --dataset d --plan plan --trust measured --ranks-per-node 2 --pairs 2 --force"
+    harness.hatmpi("tune", *flags.split(), env=env)
+    assert made_up.changes("b") == [] and "coll_hcoll_enable" not in Path("b/env.sh").read_text()
 
 
 @pytest.mark.parametrize("planted", ["parameter", "rules file"])
