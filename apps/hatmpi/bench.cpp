@@ -45,12 +45,13 @@ Exit run_bench(const BenchFlags& flags) {
   const std::optional<double> budget = flags.site.options.budget;
   if (!flags.replay.empty()) {
     Replay replay(flags.replay, request, flags.out);
-    return flags.campaign.dry_run ? print_dry_run(model, replay.planned(), flags.json)
-                                  : report_campaign(flags, replay.run(model, budget));
+    return flags.campaign.dry_run
+               ? print_dry_run(model, replay.planned(), std::nullopt, 1, flags.json)
+               : report_campaign(flags, replay.run(model, budget));
   }
   if (flags.campaign.dry_run)
     return print_dry_run(model, plan_campaign(request, flags.site.launch.launcher(), flags.machine),
-                         flags.json);
+                         budget, 1, flags.json);
   if (flags.simulate)
     return report_campaign(
         flags, simulate(flags.machine, flags.calibration, request, budget, model, flags.out));

@@ -74,6 +74,7 @@ Exit run_probe(const ProbeFlags& flags) {
   Survey survey = flags.from.empty() ? survey_live(flags) : survey_saved(flags);
   if (!flags.name.empty()) survey.machine.name = survey.machine.site = flags.name;
   log_warnings(survey.warnings);
+  log_warnings(survey.faults);
   log_warnings(survey.odd_nodes);
   const Document document = machine_document(survey.machine);
   if (!flags.out.empty()) replace_file(flags.out, to_yaml(document));

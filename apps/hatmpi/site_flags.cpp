@@ -2,6 +2,8 @@
 
 #include <iostream>
 #include <set>
+#include "workflow/budget.hpp"
+#include "workflow/estimate.hpp"
 #include "workflow/submit.hpp"
 
 namespace hatmpi {
@@ -10,6 +12,25 @@ namespace {
 std::optional<double> positive_seconds(const std::string& text) {
   const auto seconds = parse_seconds(text);
   return seconds > 0.0 && seconds < 1e8 ? seconds : std::nullopt;
+}
+
+// Adds the parts to the JSON list, and returns them as a table.
+std::string list_parts(const std::vector<CostEstimate::Part>& parts, const char* sizes,
+                       const char* key, Document& list) {
+  std::vector<Strings> table{{"sweep", "ranks", "nodes", sizes, "points", "time"}};
+  list = Document::array();
+  for (const auto& [name, shape, bytes, cost] : parts) {
+    table.push_back({name, std::to_string(shape.ranks), std::to_string(shape.nodes),
+                     format_bytes(bytes), std::to_string(cost.points),
+                     format_seconds(cost.seconds)});
+    list.push_back({{"sweep", name},
+                    {"ranks", shape.ranks},
+                    {"nodes", shape.nodes},
+                    {key, bytes},
+                    {"points", cost.points},
+                    {"seconds", round_to_digits(cost.seconds, 3)}});
+  }
+  return format_table(table);
 }
 
 }  // namespace
@@ -28,6 +49,8 @@ void SiteFlags::add_to(CLI::App& command) {
   add_slurm_flags(command, slurm);
   command.add_flag("--force", options.force,
                    "Go on although nodes differ, or MPI has fallen back to TCP");
+  command.add_flag("--allow-mixed-firmware", options.allow_mixed_firmware,
+                   "Go on although the adapters' firmware differs between nodes");
   command.add_option("--worker", options.worker, "A worker program other than hatmpi's own choice")
       ->type_name("FILE");
 }
@@ -40,8 +63,9 @@ Site SiteFlags::open(std::optional<int> nodes) const {
 }
 
 Exit SiteFlags::submit_job(const WantedLayout& layout, bool json) const {
-  const Submission job =
-      submit_this_command(slurm, layout, options.budget, wait, launch.launcher().environment);
+  const Environment environment = launch.launcher().environment;
+  require_supported_openmpi(environment);
+  const Submission job = submit_this_command(slurm, layout, options.budget, wait, environment);
   const std::string log = fmt::format("hatmpi-{}.out", job.job);
   if (wait) (json ? std::cerr : std::cout) << outcome_in(log);
   print_result(json, {{"job", job.job}, {"output", log}},
@@ -62,30 +86,25 @@ void CampaignFlags::add_to(CLI::App& command) {
   command.add_flag("--dry-run", dry_run, "Print the plan and its cost, and measure nothing");
 }
 
-Exit print_dry_run(const Model& model, const PlannedCampaign& planned, bool json) {
-  const auto [parts, total, launches] = estimate_cost(model, planned);
-  std::vector<Strings> table{{"sweep", "ranks", "nodes", "sizes up to", "points", "time"}};
-  Document list = Document::array();
-  for (const auto& [name, shape, largest, cost] : parts) {
-    table.push_back({name, std::to_string(shape.ranks), std::to_string(shape.nodes),
-                     format_bytes(largest), std::to_string(cost.points),
-                     format_seconds(cost.seconds)});
-    list.push_back({{"sweep", name},
-                    {"ranks", shape.ranks},
-                    {"nodes", shape.nodes},
-                    {"max_bytes", largest},
-                    {"points", cost.points},
-                    {"seconds", round_to_digits(cost.seconds, 3)}});
-  }
-  print_result(
-      json,
-      {{"sweeps", list},
-       {"points", total.points},
-       {"launches", launches},
-       {"seconds", round_to_digits(total.seconds, 3)}},
-      format_table(table) +
-          fmt::format("About {} points in {} launch(es) and {}, by the model's estimate.\n",
-                      total.points, launches, format_seconds(total.seconds)));
+Exit print_dry_run(const Model& model, const PlannedCampaign& planned, std::optional<double> budget,
+                   double measuring_share, bool json) {
+  const auto [parts, left_out, total, launches] =
+      estimate_cost(model, planned, measuring_share * usable_seconds(budget, std::nullopt));
+  Document results{{"sweeps", {}},
+                   {"points", total.points},
+                   {"launches", launches},
+                   {"seconds", round_to_digits(total.seconds, 3)}};
+  std::string text = list_parts(parts, "sizes up to", "max_bytes", results["sweeps"]);
+  text += fmt::format("About {} points in {} launch(es) and {}, by the model's estimate.\n",
+                      total.points, launches, format_seconds(total.seconds));
+  if (measuring_share < 1)
+    text += "Verification comes on top of that, and has half of any budget to itself.\n";
+  const std::string omissions =
+      list_parts(left_out, "sizes from", "from_bytes", results["left_out"]);
+  if (!left_out.empty())
+    text += fmt::format("\nA budget of {} will probably leave these out:\n{}",
+                        format_seconds(budget.value()), omissions);
+  print_result(json, results, text);
   return Exit::done;
 }
 

@@ -30,7 +30,8 @@ struct CampaignFlags {
   void add_to(CLI::App& command);
 };
 
-Exit print_dry_run(const Model& model, const PlannedCampaign& planned, bool json);
+Exit print_dry_run(const Model& model, const PlannedCampaign& planned, std::optional<double> budget,
+                   double measuring_share, bool json);
 void log_shortfalls(const CampaignResult& result);
 
 }  // namespace hatmpi

@@ -3,6 +3,7 @@
 #include "bundle/bundle.hpp"
 #include "commands.hpp"
 #include "site_flags.hpp"
+#include "workflow/budget.hpp"
 #include "workflow/submit.hpp"
 
 namespace hatmpi {
@@ -48,7 +49,7 @@ Exit run_tune(const TuneFlags& flags) {
   const CampaignRequest& request = flags.campaign.request;
   if (flags.campaign.dry_run)
     return print_dry_run(model, plan_campaign(request, flags.site.launch.launcher(), {}),
-                         flags.json);
+                         flags.site.options.budget, measuring_share_of_time, flags.json);
   request.check_input();
   const auto earlier =
       flags.earlier.empty() ? std::nullopt : std::optional(load_manifest(flags.earlier).tuning);

@@ -19,6 +19,7 @@ struct VerifyFlags {
 
 Exit verify_application(const VerifyFlags& flags, const Site& site, const Manifest& manifest,
                         const Layout& layout) {
+  if (!flags.site.options.force) require_fabric_for(site, layout);
   const Comparison result =
       compare_application(application_command(site, layout, flags.application),
                           manifest.home / "env.sh", flags.options.pairs, site.deadline);
@@ -62,6 +63,7 @@ Exit run_verify(const VerifyFlags& flags) {
   VerifyOptions options = flags.options;
   options.layout = resolve_layout(flags.layout, layout_to_verify(manifest.tuning.layout, site));
   if (!flags.application.empty()) return verify_application(flags, site, manifest, options.layout);
+  fit_to_allocation(options.plan, site.launcher.allocation);
   options.allow_tcp_fallback = flags.site.options.force;
   return report_verdict(flags, verify_and_keep_verdict(site, manifest, options));
 }

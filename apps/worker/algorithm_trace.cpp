@@ -45,6 +45,8 @@ const char* hatmpi_trace_end() {
     return real(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11);                              \
   }
 
+// A static libmpi has these names already, and nothing can stand in front of them.
+#ifndef HATMPI_STATIC_LIBMPI
 HATMPI_TRACE(allgather_intra_basic_linear, a6)
 HATMPI_TRACE(allgather_intra_bruck, a6)
 HATMPI_TRACE(allgather_intra_k_bruck, a6)
@@ -90,6 +92,7 @@ HATMPI_TRACE(reduce_scatter_intra_basic_recursivehalving, a5)
 HATMPI_TRACE(reduce_scatter_intra_butterfly, a5)
 HATMPI_TRACE(reduce_scatter_intra_nonoverlapping, a5)
 HATMPI_TRACE(reduce_scatter_intra_ring, a5)
+#endif
 
 extern "C" int ucc_collective_post(Word request) {
   // Open MPI may have loaded UCC where RTLD_NEXT does not look.

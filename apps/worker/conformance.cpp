@@ -1,7 +1,5 @@
 #include "conformance.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <stdexcept>
 
@@ -84,7 +82,7 @@ void Conformance::run(const Request& request) {
       if (!where.empty() && !call.on_other_communicators) continue;
       if (++index < request.count("first") || index > request.count("last")) continue;
       if (call.assumed_away && request.count("commutative") != 0) continue;
-      alarm(static_cast<unsigned>(request.count("timeout")));
+      set_watchdog(request.count("timeout"));
       const std::string label = " index=" + std::to_string(index) + " call=" + call.name + where;
       reply("trying" + label);
       const bool right = comm == MPI_COMM_NULL ||

@@ -1,11 +1,7 @@
 #include "inspection.hpp"
 
-#include <unistd.h>
-
-#include <array>
 #include <cstdlib>
 #include <fstream>
-#include <set>
 #include <sstream>
 
 namespace worker {
@@ -46,12 +42,6 @@ bool completes_unreceived(std::vector<char>& data, int from, double patience) {
   return completed != 0;
 }
 
-std::string node_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 }  // namespace
 
 void report_buffering(const Request& request, const Placement& placement) {
@@ -73,7 +63,7 @@ void report_buffering(const Request& request, const Placement& placement) {
     }
   }
   std::string all;
-  for (const auto& text : gather_texts(verdict, 2, MPI_COMM_WORLD)) all += text;
+  for (const Finding& finding : gather_distinct(verdict)) all += finding.what.data();
   reply("result protocols=" + all);
 }
 
@@ -92,11 +82,9 @@ void report_settings(const Request& request) {
   }
   const std::string mine =
       "settings=" + std::to_string(static_cast<std::int64_t>(fingerprint(settings.str()))) +
-      " readable=" + (readable ? "1" : "0") + " host=" + node_name();
-  std::set<std::string> reported;
-  for (const auto& text : gather_texts(mine, 128, MPI_COMM_WORLD)) {
-    if (reported.insert(text.substr(0, text.find(" host="))).second) reply("result " + text);
-  }
+      " readable=" + (readable ? "1" : "0");
+  for (const Finding& finding : gather_distinct(mine))
+    reply("result " + std::string(finding.what.data()) + " host=" + finding.host.data());
 }
 
 }  // namespace worker

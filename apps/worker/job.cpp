@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <fstream>
 #include <functional>
 
@@ -12,6 +13,8 @@ namespace worker {
 namespace {
 
 constexpr int synchronise_tag = 7;
+constexpr int gather_tag = 8;
+constexpr size_t most_findings = 6;
 
 void take_own_core(int index) {
   cpu_set_t allowed;
@@ -26,13 +29,24 @@ void take_own_core(int index) {
   sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
+double reduced(double value, MPI_Op operation, MPI_Comm comm) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, operation, comm, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return value;
+}
+
 // Each node's launcher binds from core 0, so nodes on one kernel would fight over the same cores.
 void spread_over_shared_kernel(int ranks_on_node) {
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
-  const auto boots = gather_texts(boot, 40, MPI_COMM_WORLD);
-  if (boot.empty() || std::count(boots.begin(), boots.end(), boot) <= ranks_on_node) return;
-  take_own_core(static_cast<int>(std::count(boots.begin(), boots.begin() + world_rank(), boot)));
+  const double mine = fingerprint(boot);
+  MPI_Comm kernel = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, static_cast<int>(std::fmod(mine, 2e9)), world_rank(), &kernel);
+  // Among thousands of nodes, two may have drawn the same colour.
+  const bool is_one = reduced(mine, MPI_MAX, kernel) == reduced(mine, MPI_MIN, kernel);
+  if (is_one && !boot.empty() && size_of(kernel) > ranks_on_node) take_own_core(rank_in(kernel));
+  MPI_Comm_free(&kernel);
 }
 
 }  // namespace
@@ -57,8 +71,8 @@ Placement find_placement() {
   placement.local_rank = rank_in(node);
   MPI_Comm_free(&node);
   spread_over_shared_kernel(local_ranks);
-  const auto leaders = gather_texts(placement.local_rank == 0 ? "1" : "", 2, MPI_COMM_WORLD);
-  placement.nodes = static_cast<int>(std::count(leaders.begin(), leaders.end(), "1"));
+  placement.nodes =
+      static_cast<int>(reduced(placement.local_rank == 0 ? 1 : 0, MPI_SUM, MPI_COMM_WORLD));
   placement.node = world_rank() / local_ranks;
   const bool regular = local_ranks * placement.nodes == size_of(MPI_COMM_WORLD) &&
                        world_rank() % local_ranks == placement.local_rank;
@@ -91,23 +105,34 @@ void reduce_max(std::vector<double>& values, MPI_Comm comm) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-double reduce_max(double value, MPI_Comm comm) {
-  std::vector<double> values{value};
-  reduce_max(values, comm);
-  return values[0];
-}
+double reduce_max(double value, MPI_Comm comm) { return reduced(value, MPI_MAX, comm); }
 
-std::vector<std::string> gather_texts(const std::string& text, size_t width, MPI_Comm comm) {
-  std::string mine = text.substr(0, width - 1);
-  mine.resize(width);
-  std::string all(width * size_of(comm), '\0');
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallgather(mine.data(), static_cast<int>(width), MPI_CHAR, all.data(),
-                 static_cast<int>(width), MPI_CHAR, comm, &request);
-  wait_quietly(request);
-  std::vector<std::string> texts;
-  for (size_t start = 0; start < all.size(); start += width) texts.emplace_back(&all[start]);
-  return texts;
+std::vector<Finding> gather_distinct(const std::string& what) {
+  std::array<Finding, most_findings> found{};
+  what.copy(found[0].what.data(), found[0].what.size() - 1);
+  gethostname(found[0].host.data(), found[0].host.size() - 1);
+  const auto is_unused = [](const Finding& finding) { return finding.what[0] == '\0'; };
+  const int rank = world_rank();
+  // Up a binomial tree, so that a rank talks to few others and holds few findings.
+  for (int distance = 1; distance < size_of(MPI_COMM_WORLD); distance *= 2) {
+    if ((rank & distance) != 0) {
+      MPI_Send(found.data(), sizeof found, MPI_BYTE, rank - distance, gather_tag, MPI_COMM_WORLD);
+      return {};
+    }
+    if (rank + distance >= size_of(MPI_COMM_WORLD)) continue;
+    std::array<Finding, most_findings> theirs{};
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Irecv(theirs.data(), sizeof theirs, MPI_BYTE, rank + distance, gather_tag, MPI_COMM_WORLD,
+              &request);
+    wait_quietly(request);
+    for (const Finding& finding : theirs) {
+      auto* place = std::find_if(found.begin(), found.end(), [&](const Finding& known) {
+        return is_unused(known) || known.what == finding.what;
+      });
+      if (place != found.end() && is_unused(*place)) *place = finding;
+    }
+  }
+  return {found.begin(), std::find_if(found.begin(), found.end(), is_unused)};
 }
 
 double fingerprint(const std::string& text) {

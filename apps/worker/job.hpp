@@ -2,11 +2,12 @@
 
 #include <mpi.h>
 
+#include <array>
 #include <string>
 #include <vector>
 
 // Where the ranks are, and the worker's own communication. That avoids blocking collectives, whose
-// algorithms are what is under test.
+// algorithms are what is under test, and Iallgather, which connects all pairs of ranks.
 namespace worker {
 
 struct Placement {
@@ -17,9 +18,12 @@ struct Placement {
   int ranks_per_node = 0;
 
   // Whether a rank is in the communicator that takes `per_node` ranks of each node, up to `ranks`.
+  // They are spread over the node, as the ranks of a job with that many would be.
   bool takes_part(int rank, int ranks, int per_node) const {
+    const int stride = ranks_per_node > per_node ? ranks_per_node / per_node : 1;
     const int local = rank % ranks_per_node;
-    return local < per_node && rank / ranks_per_node * per_node + local < ranks;
+    return local % stride == 0 && local / stride < per_node &&
+           rank / ranks_per_node * per_node + local / stride < ranks;
   }
 };
 
@@ -35,8 +39,14 @@ void wait_quietly(MPI_Request& request);
 void synchronise(MPI_Comm comm);
 void reduce_max(std::vector<double>& values, MPI_Comm comm);
 double reduce_max(double value, MPI_Comm comm);
-// Each rank's text, cut to `width` bytes, on every rank.
-std::vector<std::string> gather_texts(const std::string& text, size_t width, MPI_Comm comm);
+
+struct Finding {
+  std::array<char, 64> what;
+  // Of the first rank that found it.
+  std::array<char, 128> host;
+};
+// On rank 0, the first few texts that differ, in the order of the ranks. Empty ones do not count.
+std::vector<Finding> gather_distinct(const std::string& what);
 // The same on every rank for the same bytes, and small enough to be exact in a double.
 double fingerprint(const std::string& text);
 

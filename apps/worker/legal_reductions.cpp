@@ -51,11 +51,7 @@ class Combination {
         mine_([id = party.id()](int, int i) { return term_of(id, i); }) {
     current = this;
     (how.in_place ? received_ : sent_).fill(mine_);
-    for (int i = 0; i < period; ++i) {
-      totals_[i] = term_of(party.id_of_peer(0), i);
-      for (int peer = 1; peer < party.peers; ++peer)
-        totals_[i] = combined(how.combining, totals_[i], term_of(party.id_of_peer(peer), i));
-    }
+    for (int i = 0; i < period; ++i) totals_[i] = total_of(party, i);
     op_ = how.combining == Combining::sum ? MPI_SUM : MPI_MIN;
     if (is_users()) MPI_Op_create(apply, how.combining == Combining::users_sum ? 1 : 0, &op_);
   }
@@ -81,14 +77,35 @@ class Combination {
   }
 
  private:
-  // Terms repeat, so that the right result takes no longer to work out than the call.
+  // Terms repeat along the buffer and over the ranks, so that the right result takes no longer to
+  // work out than the call.
   static constexpr int period = 251;
+  static constexpr int period_of_ranks = 61;
   static inline const Combination* current = nullptr;
 
   // An odd factor keeps a long chain of maps from collapsing to a constant, and signed and unsigned
   // minima agree below 2^31.
   static std::uint32_t term_of(int id, int index) {
-    return made_up_number(id, 0, index % period) >> 1U | 0x10000U;
+    return made_up_number(id % (2 * period_of_ranks), 0, index % period) >> 1U | 0x10000U;
+  }
+
+  // Over that many peers from the first on, which must be at least one.
+  std::uint32_t total_of_first(const Party& party, int peers, int index) const {
+    std::uint32_t total = term_of(party.id_of_peer(0), index);
+    for (int peer = 1; peer < peers; ++peer)
+      total = combined(how_.combining, total, term_of(party.id_of_peer(peer), index));
+    return total;
+  }
+
+  std::uint32_t total_of(const Party& party, int index) const {
+    const int rounds = (party.peers - 1) / period_of_ranks;
+    std::uint32_t total = total_of_first(party, party.peers - rounds * period_of_ranks, index);
+    std::uint32_t power = total_of_first(party, period_of_ranks, index);
+    for (int left = rounds; left > 0; left /= 2) {
+      if (left % 2 == 1) total = combined(how_.combining, power, total);
+      power = combined(how_.combining, power, power);
+    }
+    return total;
   }
 
   // NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's.

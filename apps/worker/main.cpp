@@ -1,7 +1,4 @@
 // The MPI program that hatmpi launches and steers; request.hpp describes the conversation.
-#include <unistd.h>
-
-#include <array>
 #include <iostream>
 
 #include "collectives.hpp"
@@ -12,17 +9,6 @@
 
 namespace worker {
 namespace {
-
-// "Open MPI v4.1.4, package: ..." gives 4.1.4.
-std::string running_version() {
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
-  int length = 0;
-  MPI_Get_library_version(text.data(), &length);
-  const std::string prefix = "Open MPI v";
-  const std::string all = text.data();
-  return all.rfind(prefix, 0) == 0 ? all.substr(prefix.size(), all.find(',') - prefix.size())
-                                   : "other";
-}
 
 void serve() {
   const Placement placement = find_placement();
@@ -37,10 +23,11 @@ void serve() {
   while (true) {
     const Request request = next_request();
     if (request.verb == "quit") return;
-    // Ends a hung job even when hatmpi is no longer there to do it.
-    alarm(static_cast<unsigned>(request.count("timeout")));
+    set_watchdog(request.count("timeout"));
     if (request.verb == "measure")
       collectives.measure(request);
+    else if (request.verb == "tracing")
+      collectives.report_tracing();
     else if (request.verb == "conform")
       conformance.run(request);
     else if (request.verb == "protocols")
@@ -53,7 +40,7 @@ void serve() {
       report_settings(request);
     else
       throw std::runtime_error("unknown request " + request.verb);
-    alarm(0);
+    set_watchdog(0);
     reply("done");
   }
 }

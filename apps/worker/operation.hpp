@@ -1,48 +1,46 @@
 #pragma once
 
 #include <mpi.h>
+
 #include <cstdint>
+#include <memory>
 #include <string>
-#include <vector>
 
 namespace worker {
 
-// One collective call at one size, with data whose right result is known. Like OSU, reductions sum
-// floats and the rest move bytes, and the root is rank 0. "send" and "isend" are a round trip
-// between two ranks.
+// Something to time, at one size, with data whose right result is known. All operations share their
+// buffers, so only the latest may be used.
 class Operation {
  public:
-  Operation(const std::string& collective, std::int64_t bytes, MPI_Comm comm);
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
+  virtual ~Operation() = default;
 
-  void run(MPI_Comm comm) const { kind_.call(*this, comm); }
+  virtual void run(MPI_Comm comm) const = 0;
   // Runs once on a spoiled receive buffer, and checks this rank's result.
   bool gives_right_result(MPI_Comm comm);
 
- private:
-  // What a rank sends, and how much it receives.
-  enum class Data { floats, one_block, one_block_from_each, one_block_to_and_from_each };
-  struct Kind {
-    Data data;
-    void (*call)(const Operation& op, MPI_Comm comm);
-    bool (*is_right)(const Operation& op);
-  };
+ protected:
+  Operation(std::int64_t bytes, MPI_Comm comm);
 
-  static const Kind& kind_of(const std::string& collective);
-  void ping_pong(MPI_Comm comm, bool blocking) const;
-  bool sums_are_right(size_t first, size_t count) const;
+  virtual bool is_right() const = 0;
+  // A block is `bytes_` long.
+  void reserve(int blocks_to_send, int blocks_to_receive);
+  void fill_block(int block, int from, int to);
   bool block_is_right(int block, int from, int to) const;
-  bool blocks_are_right(int to) const;
-  void fill_block(char* buffer, int block, int from, int to) const;
 
-  const Kind& kind_;
   int rank_;
   int ranks_;
   int bytes_;
-  int floats_;
-  std::vector<int> shares_;
   char* send_ = nullptr;
   char* receive_ = nullptr;
+
+ private:
   size_t receive_bytes_ = 0;
 };
+
+// A collective, or one of the exchanges in exchange.hpp. Ranks are numbered node by node.
+std::unique_ptr<Operation> make_operation(const std::string& name, std::int64_t bytes,
+                                          MPI_Comm comm, int ranks_per_node);
 
 }  // namespace worker

@@ -68,7 +68,8 @@ bool ProtocolBench::connect(const std::string& path, size_t link_count) {
   if (pair_ == MPI_COMM_NULL) return false;
   constexpr std::array thresholds{"", "inf", "0"};
   while (links_.size() < link_count) {
-    links_.push_back(std::make_unique<UcxLink>(pair_, thresholds.at(links_.size())));
+    links_.push_back(
+        std::make_unique<UcxLink>(pair_, placement_.ranks_per_node, thresholds.at(links_.size())));
     Messages small = messages_of(2048);
     for (int i = 0; i < 300; ++i) ping_pong(*links_.back(), small, rank_in(pair_) == 0, true);
     links_.back()->settle();
@@ -96,6 +97,7 @@ void ProtocolBench::measure(const Request& request) {
     trials.emplace_back([&, &used = *link](int iterations) {
       std::vector<double> seconds(iterations);
       for (double& taken : seconds) {
+        note_progress();
         taken =
             windowed ? stream(used, messages, first) : ping_pong(used, messages, first, blocking);
         // Only the rank that starts a round sees all of it.

@@ -1,12 +1,20 @@
 #include "request.hpp"
 
+#include <unistd.h>
+
 #include <array>
+#include <chrono>
 #include <iostream>
 #include <sstream>
 
 #include "job.hpp"
 
 namespace worker {
+namespace {
+
+unsigned watchdog_seconds = 0;
+
+}  // namespace
 
 std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> pieces;
@@ -36,6 +44,21 @@ Request next_request() {
   MPI_Ibcast(buffer.data(), buffer.size(), MPI_CHAR, 0, MPI_COMM_WORLD, &request);
   wait_quietly(request);
   return Request(buffer.data());
+}
+
+void set_watchdog(int seconds) {
+  watchdog_seconds = static_cast<unsigned>(seconds);
+  alarm(watchdog_seconds);
+}
+
+void note_progress() {
+  static auto latest = std::chrono::steady_clock::now();
+  const auto now = std::chrono::steady_clock::now();
+  // Seldom enough not to disturb a timing.
+  if (now - latest < std::chrono::milliseconds(250)) return;
+  latest = now;
+  alarm(watchdog_seconds);
+  reply("progress");
 }
 
 void reply(const std::string& line) {

@@ -6,7 +6,6 @@
 #include <stdexcept>
 
 #include "job.hpp"
-#include "variables.hpp"
 
 namespace worker {
 namespace {
@@ -18,15 +17,18 @@ void require_ok(ucs_status_t status, const std::string& action) {
     throw std::runtime_error("UCX could not " + action + ": " + ucs_status_string(status));
 }
 
-ucp_context_h open_context(const std::string& threshold) {
+ucp_context_h open_context(int ranks_per_node, const std::string& threshold) {
   ucp_config_t* config = nullptr;
   require_ok(ucp_config_read("MPI", nullptr, &config), "read its configuration");
   if (!threshold.empty())
     require_ok(ucp_config_modify(config, "RNDV_THRESH", threshold.c_str()), "set the threshold");
   ucp_params_t params{};
-  params.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS;
+  params.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |
+                      UCP_PARAM_FIELD_ESTIMATED_NUM_PPN;
   params.features = UCP_FEATURE_TAG;
+  // UCX picks its transport and its default threshold by these two.
   params.estimated_num_eps = size_of(MPI_COMM_WORLD);
+  params.estimated_num_ppn = ranks_per_node;
   ucp_context_h context = nullptr;
   const ucs_status_t status = ucp_init(&params, config, &context);
   ucp_config_release(config);
@@ -48,8 +50,10 @@ std::string exchange_addresses(ucp_worker_h worker, MPI_Comm pair) {
 
 }  // namespace
 
-UcxLink::UcxLink(MPI_Comm pair, const std::string& threshold)
-    : pair_(pair), context_(open_context(threshold)) {
+UcxLink::UcxLink(MPI_Comm pair, int ranks_per_node, const std::string& threshold)
+    : pair_(pair),
+      flags_(observe_send_flags(pair)),
+      context_(open_context(ranks_per_node, threshold)) {
   ucp_worker_params_t worker_params{};
   require_ok(ucp_worker_create(context_, &worker_params, &worker_), "create a worker");
   const std::string address = exchange_addresses(worker_, pair);
@@ -57,10 +61,6 @@ UcxLink::UcxLink(MPI_Comm pair, const std::string& threshold)
   endpoint_params.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
   endpoint_params.address = reinterpret_cast<const ucp_address_t*>(address.data());
   require_ok(ucp_ep_create(worker_, &endpoint_params, &endpoint_), "connect");
-#if UCP_API_VERSION >= UCP_VERSION(1, 12)
-  if (read_variable("pml_ucx_multi_send_nb").value_or(0) != 0)
-    isend_flags_ = UCP_OP_ATTR_FLAG_MULTI_SEND;
-#endif
 }
 
 UcxLink::~UcxLink() {
@@ -90,7 +90,7 @@ void UcxLink::track(ucs_status_ptr_t request) {
 
 void UcxLink::send(const char* data, size_t bytes, bool blocking) {
   ucp_request_param_t params{};
-  params.op_attr_mask = blocking ? std::uint32_t{UCP_OP_ATTR_FLAG_FAST_CMPL} : isend_flags_;
+  params.op_attr_mask = blocking ? flags_.blocking : flags_.nonblocking;
   track(ucp_tag_send_nbx(endpoint_, data, bytes, link_tag, &params));
 }
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "send_flags.hpp"
+
 namespace worker {
 
 // A UCX connection of its own between the two ranks of `pair`, set up as Open MPI's UCX pml would.
@@ -13,7 +15,7 @@ namespace worker {
 class UcxLink {
  public:
   // An empty threshold keeps the site's setting.
-  UcxLink(MPI_Comm pair, const std::string& threshold);
+  UcxLink(MPI_Comm pair, int ranks_per_node, const std::string& threshold);
   ~UcxLink();
   UcxLink(const UcxLink&) = delete;
   UcxLink& operator=(const UcxLink&) = delete;
@@ -32,10 +34,10 @@ class UcxLink {
   void track(ucs_status_ptr_t request);
 
   MPI_Comm pair_;
+  SendFlags flags_;
   ucp_context_h context_ = nullptr;
   ucp_worker_h worker_ = nullptr;
   ucp_ep_h endpoint_ = nullptr;
-  std::uint32_t isend_flags_ = 0;
   std::vector<ucs_status_ptr_t> pending_;
 };
 

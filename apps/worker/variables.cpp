@@ -50,6 +50,17 @@ bool write_variable(const std::string& name, int value) {
   return with_variable(name, [&](auto handle) { return MPI_T_cvar_write(handle, &value); });
 }
 
+std::string running_version() {
+  // Such as "Open MPI v4.1.4, package: ...".
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  const std::string prefix = "Open MPI v";
+  const std::string all = text.data();
+  return all.rfind(prefix, 0) == 0 ? all.substr(prefix.size(), all.find(',') - prefix.size())
+                                   : "other";
+}
+
 std::string selected_pml() {
   const auto* header =
       static_cast<const ComponentHeader*>(dlsym(RTLD_DEFAULT, "mca_pml_base_selected_component"));

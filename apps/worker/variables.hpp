@@ -13,6 +13,8 @@ void open_variables();
 std::optional<int> read_variable(const std::string& name);
 // False when Open MPI has no such variable or refuses the value.
 bool write_variable(const std::string& name, int value);
+// Such as "4.1.4", or "other" for an MPI that is not Open MPI.
+std::string running_version();
 // "ucx", "ob1", "cm", or "unknown".
 std::string selected_pml();
 

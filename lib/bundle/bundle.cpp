@@ -43,8 +43,8 @@ FileSet job_files(const Manifest& manifest, const RuleSet& rules, Dialect dialec
   FileSet files{{rules_file, checked_rules(rules, dialect)},
                 {guard_file, guard_script(tuning, settings)}};
   if (const HanRules han = han_rules(tuning); !han.empty()) {
-    files[han_rules_file] = write_han_rules(han);
-    if (read_han_rules(files[han_rules_file]) != han)
+    files[han_rules_file] = write_han_rules(han, openmpi_of(tuning.machine));
+    if (read_han_rules(files[han_rules_file], openmpi_of(tuning.machine)) != han)
       throw RunError("han's rules did not read back as written, so nothing was changed");
   }
   for (const auto& name : settings.to_forward) files[forward_file] += "-x " + name + "\n";
@@ -75,7 +75,8 @@ FileSet manifest_files(const Manifest& manifest) {
 FolderUpdate render_bundle(Manifest& manifest, bool is_working_copy) {
   const Tuning& tuning = manifest.tuning;
   const RuleSet rules = rules_to_write(tuning);
-  const Dialect dialect = dialect_for(openmpi_of(tuning.machine), rules);
+  const Dialect dialect = dialect_for(openmpi_of(tuning.machine), rules,
+                                      tuning.machine.stack.alltoall_max_requests.has_value());
   const FileSet for_jobs = job_files(manifest, rules, dialect);
   std::string digests;
   for (const auto& [name, content] : for_jobs) digests += name + sha256(content);

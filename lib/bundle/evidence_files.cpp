@@ -26,8 +26,8 @@ FileSet evidence_files(const Dataset& dataset) {
   }
   auto protocols = dataset.protocols;
   std::sort(protocols.begin(), protocols.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.path, a.send, a.bytes, a.protocol, a.time_us) <
-           std::tie(b.path, b.send, b.bytes, b.protocol, b.time_us);
+    return std::tie(a.job, a.path, a.send, a.bytes, a.protocol, a.time_us) <
+           std::tie(b.job, b.path, b.send, b.bytes, b.protocol, b.time_us);
   });
   FileSet files;
   if (!rows.empty()) files[collective_evidence] = measurements_header() + measurement_lines(rows);

@@ -19,7 +19,8 @@ refuse() {
 }
 require() {
   case $3 in
-    '' | "$2" | "$2"[!0-9]*) ;;
+    "$2" | "$2"[!0-9]*) ;;
+    '') [ -z "$4" ] || refuse "the version of $1 is unknown without $4 on the PATH; load the MPI module first" ;;
     *) refuse "the bundle is for $1 $2 and this is $1 $3" ;;
   esac
 }
@@ -38,13 +39,15 @@ std::string version_checks(const Tuning& tuning, Dialect dialect) {
   };
   // Request limits came in the middle of a series, and an older release would drop the whole file.
   std::string text = fmt::format(
-      "require 'Open MPI' {} \"$(ompi_info --version 2>/dev/null | sed -n '1s/^Open MPI v//p')\"\n",
+      "require 'Open MPI' {} \"$(ompi_info --version 2>/dev/null | sed -n '1s/^Open MPI v//p')\" "
+      "ompi_info\n",
       dialect == Dialect::classic_v2 ? to_string(openmpi) : series(openmpi));
   if (const auto ucx = ucx_of(tuning.machine)) {
     text += fmt::format(
         "require UCX {} \"$(\"$(openmpi_ucx_info)\" -v 2>/dev/null | sed -n "
-        "'1s/^[^0-9]*\\([0-9.]*\\).*/\\1/p')\"\n",
-        series(*ucx));
+        "'1s/^[^0-9]*\\([0-9.]*\\).*/\\1/p')\" {}\n",
+        // Only a threshold depends on UCX's version, and one that it cannot parse aborts every job.
+        series(*ucx), tuning.thresholds.live ? "ucx_info" : "''");
   }
   return text;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "decide/candidates.hpp"
 #include "machine/site_defaults.hpp"
 
 namespace hatmpi {
@@ -42,12 +43,25 @@ bool site_uses_ucc(const Tuning& tuning) {
 ByRanksAndKey<bool> served_by_ucc(const Tuning& tuning, Collective collective) {
   const bool by_default =
       site_uses_ucc(tuning) && contains(tuning.machine.stack.ucc_collectives, name_of(collective));
+  if (!can_steer_ucc(tuning.machine, collective)) return {{1, {{0, by_default}}}};
   return spread_out(tuning.collectives.at(collective), scales_with_ranks(collective), by_default,
                     [&](const Decision& decision) {
                       const bool stays =
                           decision.choice.is_default() || tuning.blocked_by(collective, decision);
                       return stays ? by_default : decision.choice.component == Component::ucc;
                     });
+}
+
+// Not on one node, with one rank per node, or where han gives up uneven nodes by itself. A block of
+// several counts was judged by an uneven one, so han keeps the even ones in it.
+bool was_compared_with_han(const Layout& layout, Collective collective, const RankBlock& block) {
+  const auto& densities = layout.ranks_per_node;
+  return std::any_of(densities.begin(), densities.end(), [&](int per_node) {
+    const bool is_even = block.min_ranks == block.max_ranks && block.min_ranks % per_node == 0;
+    return per_node > 1 && block.min_ranks > per_node &&
+           block.min_ranks <= per_node * layout.nodes &&
+           (is_even || !facts_of(collective).han_needs_even_nodes);
+  });
 }
 
 template <typename Map>
@@ -66,30 +80,37 @@ RuleSet tuned_rules(const Tuning& tuning) {
                    [&](const Decision& decision) { return rule_for(collective, decision.choice); });
     if (!is_uniform(table)) rules[collective] = std::move(table);
   }
-  return overlay(rules, tuning.machine.site_rules);
+  RuleSet carried = tuning.machine.site_rules;
+  for (auto& [collective, blocks] : carried) {
+    if (!keeps_forced_algorithm(tuning.machine, collective)) continue;
+    for (auto& block : blocks) {
+      for (auto& entry : block.second)
+        entry.second = entry.second.max_requests > 0 ? Rule{} : entry.second;
+    }
+  }
+  return overlay(rules, carried);
 }
 
 HanRules han_rules(const Tuning& tuning) {
-  HanRules rules;
+  const HanRules& sites = tuning.machine.site_han_rules;
+  HanRules rules = sites;
+  const auto is_open = [](const std::string& target) { return target.empty(); };
+  bool hands_over = false;
   for (const auto& [collective, blocks] : tuning.collectives) {
-    // Decisions made on one node, or with one rank per node, were never compared with han.
     std::vector<RankBlock> compared;
     for (const auto& block : blocks) {
-      const auto& layouts = tuning.layout.ranks_per_node;
-      if (std::any_of(layouts.begin(), layouts.end(), [&](int per_node) {
-            return per_node > 1 && block.min_ranks > per_node &&
-                   block.min_ranks <= per_node * tuning.layout.nodes;
-          })) {
-        compared.push_back(block);
-      }
+      if (was_compared_with_han(tuning.layout, collective, block)) compared.push_back(block);
     }
-    auto table = spread_out(compared, false, Component::han, [](const Decision& decision) {
-      return decision.choice.component == Component::tuned ? Component::tuned : Component::han;
+    const HanTable ours = spread_out(compared, false, std::string(), [](const Decision& decision) {
+      return decision.choice.component == Component::tuned ? "tuned" : "";
     });
-    if (han_serves(tuning.machine, collective) && !is_uniform(table))
-      rules[collective] = std::move(table);
+    if (!han_serves(tuning.machine, collective) || is_uniform(ours)) continue;
+    hands_over = true;
+    const HanTable otherwise =
+        overlay(global_han_table(sites, collective), {{1, {{0, "han"}}}}, is_open);
+    rules[collective][HanLevel::global_communicator] = overlay(ours, otherwise, is_open);
   }
-  return rules;
+  return hands_over ? rules : HanRules{};
 }
 
 std::string ucc_exclusions(const Tuning& tuning) {
@@ -101,13 +122,15 @@ std::string ucc_exclusions(const Tuning& tuning) {
       for (auto rule = block->second.begin(); rule != block->second.end(); ++rule) {
         if (rule->second) continue;
         // UCC keeps both ends of a size range that is cut out, and drops both ends of a team range.
-        ranges.push_back(fmt::format("{}:{}-{}:[{}-{}]:0", name_of(entry.first),
+        ranges.push_back(fmt::format("{}:host:{}-{}:[{}-{}]:0", name_of(entry.first),
                                      std::max<Bytes>(rule->first - 1, 0),
                                      upper_bound_text(block->second, rule, 0), block->first,
                                      upper_bound_text(table, block, 1)));
       }
     }
   }
+  const Text& sites = tuning.machine.stack.ucc_tune;
+  if (sites && !ranges.empty()) ranges.insert(ranges.begin(), *sites);
   return join(ranges, "#");
 }
 

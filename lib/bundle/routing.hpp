@@ -9,9 +9,11 @@ namespace hatmpi {
 // For coll/tuned: fenced by default blocks, keyed as Open MPI keys each collective, and with the
 // site's own rules wherever the default stays.
 RuleSet tuned_rules(const Tuning& tuning);
-// Hands tuned exactly the ranges that have a rule; han keeps everything else. Empty without han.
+// Hands tuned exactly the ranges that have a rule; everything else goes where the site sends it.
+// Empty when nothing is handed over.
 HanRules han_rules(const Tuning& tuning);
-// UCC's score string, which switches it off in the ranges that it is not to serve.
+// UCC's score string, which switches it off for the host buffers that it is not to serve. It
+// begins with the site's own.
 std::string ucc_exclusions(const Tuning& tuning);
 // The collectives for which a bundle has to turn UCC on.
 Strings ucc_additions(const Tuning& tuning);

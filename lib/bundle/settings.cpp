@@ -35,8 +35,11 @@ Settings settings_for(const Tuning& tuning, const fs::path& home, const fs::path
   set("coll_tuned_use_dynamic_rules", "1");
   set("coll_tuned_dynamic_rules_filename", (job_files / rules_file).string());
   // On Open MPI 5 a forced algorithm beats the rules, which now carry it instead.
-  for (const auto& name : tuning.machine.stack.forced)
-    set("coll_tuned_" + name + "_algorithm", "0");
+  for (const auto& name : tuning.machine.stack.forced) {
+    const auto collective = from_name<Collective>(name);
+    if (!collective || !keeps_forced_algorithm(tuning.machine, *collective))
+      set("coll_tuned_" + name + "_algorithm", "0");
+  }
   if (!han_rules(tuning).empty()) {
     set("coll_han_use_dynamic_file_rules", "1");
     set("coll_han_dynamic_rules_filename", (job_files / han_rules_file).string());

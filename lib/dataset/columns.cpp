@@ -24,6 +24,25 @@ Cell cell_in(const CsvRow& row) {
   return cell;
 }
 
+Shape job_in(const CsvRow& row) {
+  const auto nodes = static_cast<int>(row.integer("nodes", 1, max_ranks));
+  return {nodes * static_cast<int>(row.integer("ranks_per_node", 1, max_ranks / nodes)), nodes};
+}
+
+double time_in(const CsvRow& row, const std::string& column) {
+  return row.number(column, 1e-6, 1e12);
+}
+
+std::string label_in(const CsvRow& row, const std::string& column) {
+  const std::string label = lower(row.text(column));
+  // It is written back to CSV, where a spreadsheet must not take it for a formula.
+  if (label.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789:/_ ") != std::string::npos) {
+    row.fail(column + " is " + cite(row.text(column)) +
+             "; expected 'default' or, say, 'intra:65536/inter:16384'");
+  }
+  return label;
+}
+
 Choice choice_in(const CsvRow& row, Collective collective) {
   const auto choice =
       parse_choice(collective, row.text("algorithm"),

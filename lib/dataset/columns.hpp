@@ -13,6 +13,11 @@ CsvColumns with_parameter_columns(CsvColumns columns);
 // Zero when the cell is empty.
 int count_in(const CsvRow& row, const std::string& column);
 Cell cell_in(const CsvRow& row);
+// From the columns nodes and ranks_per_node.
+Shape job_in(const CsvRow& row);
+double time_in(const CsvRow& row, const std::string& column = "time_us");
+// The label of launch-time settings.
+std::string label_in(const CsvRow& row, const std::string& column);
 Choice choice_in(const CsvRow& row, Collective collective);
 
 CsvFields choice_fields(Collective collective, const Choice& choice);

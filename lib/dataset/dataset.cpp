@@ -29,6 +29,11 @@ Dataset merge(const std::vector<Dataset>& datasets) {
       launches = std::max(launches, row.launch);
       merged.measurements.push_back(std::move(row));
     }
+    for (TrafficTiming row : dataset.traffic) {
+      row.launch += earlier_launches;
+      launches = std::max(launches, row.launch);
+      merged.traffic.push_back(std::move(row));
+    }
     append(merged.protocols, dataset.protocols);
     append(merged.withdrawals, dataset.withdrawals);
   }
@@ -80,6 +85,18 @@ std::optional<Layout> layout_of(const Dataset& dataset) {
     }
   }
   return layout;
+}
+
+std::optional<Layout> layout_of(const std::vector<ProtocolMeasurement>& protocols) {
+  std::set<int> densities;
+  int nodes = 0;
+  for (const auto& row : protocols) {
+    if (!row.job) continue;
+    densities.insert(row.job->ranks_per_node());
+    nodes = std::max(nodes, row.job->nodes);
+  }
+  if (densities.empty()) return std::nullopt;
+  return Layout{nodes, {densities.begin(), densities.end()}};
 }
 
 }  // namespace hatmpi

@@ -7,7 +7,7 @@
 #include "machine/machine.hpp"
 #include "openmpi/cell.hpp"
 #include "openmpi/choice.hpp"
-#include "settings/thresholds.hpp"
+#include "settings/traffic.hpp"
 
 namespace hatmpi {
 
@@ -56,6 +56,20 @@ struct ProtocolMeasurement {
   std::optional<double> spread;
   // The first size that goes by rendezvous by default, where it was observed.
   std::optional<Bytes> default_threshold;
+  // The job whose endpoints and ranks per node UCX was told of, where that is known.
+  std::optional<Shape> job;
+};
+
+// A row of traffic.csv: a real job's time under launch-time settings.
+struct TrafficTiming {
+  TrafficPoint point;
+  // Their label, or "default".
+  std::string settings;
+  int launch = 0;
+  // Unset when the job hung, died or gave a wrong result.
+  std::optional<double> time_us;
+  // The time of empty messages beside it, which shows the launch's luck.
+  double control_us = 1;
 };
 
 enum class Setting { rule, threshold, hcoll };
@@ -86,6 +100,7 @@ struct Dataset {
   std::vector<Measurement> measurements;
   std::vector<ProtocolMeasurement> protocols;
   std::vector<Withdrawal> withdrawals;
+  std::vector<TrafficTiming> traffic;
 };
 
 // The latest of that setting, or null.
@@ -96,5 +111,7 @@ Dataset merge(const std::vector<Dataset>& datasets);
 std::vector<int> layouts_in(const std::vector<Measurement>& measurements);
 // The jobs that a dataset speaks for; nothing when it has no collective rows.
 std::optional<Layout> layout_of(const Dataset& dataset);
+// The jobs in which eager and rendezvous were compared; nothing when the rows do not say.
+std::optional<Layout> layout_of(const std::vector<ProtocolMeasurement>& protocols);
 
 }  // namespace hatmpi

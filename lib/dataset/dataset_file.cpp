@@ -1,6 +1,7 @@
 #include "dataset/dataset_file.hpp"
 
 #include "dataset/columns.hpp"
+#include "dataset/traffic_file.hpp"
 #include "dataset/verdicts_file.hpp"
 #include "machine/machine_file.hpp"
 #include "support/csv.hpp"
@@ -20,10 +21,8 @@ CsvColumns measurement_columns() {
 
 CsvColumns protocol_columns() {
   return {{"path", "send", "protocol", "bytes", "time_us", "samples"},
-          {"spread", "default_threshold"}};
+          {"spread", "default_threshold", "nodes", "ranks_per_node"}};
 }
-
-double time_in(const CsvRow& row) { return row.number("time_us", 1e-6, 1e12); }
 
 std::optional<double> spread_in(const CsvRow& row) {
   return row.has("spread") ? std::optional(row.number("spread", 0, 1000)) : std::nullopt;
@@ -42,13 +41,7 @@ Measurement measurement_in(const CsvRow& row) {
   result.launch = count_in(row, "launch");
   result.batch = count_in(row, "batch");
   result.spread = spread_in(row);
-  result.threshold = row.text("threshold");
-  // It is written back to CSV, where a spreadsheet must not take it for a formula.
-  if (lower(result.threshold).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789:/_ ") !=
-      std::string::npos) {
-    row.fail("threshold is " + cite(result.threshold) +
-             "; expected 'default' or, say, 'intra:65536/inter:16384'");
-  }
+  result.threshold = label_in(row, "threshold");
   if (row.has("component")) result.component = row.one_of<Component>("component");
   result.layout = count_in(row, "layout");
   return result;
@@ -77,6 +70,7 @@ std::vector<ProtocolMeasurement> parse_protocols(std::string_view text, const st
     if (row.has("default_threshold")) {
       rows.back().default_threshold = row.integer("default_threshold", 0, max_message_bytes);
     }
+    if (row.has("nodes") || row.has("ranks_per_node")) rows.back().job = job_in(row);
   });
   return rows;
 }
@@ -95,6 +89,7 @@ Dataset load_dataset(const fs::path& folder) {
     dataset.measurements = parse_measurements(read_text(rows, max_csv_bytes), rows.string());
   }
   dataset.withdrawals = load_withdrawals(folder);
+  dataset.traffic = load_traffic(folder);
   return dataset;
 }
 
@@ -136,10 +131,11 @@ std::string measurement_lines(std::span<const Measurement> rows) {
 std::string protocols_text(const std::vector<ProtocolMeasurement>& rows) {
   std::string text = protocol_columns().header();
   for (const auto& row : rows) {
-    text += fmt::format("{},{},{},{},{:.10g},{},{},{}\n", name_of(row.path), name_of(row.send),
-                        name_of(row.protocol), row.bytes, row.time_us, row.samples,
-                        spread_text(row.spread),
-                        row.default_threshold ? std::to_string(*row.default_threshold) : "");
+    text += fmt::format(
+        "{},{},{},{},{:.10g},{},{},{},{}\n", name_of(row.path), name_of(row.send),
+        name_of(row.protocol), row.bytes, row.time_us, row.samples, spread_text(row.spread),
+        row.default_threshold ? std::to_string(*row.default_threshold) : "",
+        row.job ? fmt::format("{},{}", row.job->nodes, row.job->ranks_per_node()) : ",");
   }
   return text;
 }
@@ -149,6 +145,7 @@ FileSet dataset_files(const Dataset& dataset) {
       {machine_file, to_yaml(machine_document(dataset.machine))},
       {measurements_file, measurements_header() + measurement_lines(dataset.measurements)}};
   if (!dataset.protocols.empty()) files[thresholds_file] = protocols_text(dataset.protocols);
+  if (!dataset.traffic.empty()) files[traffic_file] = traffic_text(dataset.traffic);
   return files;
 }
 

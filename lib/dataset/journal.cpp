@@ -2,6 +2,7 @@
 
 #include "dataset/columns.hpp"
 #include "dataset/dataset_file.hpp"
+#include "dataset/traffic_file.hpp"
 #include "dataset/verdicts_file.hpp"
 #include "machine/differences.hpp"
 #include "machine/machine_file.hpp"
@@ -77,6 +78,7 @@ void Journal::resume(const Machine& machine) {
     dataset_.protocols = parse_protocols(read_text(protocols, max_csv_bytes), protocols.string());
   }
   dataset_.withdrawals = load_withdrawals(folder_);
+  dataset_.traffic = load_traffic(folder_);
   failures_ = load_failures(folder_ / failures_file);
   if (torn) replace_file(path, text);
   if (!text.starts_with(header)) {
@@ -94,6 +96,7 @@ void Journal::resume(const Machine& machine) {
 int Journal::next_launch() const {
   int last = 0;
   for (const auto& row : dataset_.measurements) last = std::max(last, row.launch);
+  for (const auto& row : dataset_.traffic) last = std::max(last, row.launch);
   return last + 1;
 }
 
@@ -105,6 +108,11 @@ void Journal::record(const std::vector<Measurement>& rows) {
 void Journal::record(const std::vector<ProtocolMeasurement>& rows) {
   append(dataset_.protocols, rows);
   replace_file(folder_ / thresholds_file, protocols_text(dataset_.protocols));
+}
+
+void Journal::record(const std::vector<TrafficTiming>& rows) {
+  append(dataset_.traffic, rows);
+  replace_file(folder_ / traffic_file, traffic_text(dataset_.traffic));
 }
 
 void Journal::record(const Failure& failure) {

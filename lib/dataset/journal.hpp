@@ -28,6 +28,7 @@ class Journal {
 
   void record(const std::vector<Measurement>& rows);
   void record(const std::vector<ProtocolMeasurement>& rows);
+  void record(const std::vector<TrafficTiming>& rows);
   void record(const Failure& failure);
 
  private:

@@ -43,9 +43,17 @@ Bytes inferred_threshold(const ProtocolCurve& curve,
 }  // namespace
 
 ProtocolCurves protocol_curves(const std::vector<ProtocolMeasurement>& rows) {
+  std::optional<Shape> largest;
+  for (const auto& row : rows) largest = std::max(largest, row.job);
+  return protocol_curves(rows, largest);
+}
+
+ProtocolCurves protocol_curves(const std::vector<ProtocolMeasurement>& rows,
+                               const std::optional<Shape>& job) {
   std::map<std::pair<Path, Send>, std::map<Bytes, ProtocolSamples>> samples;
   std::map<std::pair<Path, Send>, Bytes> observed;
   for (const auto& row : rows) {
+    if (row.job != job) continue;
     ProtocolSamples& entry = samples[{row.path, row.send}][row.bytes];
     entry.times[row.protocol].push_back(row.time_us);
     if (row.default_threshold) observed[{row.path, row.send}] = *row.default_threshold;

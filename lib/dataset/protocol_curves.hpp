@@ -28,6 +28,9 @@ using ProtocolCurves = std::map<std::pair<Path, Send>, ProtocolCurve>;
 
 // Sizes that have both protocols. A default threshold that was not observed is placed where the
 // default rows follow the two curves best.
+ProtocolCurves protocol_curves(const std::vector<ProtocolMeasurement>& rows,
+                               const std::optional<Shape>& job);
+// Those of the largest job.
 ProtocolCurves protocol_curves(const std::vector<ProtocolMeasurement>& rows);
 
 }  // namespace hatmpi

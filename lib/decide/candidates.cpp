@@ -5,9 +5,40 @@
 
 namespace hatmpi {
 
+namespace {
+
+// UCC rejects a whole score string in which two ranges overlap, so ours cannot join the site's for
+// the same collective and memory.
+bool site_scores(const Machine& machine, Collective collective) {
+  const std::string text = lower(machine.stack.ucc_tune.value_or(""));
+  if (text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-:,#@[]") != std::string::npos)
+    return true;
+  const Strings entries = split(text, "#");
+  return std::any_of(entries.begin(), entries.end(), [&](const std::string& entry) {
+    const Strings words = split(entry, ":,");
+    const auto names_any = [&](const auto& is_one) {
+      return std::any_of(words.begin(), words.end(), is_one);
+    };
+    const bool names_collectives = names_any([](const std::string& word) {
+      return from_name<Collective>(word) || word.starts_with("fan") || word == "reduce_scatterv";
+    });
+    const bool names_devices = names_any([](const std::string& word) {
+      return word.starts_with("cuda") || word.starts_with("rocm");
+    });
+    return (!names_collectives || contains(words, name_of(collective))) &&
+           (!names_devices || contains(words, "host"));
+  });
+}
+
+}  // namespace
+
 bool can_steer_ucc(const Machine& machine, Collective collective) {
-  return openmpi_of(machine) >= openmpi_5 && facts_of(collective).ucc_takes_ranges &&
-         contains(machine.stack.ucc_collectives, name_of(collective));
+  const bool in_use = contains(coll_components(machine), "ucc");
+  // Turning UCC on would hand it the device buffers too, which nobody has measured.
+  if (!in_use && machine.gpu.count > 0) return false;
+  return openmpi_of(machine) >= openmpi_with_ucc && facts_of(collective).ucc_takes_ranges &&
+         contains(machine.stack.ucc_collectives, name_of(collective)) &&
+         !site_scores(machine, collective);
 }
 
 std::vector<Choice> measurable_choices(const Machine& machine, const Cell& cell) {
@@ -18,11 +49,11 @@ std::vector<Choice> measurable_choices(const Machine& machine, const Cell& cell)
       choices.push_back(choice);
   }
   if (!can_steer_ucc(machine, cell.collective)) return choices;
-  if (component_in_charge(machine, cell.collective, cell.shape) != Component::ucc) {
+  if (component_in_charge(machine, cell) != Component::ucc) {
     if (hazard_of(cell.collective, {Component::ucc}, openmpi_of(machine)) == Hazard::none)
       choices.push_back({Component::ucc});
-  } else if (han_serves(machine, cell.collective) && cell.shape.nodes > 1 &&
-             cell.shape.ranks > cell.shape.nodes) {
+  } else if (han_takes(machine, cell.collective, cell.shape) &&
+             handed_to(machine.site_han_rules, cell) == Component::han) {
     choices.push_back({Component::han});
   }
   return choices;

@@ -54,6 +54,21 @@ void note_threshold_mismatch(const Dataset& dataset, Tuning& tuning) {
   }
 }
 
+void note_threshold_layout(const Dataset& dataset, Tuning& tuning) {
+  if (!tuning.thresholds.live || tuning.thresholds.origin != Origin::measured) return;
+  const auto measured = layout_of(dataset.protocols);
+  if (!measured) {
+    tuning.notes.emplace_back(
+        "the threshold rests on two idle ranks, and its rows do not say for which layout; verify "
+        "this bundle");
+  } else if (measured->nodes < tuning.layout.nodes) {
+    tuning.notes.push_back(
+        fmt::format("the threshold was chosen on {} node(s), and UCX's default and transport can "
+                    "differ on {}; verify this bundle there",
+                    measured->nodes, tuning.layout.nodes));
+  }
+}
+
 }  // namespace
 
 Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& options) {
@@ -69,10 +84,19 @@ Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& o
         decide_collective(posterior, collective, options, tuning.notes);
   }
   for (const auto& withdrawal : dataset.withdrawals) withdraw(tuning, withdrawal);
-  tuning.replaces_hcoll = contains(coll_components(dataset.machine), "hcoll") &&
+  // hcoll would lose the device buffers too.
+  const bool has_gpus = dataset.machine.gpu.count > 0;
+  tuning.replaces_hcoll = contains(coll_components(dataset.machine), "hcoll") && !has_gpus &&
                           withdrawal_of(dataset.withdrawals, Setting::hcoll) == nullptr &&
                           loses_nothing_without_hcoll(posterior, tuning);
+  if (has_gpus && tuning.changes_any_rule()) {
+    tuning.notes.emplace_back(
+        "the nodes have GPUs, and tuned's rules were measured or predicted on host buffers only; "
+        "device buffers stay with UCC or hcoll where those serve them, and otherwise follow the "
+        "rules");
+  }
   note_threshold_mismatch(dataset, tuning);
+  note_threshold_layout(dataset, tuning);
   return tuning;
 }
 

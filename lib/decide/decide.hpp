@@ -28,6 +28,9 @@ struct TuningOptions {
   Strings notes;
 };
 
+// The limits that the machine and the options set together.
+ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options);
+// Where the dataset knows in which jobs it compared the protocols, only a race's winner is set.
 ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
                                     const TuningOptions& options);
 std::vector<RankBlock> decide_collective(Posterior& posterior, Collective collective,

@@ -1,6 +1,8 @@
 #include <cmath>
+#include <set>
 
 #include "decide/decide.hpp"
+#include "decide/threshold_entrants.hpp"
 #include "numerics/statistics.hpp"
 #include "support/error.hpp"
 
@@ -14,6 +16,10 @@ std::string reason_to_hold_back(const Model& model, const Machine& machine,
     return fmt::format("Open MPI uses the {} pml here, not UCX, so the threshold would do nothing",
                        *machine.stack.pml);
   }
+  if (!machine.stack.ucx_outranked_by.empty()) {
+    return "the site sets MPI_UCX_RNDV_THRESH or MPI_UCX_RNDV_SEND_NBR_THRESH, which outrank a "
+           "bundle's threshold";
+  }
   if (machine.gpu.count > 0 && !options.thresholds.on_gpu_nodes) {
     return "the nodes have GPUs and only host buffers were measured; --gpu-thresholds sets it "
            "anyway";
@@ -26,7 +32,59 @@ std::string reason_to_hold_back(const Model& model, const Machine& machine,
       machine.fabric.kind ? name_of(*machine.fabric.kind) : "this fabric");
 }
 
+std::string describe_layout(const Layout& layout) {
+  return fmt::format("{} node(s) of {} ranks", layout.nodes,
+                     fmt::join(layout.ranks_per_node, " and "));
+}
+
+std::string why_none_won(const Thresholds& best, const RaceResult& result) {
+  if (result.showing == Showing::fails) return fmt::format("jobs failed under {}", best.label());
+  if (result.showing == Showing::ties)
+    return fmt::format(
+        "no value clearly beats the default in real jobs; the best, {}, ran at {:.2f}x",
+        best.label(), result.speedup);
+  return fmt::format(
+      "no value gains in real jobs without losing somewhere; under the best, {}, {} ran at {:.2f}x",
+      best.label(), describe(result.worst), result.worst_speedup);
+}
+
+// Returns why no value is set, or nothing when one is.
+std::string choose_by_races(const Dataset& dataset, const std::vector<Shape>& jobs,
+                            const ThresholdLimits& limits, ThresholdDecision& decision) {
+  std::set<std::string> labels;
+  for (const auto& row : dataset.traffic) labels.insert(row.settings);
+  Thresholds best;
+  RaceResult best_result;
+  for (const auto& label : labels) {
+    const auto values = Thresholds::from_label(label);
+    if (!values || !limits.allow(*values)) continue;
+    const RaceResult result =
+        race_result(dataset.traffic, threshold_entrant(*values, dataset.protocols, jobs, limits));
+    if (std::tie(result.showing, result.speedup) >
+        std::tie(best_result.showing, best_result.speedup))
+      std::tie(best, best_result) = std::tie(*values, result);
+  }
+  if (best_result.showing == Showing::untried) {
+    return decision.values.any() ? "two idle ranks gain from it, but it was not tried in real "
+                                   "jobs; a new dataset with a larger --budget would try it"
+                                 : "";
+  }
+  const bool wins = best_result.showing == Showing::wins;
+  decision.values = wins ? best : Thresholds{};
+  if (!wins) return why_none_won(best, best_result);
+  decision.speedup = best_result.speedup;
+  return {};
+}
+
 }  // namespace
+
+ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options) {
+  ThresholdLimits limits = limits_of(machine, options.layout.densest());
+  limits.floor = options.thresholds.floor;
+  limits.cap = options.thresholds.cap.value_or(limits.cap);
+  limits.weights = options.thresholds.weights;
+  return limits;
+}
 
 ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
                                     const TuningOptions& options) {
@@ -36,37 +94,45 @@ ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
     decision.reason = "--no-threshold was given";
     return decision;
   }
-  ProtocolCurves curves = protocol_curves(dataset.protocols);
+  const std::vector<Shape> jobs = jobs_that_speak_for(options.layout, dataset.protocols);
+  ProtocolCurves curves = jobs.empty() ? protocol_curves(dataset.protocols)
+                                       : protocol_curves(dataset.protocols, jobs[0]);
   const Origin origin = curves.empty() ? Origin::predicted : Origin::measured;
   if (curves.empty())
     curves = model.thresholds_for(machine).predict(machine, paths_of(options.layout));
-  ThresholdLimits limits = limits_of(machine, options.layout.densest());
-  limits.floor = options.thresholds.floor;
-  limits.cap = options.thresholds.cap.value_or(limits.cap);
-  limits.weights = options.thresholds.weights;
+  const ThresholdLimits limits = limits_of(machine, options);
   for (const auto& [key, curve] : curves) {
     if (key.second != Send::windowed) decision.defaults[key] = curve.default_threshold;
   }
   // A floor above the cap leaves no value that respects both.
   if (limits.floor <= limits.cap) decision.values = choose_thresholds(curves, limits);
+  if (decision.values.any())
+    decision.speedup = std::exp(mean(threshold_gains(curves, decision.values)));
+
+  std::string doubt;
+  if (!jobs.empty()) {
+    doubt = choose_by_races(dataset, jobs, limits, decision);
+  } else if (const auto measured = layout_of(dataset.protocols)) {
+    doubt = fmt::format("it was measured on {}, and UCX behaves differently on {}",
+                        describe_layout(*measured), describe_layout(options.layout));
+  } else if (origin == Origin::predicted && !dataset.measurements.empty() &&
+             decision.values.any()) {
+    // Collectives that were timed under the default threshold say nothing about another.
+    doubt = "the collectives were measured under the default threshold";
+  }
   decision.reason = reason_to_hold_back(model, machine, options, origin);
-  if (!decision.values.any()) {
-    if (decision.reason.empty()) {
-      decision.reason = curves.empty()
-                            ? "it was not measured, and the model has no threshold data"
-                            : fmt::format("no value from {} to {} beats the default",
-                                          format_bytes(limits.floor), format_bytes(limits.cap));
-    }
-    return decision;
+  if (decision.reason.empty() && (options.rules.trust != Trust::all || !decision.values.any()))
+    decision.reason = doubt;
+  decision.speedup = decision.values.any() ? round_to_digits(decision.speedup, 3) : 1;
+  if (decision.values.any()) {
+    decision.origin = origin;
+    decision.live = decision.reason.empty();
+  } else if (decision.reason.empty()) {
+    decision.reason = curves.empty()
+                          ? "it was not measured, and the model has no threshold data"
+                          : fmt::format("no value from {} to {} beats the default",
+                                        format_bytes(limits.floor), format_bytes(limits.cap));
   }
-  decision.origin = origin;
-  decision.speedup = round_to_digits(std::exp(mean(threshold_gains(curves, decision.values))), 3);
-  // Collectives that were timed under the default threshold say nothing about another.
-  if (decision.reason.empty() && origin == Origin::predicted && !dataset.measurements.empty() &&
-      options.rules.trust != Trust::all) {
-    decision.reason = "the collectives were measured under the default threshold";
-  }
-  decision.live = decision.reason.empty();
   return decision;
 }
 

@@ -129,7 +129,7 @@ class GainEstimator {
   Reason reason_to_distrust(const Cell& cell) const {
     const Reason reason = posterior_.model().reason_to_distrust(posterior_.machine(), cell);
     if (reason != Reason::none) return reason;
-    return component_in_charge(posterior_.machine(), cell.collective, cell.shape) == Component::han
+    return component_in_charge(posterior_.machine(), cell) == Component::han
                ? Reason::unknown_default
                : reason;
   }

@@ -25,15 +25,9 @@ void for_each_change(const ProtocolCurve& curve, std::optional<Bytes> threshold,
   }
 }
 
-double weight_at(const ThresholdLimits& limits, std::pair<Path, Send> key, Bytes bytes) {
-  if (limits.weights.empty()) return 1;
-  const auto found = limits.weights.find(key);
-  return found != limits.weights.end() ? entry_covering(found->second, bytes) : 0;
-}
-
-// Nothing when the setting loses somewhere.
+// Nothing when the setting loses for some kind of send, or at a single size if that counts.
 std::optional<double> merit_of(const ProtocolCurves& curves, const Thresholds& thresholds,
-                               const ThresholdLimits& limits) {
+                               const ThresholdLimits& limits, bool single_sizes_count) {
   double merit = 0;
   for (const auto& entry : curves) {
     double sum = 0;
@@ -41,7 +35,7 @@ std::optional<double> merit_of(const ProtocolCurves& curves, const Thresholds& t
     bool clear_loss = false;
     for_each_change(entry.second, thresholds.in_force(entry.first.first, entry.first.second),
                     [&](Bytes bytes, double gain, double error) {
-                      const double weight = weight_at(limits, entry.first, bytes);
+                      const double weight = limits.weight_at(entry.first, bytes);
                       merit += weight * ((gain < 0 ? policy::protocol_loss_weight * gain : gain) -
                                          policy::least_protocol_gain - error);
                       sum += weight * (gain + error);
@@ -51,8 +45,8 @@ std::optional<double> merit_of(const ProtocolCurves& curves, const Thresholds& t
                                                       -policy::worst_single_protocol_loss);
                     });
     // One application may trade a loss for a larger gain; a whole site may not.
-    if (limits.weights.empty() &&
-        (clear_loss || sum < -policy::worst_mean_protocol_loss * total_weight))
+    if (limits.weights.empty() && ((clear_loss && single_sizes_count) ||
+                                   sum < -policy::worst_mean_protocol_loss * total_weight))
       return std::nullopt;
   }
   return merit;
@@ -75,7 +69,56 @@ std::vector<std::optional<Bytes>> values_to_try(const ProtocolCurves& curves,
   return {values.begin(), values.end()};
 }
 
+// The settings that have a merit, each with it, the best first.
+std::vector<std::pair<double, Thresholds>> by_merit(const ProtocolCurves& curves,
+                                                    const ThresholdLimits& limits,
+                                                    bool single_sizes_count) {
+  std::vector<std::pair<double, Thresholds>> ranked;
+  const auto consider = [&](const Thresholds& option) {
+    // Rounded, so that of two equals the simpler one stays in front.
+    if (const auto merit = merit_of(curves, option, limits, single_sizes_count))
+      ranked.emplace_back(std::round(*merit * 1e9), option);
+  };
+  const auto all_values = values_to_try(curves, limits, std::nullopt);
+  const auto intra_values = limits.split ? values_to_try(curves, limits, Path::intra) : all_values;
+  const auto inter_values = values_to_try(curves, limits, Path::inter);
+  for (const auto& intra : intra_values) {
+    for (const auto& inter : limits.split ? inter_values : std::vector{intra}) {
+      consider({intra, inter, std::nullopt});
+      if ((intra && inter) || !limits.blocking_counts) continue;
+      for (const auto& blocking : all_values) consider({intra, inter, blocking});
+    }
+  }
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](const auto& a, const auto& b) { return a.first > b.first; });
+  return ranked;
+}
+
+// Whether some kind of send switches protocol at least an octave apart under the two.
+bool differ_widely(const ProtocolCurves& curves, const Thresholds& a, const Thresholds& b) {
+  return std::any_of(curves.begin(), curves.end(), [&](const auto& entry) {
+    const auto& [key, curve] = entry;
+    const Bytes first = a.in_force(key.first, key.second).value_or(curve.default_threshold);
+    const Bytes second = b.in_force(key.first, key.second).value_or(curve.default_threshold);
+    return std::max(first, second) >= 2 * std::min(first, second);
+  });
+}
+
 }  // namespace
+
+double ThresholdLimits::weight_at(std::pair<Path, Send> key, Bytes bytes) const {
+  if (weights.empty()) return 1;
+  const auto found = weights.find(key);
+  return found != weights.end() ? entry_covering(found->second, bytes) : 0;
+}
+
+bool ThresholdLimits::allow(const Thresholds& thresholds) const {
+  for (const auto& value : {thresholds.intra, thresholds.inter, thresholds.blocking}) {
+    if (value && (*value < floor || *value > cap)) return false;
+  }
+  return (split || thresholds.intra == thresholds.inter) &&
+         (blocking_counts || !thresholds.blocking);
+}
 
 ThresholdLimits limits_of(const Machine& machine, int ranks_per_node) {
   ThresholdLimits limits;
@@ -96,24 +139,23 @@ ThresholdLimits limits_of(const Machine& machine, int ranks_per_node) {
 }
 
 Thresholds choose_thresholds(const ProtocolCurves& curves, const ThresholdLimits& limits) {
-  std::vector<Thresholds> options;
-  const auto all_values = values_to_try(curves, limits, std::nullopt);
-  const auto intra_values = limits.split ? values_to_try(curves, limits, Path::intra) : all_values;
-  const auto inter_values = values_to_try(curves, limits, Path::inter);
-  for (const auto& intra : intra_values) {
-    for (const auto& inter : limits.split ? inter_values : std::vector{intra}) {
-      options.push_back({intra, inter, std::nullopt});
-      if ((intra && inter) || !limits.blocking_counts) continue;
-      for (const auto& blocking : all_values) options.push_back({intra, inter, blocking});
-    }
+  return by_merit(curves, limits, true).front().second;
+}
+
+std::vector<Thresholds> shortlist_thresholds(const ProtocolCurves& curves,
+                                             const ThresholdLimits& limits) {
+  std::vector<Thresholds> shortlist;
+  // One disturbed timing must not keep the best value out, and the race looks at each size again.
+  for (const auto& entry : by_merit(curves, limits, false)) {
+    const auto is_unlike = [&](const Thresholds& other) {
+      return differ_widely(curves, entry.second, other);
+    };
+    const bool is_best = shortlist.empty() && entry.first > 0;
+    if (is_best || (is_unlike({}) && std::all_of(shortlist.begin(), shortlist.end(), is_unlike)))
+      shortlist.push_back(entry.second);
+    if (shortlist.size() == policy::shortlist_length) break;
   }
-  Thresholds best;
-  double best_merit = 0;
-  for (const auto& option : options) {
-    const auto merit = merit_of(curves, option, limits);
-    if (merit > best_merit + 1e-9) std::tie(best, best_merit) = std::pair(option, *merit);
-  }
-  return best;
+  return shortlist;
 }
 
 std::vector<double> threshold_gains(const ProtocolCurves& curves, const Thresholds& thresholds) {

@@ -15,6 +15,9 @@ struct ThresholdLimits {
   // An application's share of time per message, by the first size of each range. Empty weighs all
   // alike.
   std::map<std::pair<Path, Send>, std::map<Bytes, double>> weights;
+
+  double weight_at(std::pair<Path, Send> key, Bytes bytes) const;
+  bool allow(const Thresholds& thresholds) const;
 };
 
 // The limits that the machine sets.
@@ -22,6 +25,10 @@ ThresholdLimits limits_of(const Machine& machine, int ranks_per_node);
 
 // The best setting that gains beyond the noise and clearly loses nowhere; else nothing is set.
 Thresholds choose_thresholds(const ProtocolCurves& curves, const ThresholdLimits& limits);
+// The most promising settings that differ widely from each other, the best first. Two idle ranks do
+// not show what wins in a busy job, so these need not gain on the curves.
+std::vector<Thresholds> shortlist_thresholds(const ProtocolCurves& curves,
+                                             const ThresholdLimits& limits);
 // Log default time over new time, for every size whose protocol changes.
 std::vector<double> threshold_gains(const ProtocolCurves& curves, const Thresholds& thresholds);
 

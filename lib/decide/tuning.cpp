@@ -4,6 +4,7 @@
 
 #include "decide/candidates.hpp"
 #include "machine/site_defaults.hpp"
+#include "openmpi/releases.hpp"
 
 namespace hatmpi {
 
@@ -59,6 +60,8 @@ bool Tuning::changes_any_rule() const {
 
 std::optional<std::string> Tuning::blocked_by(Collective collective,
                                               const Decision& decision) const {
+  if (openmpi_of(machine) >= openmpi_5 && keeps_forced_algorithm(machine, collective))
+    return "the site's forced algorithm";
   for (const auto& component : coll_components(machine)) {
     if (component == "tuned") return std::nullopt;
     if (component == "han" || (component == "hcoll" && replaces_hcoll)) continue;

@@ -58,6 +58,20 @@ std::optional<int> smallest_share(const std::string& list) {
   return smallest;
 }
 
+// Slurm counts in MiB, and zero stands for all that the node has.
+std::optional<Bytes> granted_memory(const Environment& environment, std::optional<int> cpus) {
+  const auto bytes_in = [&](const char* name) {
+    return std::clamp<Bytes>(parse_integer(variable(environment, name).value_or("")).value_or(0), 0,
+                             GiB) *
+           MiB;
+  };
+  const Bytes per_node = bytes_in("SLURM_MEM_PER_NODE");
+  const Bytes granted =
+      per_node > 0 ? per_node
+                   : std::min(bytes_in("SLURM_MEM_PER_CPU"), 1024 * GiB) * cpus.value_or(0);
+  return granted > 0 ? std::optional(granted) : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Host> parse_hosts(std::string_view text, const std::string& source) {
@@ -89,6 +103,9 @@ Allocation find_allocation(const Environment& environment,
   if (hostfile || job) {
     Allocation allocation = hostfile ? from_file(*hostfile) : Allocation{};
     allocation.slurm_job = job;
+    allocation.cpus_per_node =
+        smallest_share(variable(environment, "SLURM_JOB_CPUS_PER_NODE").value_or(""));
+    allocation.memory_per_node = granted_memory(environment, allocation.cpus_per_node);
     if (hostfile) return allocation;
     const auto nodes = positive_count(variable(environment, "SLURM_JOB_NUM_NODES").value_or(""));
     allocation.nodes = nodes.value_or(1);

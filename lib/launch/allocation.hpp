@@ -24,6 +24,9 @@ struct Allocation {
   int nodes = 1;
   // The smallest share of any node.
   std::optional<int> slots_per_node;
+  // Slurm's CPUs, which may be cores or hardware threads, and its memory: again the smallest share.
+  std::optional<int> cpus_per_node;
+  std::optional<Bytes> memory_per_node;
 
   bool is_given() const { return slurm_job || !hosts.empty(); }
 };

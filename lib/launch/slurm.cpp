@@ -30,6 +30,9 @@ Submission submit(const SlurmRequest& request, const Strings& command, bool wait
   Strings words = slurm_command("sbatch", request, environment);
   // Another job on the same node would spoil the timings.
   append(words, {"--parsable", "--exclusive", "--output=hatmpi-%j.out"});
+  // An exclusive job gets all the cores, but all the memory only when it asks.
+  if (!variable(environment, "SBATCH_MEM_PER_NODE") && !variable(environment, "SBATCH_MEM_PER_CPU"))
+    words.emplace_back("--mem=0");
   if (wait) words.emplace_back("--wait");
   if (wait) log_info("submitting, then waiting for the job to end");
   const Outcome outcome = run({words, environment}, std::numeric_limits<double>::infinity(),

@@ -21,6 +21,10 @@ std::string rules_fingerprint(const RuleSet& rules) {
   return rules.empty() ? "none" : sha256(write_rules(rules, Dialect::classic_v2)).substr(0, 8);
 }
 
+std::string rules_fingerprint(const HanRules& rules) {
+  return rules.empty() ? "none" : sha256(write_han_rules(rules, {})).substr(0, 8);
+}
+
 }  // namespace
 
 std::vector<Difference> differences(const Machine& before, const Machine& after) {
@@ -38,6 +42,10 @@ std::vector<Difference> differences(const Machine& before, const Machine& after)
   if (before.site_rules != after.site_rules) {
     found.push_back(
         {"site_rules", rules_fingerprint(before.site_rules), rules_fingerprint(after.site_rules)});
+  }
+  if (before.site_han_rules != after.site_han_rules) {
+    found.push_back({"site_han_rules", rules_fingerprint(before.site_han_rules),
+                     rules_fingerprint(after.site_han_rules)});
   }
   return found;
 }

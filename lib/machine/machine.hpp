@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "openmpi/rules/rules.hpp"
+#include "openmpi/rules/han_rules.hpp"
 #include "support/names.hpp"
 #include "support/units.hpp"
 
@@ -78,12 +78,29 @@ struct Machine {
     Strings forced;
     // The mca_base_env_list of a site file, which a bundle must extend, not replace.
     Text env_list;
+    // coll_tuned_alltoall_algorithm_max_requests, when it sets a limit.
+    Count alltoall_max_requests;
+    // The site's own rules file for han, when it is in use, and its UCC_CL_BASIC_TUNE.
+    Text han_rules_file, ucc_tune;
+    // Variables that outrank the thresholds which a bundle sets, in lower case.
+    Strings ucx_outranked_by;
   } stack;
   // The site's own rules and forced algorithms, which are part of its default.
   RuleSet site_rules;
+  // The same for han: its rules file, and the components that its parameters hand calls to.
+  HanRules site_han_rules;
   std::vector<Port> ports;
   // Facts that no probe or parser found, by key, with where they came from.
   std::map<std::string, std::string> origins;
 };
+
+inline int cores_of(const Machine& machine) {
+  return static_cast<int>(machine.cpu.cores.value_or(1));
+}
+
+// One that UCX drives through verbs.
+inline bool has_rdma_fabric(const Machine& machine) {
+  return machine.fabric.kind == FabricKind::infiniband || machine.fabric.kind == FabricKind::roce;
+}
 
 }  // namespace hatmpi

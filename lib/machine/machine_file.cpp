@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "machine/facts.hpp"
+#include "openmpi/releases.hpp"
 #include "openmpi/rules/reader.hpp"
+#include "support/error.hpp"
 
 namespace hatmpi {
 namespace {
@@ -63,7 +65,7 @@ Port read_port(const YamlNode& node) {
 }
 
 void read_facts(const YamlNode& root, Machine& machine) {
-  Strings top_keys{"format", "name", "site", "site_rules", "ports", "origins"};
+  Strings top_keys{"format", "name", "site", "site_rules", "site_han_rules", "ports", "origins"};
   std::map<std::string, Strings> section_keys;
   for_each_fact(
       [&](const Fact& fact, auto& value) {
@@ -82,9 +84,9 @@ void read_facts(const YamlNode& root, Machine& machine) {
 }
 
 // The rules file on one line, which keeps the machine file short and needs no second parser.
-std::string compact_rules(const RuleSet& rules) {
+std::string on_one_line(const std::string& rules) {
   Strings parts;
-  for (const auto& line : lines_of(write_rules(rules, Dialect::classic_v2))) {
+  for (const auto& line : lines_of(rules)) {
     if (auto content = trim(line.substr(0, line.find('#'))); !content.empty())
       parts.push_back(content);
   }
@@ -108,6 +110,14 @@ Machine read_machine(const YamlNode& root) {
     if (!parsed.problems.empty()) rules->fail("site_rules: " + parsed.problems[0].message);
     machine.site_rules = parsed.rules;
   }
+  if (const YamlNode* rules = root.find("site_han_rules")) {
+    const std::string text = replace_all(rules->text(), ";", "\n");
+    try {
+      machine.site_han_rules = read_han_rules(text, openmpi_5);
+    } catch (const InputError& error) {
+      rules->fail(fmt::format("site_han_rules, {}", error.what()));
+    }
+  }
   return machine;
 }
 
@@ -123,7 +133,10 @@ Document machine_document(const Machine& machine) {
         (path.size() > 1 ? document[path[0]][path[1]] : document[path[0]]) = fact_value(value);
       },
       machine);
-  if (!machine.site_rules.empty()) document["site_rules"] = compact_rules(machine.site_rules);
+  if (!machine.site_rules.empty())
+    document["site_rules"] = on_one_line(write_rules(machine.site_rules, Dialect::classic_v2));
+  if (!machine.site_han_rules.empty())
+    document["site_han_rules"] = on_one_line(write_han_rules(machine.site_han_rules, openmpi_5));
   for (const auto& port : machine.ports) {
     Document entry{{"device", port.device}, {"port", port.number}};
     for_each_port_fact(

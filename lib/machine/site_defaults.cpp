@@ -22,11 +22,21 @@ bool han_serves(const Machine& machine, Collective collective) {
   return contains(coll_components(machine), "han") && since && openmpi_of(machine) >= *since;
 }
 
-Component component_in_charge(const Machine& machine, Collective collective, const Shape& shape) {
+bool han_takes(const Machine& machine, Collective collective, const Shape& shape) {
+  const bool is_even = shape.ranks % shape.nodes == 0;
+  return han_serves(machine, collective) && shape.nodes > 1 && shape.ranks > shape.nodes &&
+         (is_even || !facts_of(collective).han_needs_even_nodes);
+}
+
+Component component_in_charge(const Machine& machine, const Cell& cell) {
+  const Collective collective = cell.collective;
   for (const auto& name : coll_components(machine)) {
     const Component component = from_name<Component>(name).value_or(Component::other);
-    const bool hierarchical = shape.nodes > 1 && shape.ranks > shape.nodes;
-    if (component == Component::han && !(hierarchical && han_serves(machine, collective))) continue;
+    if (component == Component::han) {
+      if (han_takes(machine, collective, cell.shape))
+        return handed_to(machine.site_han_rules, cell);
+      continue;
+    }
     if (component == Component::ucc &&
         !contains(machine.stack.ucc_collectives, name_of(collective))) {
       continue;
@@ -36,17 +46,29 @@ Component component_in_charge(const Machine& machine, Collective collective, con
   return Component::other;
 }
 
+bool keeps_forced_algorithm(const Machine& machine, Collective collective) {
+  return !rules_hold_request_limit(openmpi_of(machine)) &&
+         machine.site_rules.contains(collective) &&
+         has_request_limit(machine.site_rules.at(collective));
+}
+
 Choice tuned_default(const Machine& machine, const Cell& cell) {
   const int ranks = cell.shape.ranks;
   Choice choice =
       choice_of(cell.collective, find_rule(machine.site_rules, cell.collective, ranks,
                                            rule_key(cell.collective, ranks, cell.bytes)));
-  if (choice.is_default()) choice = builtin_choice(cell.collective, ranks, cell.bytes);
+  if (choice.is_default()) {
+    choice = builtin_choice(cell.collective, ranks, cell.bytes);
+    if (cell.collective == Collective::alltoall &&
+        limits_requests(cell.collective, choice.algorithm))
+      choice = choice.with(Parameter::max_requests,
+                           static_cast<int>(machine.stack.alltoall_max_requests.value_or(0)));
+  }
   return after_fallbacks(cell.collective, choice, ranks, cell.bytes);
 }
 
 Choice default_choice(const Machine& machine, const Cell& cell) {
-  const Component component = component_in_charge(machine, cell.collective, cell.shape);
+  const Component component = component_in_charge(machine, cell);
   return component == Component::tuned ? tuned_default(machine, cell) : Choice{component};
 }
 

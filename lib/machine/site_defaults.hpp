@@ -13,7 +13,12 @@ std::optional<Version> ucx_of(const Machine& machine);
 // stack.coll, or what a plain build of that version has.
 Strings coll_components(const Machine& machine);
 bool han_serves(const Machine& machine, Collective collective);
-Component component_in_charge(const Machine& machine, Collective collective, const Shape& shape);
+// han steps aside on one node, with one rank per node, and for some collectives on uneven nodes.
+bool han_takes(const Machine& machine, Collective collective, const Shape& shape);
+Component component_in_charge(const Machine& machine, const Cell& cell);
+// Whether the site forces an algorithm with a request limit that this release's rules cannot hold.
+// A bundle must then leave that parameter alone.
+bool keeps_forced_algorithm(const Machine& machine, Collective collective);
 // What tuned runs for the cell, after the site's own rules and any fall-back.
 Choice tuned_default(const Machine& machine, const Cell& cell);
 // The same where tuned is in charge, and otherwise the component that is.

@@ -19,7 +19,7 @@ Environment switching_settings(const Machine& machine) {
   settings["OMPI_MCA_coll_tuned_dynamic_rules_filename"] = "";
   for (const auto& name : machine.stack.forced)
     settings["OMPI_MCA_coll_tuned_" + name + "_algorithm"] = "0";
-  if (!machine.stack.ucc_collectives.empty() && openmpi_of(machine) >= openmpi_5 &&
+  if (!machine.stack.ucc_collectives.empty() && openmpi_of(machine) >= openmpi_with_ucc &&
       !contains(coll_components(machine), "ucc")) {
     settings["OMPI_MCA_coll_ucc_enable"] = "1";
     settings["OMPI_MCA_coll_ucc_priority"] = "1";
@@ -46,9 +46,10 @@ std::string describe_point(const Cell& cell, const Choice& choice) {
 
 Environment without_installed_bundle(const Machine& machine) {
   // Any rules file that is not the site's own is ours, or one that Open MPI drops anyway.
-  if (!machine.site_rules.empty()) return {};
-  return {{"OMPI_MCA_coll_tuned_dynamic_rules_filename", ""},
-          {"OMPI_MCA_coll_han_use_dynamic_file_rules", "0"}};
+  Environment settings;
+  if (machine.site_rules.empty()) settings["OMPI_MCA_coll_tuned_dynamic_rules_filename"] = "";
+  if (!machine.stack.han_rules_file) settings["OMPI_MCA_coll_han_use_dynamic_file_rules"] = "0";
+  return settings;
 }
 
 std::string measure_request(const std::string& operation, int ranks, int ranks_per_node,
@@ -97,16 +98,29 @@ Session& LiveMeasurer::session_for(int ranks_per_node) {
   return *session_;
 }
 
+Component LiveMeasurer::served_by(const Cell& cell, const Choice& choice, const Trace& trace) {
+  if (trace.ucc) return Component::ucc;
+  if (trace.finished) return Component::tuned;
+  if (choice.component == Component::han) return Component::han;
+  const Component usual = component_in_charge(site_.machine, cell);
+  if (choice.component != Component::tuned) return usual;
+  if (!can_trace_) {
+    can_trace_ = can_trace(*session_);
+    if (!*can_trace_) {
+      log_warning(
+          "this libmpi does not show which algorithm runs, so hatmpi trusts it to run the one that "
+          "was asked for");
+    }
+  }
+  if (!*can_trace_) return Component::tuned;
+  return usual == Component::tuned ? Component::other : usual;
+}
+
 std::optional<Measurement> LiveMeasurer::row_from(const Batch& batch, const Choice& choice,
                                                   const Answer& answer) {
   const Cell& cell = batch.cell;
   const Trace trace = parse_trace(cell.collective, answer.at("ran"));
-  const Component served = trace.ucc        ? Component::ucc
-                           : trace.finished ? Component::tuned
-                           : choice.component == Component::han
-                               ? Component::han
-                               : component_in_charge(site_.machine, cell.collective, cell.shape);
-  // A libmpi whose calls cannot be traced shows no algorithm at all; the catalog then stands alone.
+  const Component served = served_by(cell, choice, trace);
   const bool as_asked =
       choice.is_default() ||
       (served == choice.component && trace.finished.value_or(choice.algorithm) == choice.algorithm);
@@ -120,6 +134,9 @@ std::optional<Measurement> LiveMeasurer::row_from(const Batch& batch, const Choi
   }
   if (!as_asked) {
     log_debug(describe_point(cell, choice) + " fell back to " + answer.at("ran"));
+    discarded_.push_back({cell, choice,
+                          served != choice.component ? name_of(served) + " served the call instead"
+                                                     : "Open MPI ran another algorithm instead"});
     return std::nullopt;
   }
   const auto times = times_in(answer);

@@ -5,6 +5,7 @@
 #include "dataset/journal.hpp"
 #include "measure/measurer.hpp"
 #include "measure/session.hpp"
+#include "measure/trace.hpp"
 
 namespace hatmpi {
 
@@ -36,10 +37,13 @@ class LiveMeasurer : public Measurer {
   double seconds_for(double time_us) const override;
   bool includes_default() const override { return true; }
   int launches() const { return launches_; }
+  // Candidates that gave no row, because something else ran in their place.
+  const std::vector<Failure>& discarded() const { return discarded_; }
 
  private:
   Session& session_for(int ranks_per_node);
   std::vector<Measurement> attempt(const Batch& batch);
+  Component served_by(const Cell& cell, const Choice& choice, const Trace& trace);
   std::optional<Measurement> row_from(const Batch& batch, const Choice& choice,
                                       const Answer& answer);
 
@@ -47,6 +51,9 @@ class LiveMeasurer : public Measurer {
   LiveOptions options_;
   Journal& journal_;
   std::unique_ptr<Session> session_;
+  // Asked only once a call has shown nothing.
+  std::optional<bool> can_trace_;
+  std::vector<Failure> discarded_;
   int launch_ = 0;
   int launches_ = 0;
   int batch_ = 0;

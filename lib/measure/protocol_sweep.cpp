@@ -9,20 +9,31 @@
 namespace hatmpi {
 namespace {
 
-// To within a 64th, and exactly when it is a power of two.
+constexpr Bytes largest_default = 4 * MiB;
+constexpr int searching_patience_us = 10'000;
+constexpr int confirming_patience_us = 300'000;
+
+// To within a 64th, and exactly when it is a power of two. A busy node can make an eager send look
+// late, but never a rendezvous look eager. So the answer is looked at again with more patience, and
+// the search goes on above it if it proves eager after all.
 Bytes find_default_threshold(Session& session, Path path, Send send) {
-  const auto is_eager = [&](Bytes bytes) {
-    // A busy node can make an eager send look late, but never a rendezvous look eager.
-    return has_text(observe_protocols(session, path, send, bytes, 10'000), "e");
+  Bytes eager_up_to = 0;
+  const auto is_eager = [&](Bytes bytes, int patience_us) {
+    if (bytes > eager_up_to &&
+        has_text(observe_protocols(session, path, send, bytes, patience_us), "e"))
+      eager_up_to = bytes;
+    return bytes <= eager_up_to;
   };
-  Bytes high = 256;
-  while (high < 4 * MiB && is_eager(high)) high *= 2;
-  Bytes low = high / 2;
-  for (int halvings = 0; halvings < 6; ++halvings) {
-    const Bytes middle = (low + high) / 2;
-    (is_eager(middle) ? low : high) = middle;
+  while (true) {
+    Bytes high = 256;
+    while (high < largest_default && is_eager(high, searching_patience_us)) high *= 2;
+    Bytes low = high / 2;
+    for (int halvings = 0; halvings < 6; ++halvings) {
+      const Bytes middle = (low + high) / 2;
+      (is_eager(middle, searching_patience_us) ? low : high) = middle;
+    }
+    if (high >= largest_default || !is_eager(high, confirming_patience_us)) return high;
   }
-  return high;
 }
 
 std::vector<ProtocolMeasurement> time_protocols(Session& session, ProtocolMeasurement point,
@@ -56,19 +67,21 @@ std::string observe_protocols(Session& session, Path path, Send send, Bytes byte
       .at("protocols");
 }
 
-Text sweep_protocols(const Site& site, const Layout& layout, const Pace& pace,
-                     bool allow_tcp_fallback, Journal& journal) {
+Text sweep_protocols(const Site& site, const Shape& job, const Pace& pace, bool allow_tcp_fallback,
+                     Journal& journal) {
   std::set<std::tuple<Path, Send, Bytes>> known;
-  for (const auto& row : journal.dataset().protocols) known.emplace(row.path, row.send, row.bytes);
+  for (const auto& row : journal.dataset().protocols) {
+    if (row.job == job) known.emplace(row.path, row.send, row.bytes);
+  }
   std::unique_ptr<Session> session;
-  for (const Path path : paths_of(layout)) {
+  for (const Path path : paths_of(layout_of(job))) {
     std::map<bool, std::optional<Bytes>> defaults;
     for (const Send send : all_sends) {
       for (const Bytes bytes : protocol_sizes()) {
         if (known.contains({path, send, bytes})) continue;
         if (!session) {
           log_info("comparing eager and rendezvous");
-          session = site.launch(site.job(std::min(layout.nodes, 2), std::min(layout.densest(), 2)),
+          session = site.launch(site.job(job.nodes, job.ranks_per_node()),
                                 without_installed_bundle(site.machine));
           if (!allow_tcp_fallback) require_fabric_in_use(*session, site.machine);
         }
@@ -77,8 +90,8 @@ Text sweep_protocols(const Site& site, const Layout& layout, const Pace& pace,
         auto& default_threshold = defaults[send == Send::blocking];
         if (!default_threshold && session->pml() == "ucx")
           default_threshold = find_default_threshold(*session, path, send);
-        journal.record(
-            time_protocols(*session, {path, send, {}, bytes, 0, 0, {}, default_threshold}, pace));
+        journal.record(time_protocols(
+            *session, {path, send, {}, bytes, 0, 0, {}, default_threshold, job}, pace));
       }
     }
   }

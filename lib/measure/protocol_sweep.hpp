@@ -8,9 +8,10 @@ namespace hatmpi {
 // Per node, 'e' when a message of this size went eagerly and 'r' when by rendezvous.
 std::string observe_protocols(Session& session, Path path, Send send, Bytes bytes, int patience_us);
 
-// Stage 1: times eager, rendezvous and the default for whatever the journal does not hold yet.
-// Returns the pml in use, or nothing when no launch was needed.
-Text sweep_protocols(const Site& site, const Layout& layout, const Pace& pace,
-                     bool allow_tcp_fallback, Journal& journal);
+// Times eager, rendezvous and the default between two ranks of the job while the others rest, for
+// whatever the journal does not hold yet. Returns the pml in use, or nothing when no launch was
+// needed.
+Text sweep_protocols(const Site& site, const Shape& job, const Pace& pace, bool allow_tcp_fallback,
+                     Journal& journal);
 
 }  // namespace hatmpi

@@ -7,15 +7,18 @@ namespace hatmpi {
 namespace {
 
 constexpr std::string_view answer_tag = "@hatmpi ";
-constexpr const char* worker_protocol = "2";
+constexpr const char* worker_protocol = "3";
 
 Command worker_command(const Site& site, const JobSize& size, Environment settings,
                        const fs::path& script) {
   // With a bundle, forwarding is the bundle's job, and one of the things being tested.
-  Environment forwarded = ucx_variables(site.launcher.environment);
-  if (!script.empty())
-    std::erase_if(forwarded,
-                  [](const auto& entry) { return entry.first.starts_with("UCX_RNDV_"); });
+  Environment forwarded = library_variables(site.launcher.environment);
+  if (!script.empty()) {
+    const std::string loader = read_bytes(script, MiB);
+    std::erase_if(forwarded, [&](const auto& entry) {
+      return has_text(loader, "hatmpi_set " + entry.first + "=");
+    });
+  }
   settings.merge(forwarded);
   Command command = site.launcher.command(size, {site.worker.string()}, settings);
   if (!script.empty()) {
@@ -53,7 +56,7 @@ WorkerSession::WorkerSession(const Site& site, const JobSize& size, const Enviro
                              const fs::path& script)
     : site_(site), size_(size), child_(worker_command(site, size, settings, script)) {
   // A short time-out is meant for calls; starting a large job can take longer than any of them.
-  hello_ = listen(std::max(site_.timeout_seconds, 60.0)).at(0);
+  hello_ = listen(std::max(site_.timeout_seconds, seconds_to_start(size.nodes))).at(0);
   check_hello();
 }
 
@@ -90,7 +93,7 @@ std::vector<Answer> WorkerSession::listen(double patience) {
       trying = std::move(answer);
     else if (words[0] == "timing")
       trying.clear();
-    else
+    else if (words[0] != "progress")
       answers.push_back(std::move(answer));
   }
   const bool hung = !child_.output_ended();
@@ -106,6 +109,8 @@ void WorkerSession::check_hello() const {
   constexpr const char* remedy = "load one MPI module and run 'hatmpi build-worker'";
   if (hello_.at("protocol") != worker_protocol)
     throw RunError("{} is from another hatmpi; {}", site_.worker.string(), remedy);
+  if (hello_.at("mpi") == "other")
+    throw RunError("the worker runs on an MPI that is not Open MPI; {}", remedy);
   const auto& expected = site_.machine.stack.openmpi;
   if (expected && parse_version(hello_.at("mpi")) != parse_version(*expected)) {
     throw RunError("the worker runs on MPI {}, but the Open MPI on the PATH is {}; {}",

@@ -24,9 +24,10 @@ void with_second_launch(const std::function<void()>& action) {
   }
 }
 
+bool can_trace(Session& session) { return !session.ask("tracing").at(0).at("ran").empty(); }
+
 Text tcp_fallback(Session& session, const Machine& machine) {
-  if (machine.fabric.kind != FabricKind::infiniband && machine.fabric.kind != FabricKind::roce)
-    return std::nullopt;
+  if (!has_rdma_fabric(machine)) return std::nullopt;
   const Strings& transports = machine.stack.transports;
   if (!transports.empty() && std::none_of(transports.begin(), transports.end(), is_rdma_transport))
     return "UCX offers only " + join(transports, ", ");

@@ -62,14 +62,19 @@ struct Site {
   Launcher launcher;
   Machine machine;
   fs::path worker;
-  int cores_per_node = 1;
+  NodeCores cores;
   double timeout_seconds = 120;
   // A now() value, after which nothing is waited for.
   double deadline = no_deadline;
   std::shared_ptr<Cluster> cluster;
 
   JobSize job(int nodes, int ranks_per_node) const {
-    return {nodes, ranks_per_node, ranks_per_node > cores_per_node};
+    return {nodes,
+            ranks_per_node,
+            ranks_per_node > cores.count,
+            true,
+            cores.per_rank(ranks_per_node),
+            cores.cpus_per_core};
   }
   std::unique_ptr<Session> launch(const JobSize& size, const Environment& settings,
                                   const fs::path& script = {}) const {
@@ -95,6 +100,10 @@ struct OutOfTime : std::exception {
 
 // Launches fail now and then for no lasting reason, so an action whose job fails gets a second try.
 void with_second_launch(const std::function<void()>& action);
+
+// Whether the worker can see which algorithm libmpi runs. It cannot when that is linked statically,
+// or binds its own calls.
+bool can_trace(Session& session);
 
 // What shows that the job does not use the machine's InfiniBand or RoCE; nothing when it does.
 Text tcp_fallback(Session& session, const Machine& machine);

@@ -11,6 +11,15 @@ MpiPart worker_part(const Machine& machine, const Environment& environment) {
   return {"openmpi-" + machine.stack.openmpi.value_or("unknown"), "hatmpi-worker", environment};
 }
 
+bool has_only_static_libmpi(const Environment& environment) {
+  for (const fs::path folder :
+       split(run({{"mpicxx", "--showme:libdirs"}, environment}, 120).output)) {
+    if (fs::exists(folder / "libmpi.so")) return false;
+    if (fs::exists(folder / "libmpi.a")) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 fs::path find_worker(const Machine& machine, const Environment& environment) {
@@ -30,6 +39,7 @@ fs::path build_worker(const Machine& machine, const Environment& environment) {
     append(flags, {"-I" + (ucx / "include").string(), "-L" + libraries, "-Xlinker", "-rpath",
                    "-Xlinker", libraries});
   }
+  if (has_only_static_libmpi(environment)) flags.emplace_back("-DHATMPI_STATIC_LIBMPI");
   append(flags, {"-lucp", "-lucs", "-ldl"});
   return worker_part(machine, environment).build("worker", flags);
 }

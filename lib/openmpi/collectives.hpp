@@ -128,6 +128,8 @@ struct CollectiveFacts {
   std::vector<Collective> leaks_into = {};
   // The first release whose han serves it, if any does.
   std::optional<Version> han_since = {};
+  // Whether han gives it up when the nodes hold unequal numbers of ranks.
+  bool han_needs_even_nodes = false;
   // Each rank decides alone to leave UCC for a derived datatype, and the others wait for it. That
   // is safe only where all ranks have one datatype, as in a reduction.
   Hazard ucc_hazard = Hazard::mixed_types;

@@ -13,6 +13,9 @@ inline constexpr Version openmpi_5{5, 0, 0};
 // Rules are JSON, and han also takes Alltoall.
 inline constexpr Version openmpi_6{6, 0, 0};
 
+// coll/ucc can be given some collectives only, and hands back what UCC declines.
+inline constexpr Version openmpi_with_ucc{4, 1, 4};
+
 inline constexpr Version ucx_with_protocols_v2{1, 16, 0};
 inline constexpr Version ucx_with_split_thresholds{1, 17, 0};
 // Where blocking MPI_Send switches to rendezvous unless told otherwise.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 #include "support/units.hpp"
 
 // Every margin and limit that decides what a bundle holds. A gain or a loss is the natural
@@ -83,6 +85,18 @@ inline constexpr Bytes default_min_threshold = 8 * KiB;
 inline constexpr Bytes unexpected_messages = 1000;
 inline constexpr Bytes parts_of_a_ranks_memory = 4;
 inline constexpr Bytes default_max_threshold = MiB;
+
+// Races between launch-time settings
+
+// Each entrant costs a launch per round.
+inline constexpr size_t shortlist_length = 3;
+// Two rounds can show a loss. A win is believed early only after this many.
+inline constexpr int rounds_to_win = 3;
+// The chance of error with which a gain or a loss counts as shown. Verification then times the
+// winner afresh, to a stricter standard.
+inline constexpr double race_error_chance = 0.05;
+// An entrant leaves the race when it gains less than this after as many rounds.
+inline constexpr double least_promising_speedup = 1.02;
 
 // Verification
 

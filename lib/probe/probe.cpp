@@ -1,8 +1,11 @@
 #include "probe/probe.hpp"
 
 #include <fmt/format.h>
+#include <linux/capability.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <memory>
 
@@ -18,6 +21,9 @@ namespace hatmpi {
 namespace {
 
 constexpr double tool_timeout_seconds = 120;
+// The usual defaults, from 64 KiB to 64 MiB, do not even hold UCX's own queues and buffers.
+constexpr rlim_t least_memlock = 256 * MiB;
+constexpr rlim_t ample_memlock = 4 * GiB;
 
 // Started early, since each takes a good part of a second.
 class StackTool {
@@ -91,10 +97,39 @@ void probe_fabric(const fs::path& sysfs, Probe& probe) {
     const auto version = read_attribute(sysfs / "module" / driver / "version");
     machine.fabric.driver = fmt::format("{} {}", driver, version.value_or("in-tree"));
   }
-  if (rlimit limit{}; ::getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur < 4 * GiB) {
-    probe.warnings.push_back(
-        fmt::format("the memlock limit is {}, too low for RDMA; set 'ulimit -l unlimited'",
-                    format_bytes(static_cast<Bytes>(limit.rlim_cur))));
+}
+
+bool may_lock_any_memory() {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
+  return ::syscall(SYS_capget, &header, sets.data()) == 0 &&
+         (sets[0].effective & CAP_TO_MASK(CAP_IPC_LOCK)) != 0;
+}
+
+void check_memlock(Probe& probe) {
+  rlimit limit{};
+  if (probe.machine.fabric.kind == FabricKind::tcp || ::getrlimit(RLIMIT_MEMLOCK, &limit) != 0 ||
+      limit.rlim_cur >= ample_memlock)
+    return;
+  // Root is exempt, but the site's users are not.
+  const bool stops_ucx = limit.rlim_cur < least_memlock && !may_lock_any_memory();
+  (stops_ucx ? probe.faults : probe.warnings)
+      .push_back(fmt::format(
+          "the memlock limit is {}, too low for RDMA; set 'ulimit -l unlimited' for jobs, "
+          "in limits.conf or with LimitMEMLOCK for slurmd",
+          format_bytes(static_cast<Bytes>(limit.rlim_cur))));
+}
+
+// The site's score string may come from UCC's own files too.
+void read_ucc_settings(const Environment& environment, Probe& probe) {
+  auto& stack = probe.machine.stack;
+  if (stack.ucc_collectives.empty()) return;
+  const std::string name = "UCC_CL_BASIC_TUNE";
+  stack.ucc_tune = variable(environment, name);
+  if (stack.ucc_tune || !find_program("ucc_info", environment)) return;
+  for (const auto& line : StackTool({"ucc_info", "-c"}, environment).lines(probe.warnings)) {
+    if (line.starts_with(name + "=") && line.size() > name.size() + 1)
+      stack.ucc_tune = line.substr(name.size() + 1);
   }
 }
 
@@ -137,7 +172,7 @@ Strings override_warnings(const Environment& environment) {
   Strings overrides;
   for (const auto& entry : environment) {
     const bool setting = entry.first.starts_with("UCX_") || entry.first.starts_with("MPI_UCX_") ||
-                         entry.first.starts_with("OMPI_MCA_");
+                         entry.first.starts_with("UCC_") || entry.first.starts_with("OMPI_MCA_");
     if (setting) overrides.push_back(entry.first);
   }
   if (overrides.empty()) return {};
@@ -148,13 +183,7 @@ Strings override_warnings(const Environment& environment) {
 std::string host_name() { return system_names().nodename; }
 
 Probe probe_this_node(const Environment& environment) {
-  StackTool ompi_info({"ompi_info", "--parsable", "--all"}, environment);
-  const UcxInstallation ucx = find_ucx_of_openmpi(environment);
-  std::optional<StackTool> ucx_info;
-  if (ucx.ucx_info || !ucx.library)
-    ucx_info.emplace(Strings{ucx.ucx_info.value_or("ucx_info"), "-v", "-d", "-c"}, environment);
-  Probe probe{probe_topology()};
-  warn_of_other_ucx(ucx, environment, probe.warnings);
+  Probe probe{probe_topology(), {}, {}, usable_cores()};
   Machine& machine = probe.machine;
   machine.name = machine.site = cluster_name(environment);
   machine.kernel = system_names().release;
@@ -164,12 +193,25 @@ Probe probe_this_node(const Environment& environment) {
   const fs::path sysfs = variable(environment, "SYSFS_PATH").value_or("/sys");
   machine.cpu.clock_mhz = nominal_clock_mhz(sysfs);
   probe_fabric(sysfs, probe);
+  check_memlock(probe);
 
+  StackTool ompi_info({"ompi_info", "--parsable", "--all"}, environment);
+  const UcxInstallation ucx = find_ucx_of_openmpi(environment);
+  warn_of_other_ucx(ucx, environment, probe.warnings);
+  std::optional<StackTool> ucx_info;
+  Strings question{ucx.ucx_info.value_or("ucx_info"), "-v", "-c"};
+  // Without memory to lock, ucx_info prints errors about the devices for ever.
+  if (probe.faults.empty()) question.emplace_back("-d");
+  if (ucx.ucx_info || !ucx.library) ucx_info.emplace(question, environment);
   const Strings ucx_devices =
       read_ucx_info(ucx_info ? ucx_info->lines(probe.warnings) : Strings{}, machine);
   const OpenMpiInfo info = parse_ompi_info(ompi_info.lines(probe.warnings));
   describe_openmpi(info, ucx_devices, machine);
   read_site_rules(info, machine, probe.warnings);
+  read_ucc_settings(environment, probe);
+  for (const char* name : {"MPI_UCX_RNDV_THRESH", "MPI_UCX_RNDV_SEND_NBR_THRESH"}) {
+    if (variable(environment, name)) machine.stack.ucx_outranked_by.push_back(lower(name));
+  }
   if (const auto source = info.sources.find("mca_base_env_list");
       source != info.sources.end() && source->second.starts_with("file")) {
     if (const std::string list = info.value("mca_base_env_list"); !list.empty())

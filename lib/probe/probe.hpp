@@ -9,6 +9,10 @@ struct Probe {
   Machine machine;
   // What would spoil tuning.
   Strings warnings;
+  // What keeps MPI from running at all, with its remedy.
+  Strings faults = {};
+  // Those that this job may use. Zero when unknown.
+  int usable_cores = 0;
 };
 
 // This node, with the Open MPI on the environment's PATH and the UCX that it loads.

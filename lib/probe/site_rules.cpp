@@ -21,21 +21,31 @@ RuleSet forced_algorithms(const OpenMpiInfo& info) {
     };
     forced[collective][1][0] = {
         algorithm->id, algorithm->name == "chain" ? setting("_chain_fanout") : algorithm->fan,
-        setting("_segmentsize"), setting("_max_requests")};
+        setting("_segmentsize"),
+        collective != Collective::alltoall || limits_requests(collective, algorithm->id)
+            ? setting("_max_requests")
+            : 0};
   }
   return forced;
 }
 
-RuleSet rules_in_file(const fs::path& path, const Version& openmpi, Strings& warnings) {
-  // One of ours, installed through mca-params.conf, is no part of the default.
+// One of ours, installed through mca-params.conf, is no part of the default.
+bool is_sites_own(const fs::path& path) {
   const fs::path folder = path.parent_path();
   const bool is_revision = folder.parent_path().filename() == "revisions";
-  if (path.empty() ||
-      fs::exists((is_revision ? folder.parent_path().parent_path() : folder) / "tuning.yaml"))
-    return {};
+  return !path.empty() &&
+         !fs::exists((is_revision ? folder.parent_path().parent_path() : folder) / "tuning.yaml");
+}
+
+RuleSet rules_in_file(const fs::path& path, const Machine& machine, Strings& warnings) {
+  if (!is_sites_own(path)) return {};
+  const Version openmpi = openmpi_of(machine);
+  const auto inherited =
+      rules_hold_request_limit(openmpi) ? machine.stack.alltoall_max_requests.value_or(0) : 0;
   std::string problem;
   try {
-    const ParsedRules parsed = read_rules(read_bytes(path, max_rules_bytes));
+    const ParsedRules parsed =
+        read_rules(read_bytes(path, max_rules_bytes), static_cast<int>(inherited));
     const bool readable = parsed.dialect == Dialect::json ? openmpi >= openmpi_6
                                                           : parsed.dialect == Dialect::classic ||
                                                                 rules_hold_request_limit(openmpi);
@@ -49,15 +59,49 @@ RuleSet rules_in_file(const fs::path& path, const Version& openmpi, Strings& war
   return {};
 }
 
+void read_han_file(const OpenMpiInfo& info, Machine& machine, Strings& warnings) {
+  const fs::path path = info.value("coll_han_dynamic_rules_filename");
+  if (!info.is_on("coll_han_use_dynamic_file_rules") || !is_sites_own(path)) return;
+  try {
+    machine.site_han_rules = read_han_rules(read_bytes(path, max_rules_bytes), openmpi_of(machine));
+    machine.stack.han_rules_file = path.string();
+  } catch (const InputError& error) {
+    warnings.push_back(
+        fmt::format("the site's rules file for han, {}, is left out of the default: {}",
+                    path.string(), error.what()));
+  }
+}
+
+// These count wherever the file says nothing, and a file of ours would hide them.
+void read_han_parameters(const OpenMpiInfo& info, Machine& machine) {
+  for (const auto collective : tunable_collectives()) {
+    const auto number = parse_integer(info.value(
+        fmt::format("coll_han_{}_dynamic_global_communicator_module", name_of(collective))));
+    if (!number || *number < 0 || *number >= std::ssize(han_components)) continue;
+    const std::string component = han_components.at(static_cast<size_t>(*number));
+    if (component == "han") continue;
+    HanTable& table = machine.site_han_rules[collective][HanLevel::global_communicator];
+    table = overlay(table, {{1, {{0, component}}}},
+                    [](const std::string& target) { return target.empty(); });
+  }
+}
+
 }  // namespace
 
 void read_site_rules(const OpenMpiInfo& info, Machine& machine, Strings& warnings) {
+  if (contains(machine.stack.coll, "han")) {
+    read_han_file(info, machine, warnings);
+    read_han_parameters(info, machine);
+  }
+  if (const auto limit = parse_integer(info.value("coll_tuned_alltoall_algorithm_max_requests"));
+      limit > 0)
+    machine.stack.alltoall_max_requests = std::min<std::int64_t>(*limit, 1 << 30);
   const RuleSet forced = forced_algorithms(info);
   for (const auto& entry : forced) machine.stack.forced.push_back(name_of(entry.first));
   if (!info.is_on("coll_tuned_use_dynamic_rules")) return;
   const Version openmpi = openmpi_of(machine);
   const RuleSet file =
-      rules_in_file(info.value("coll_tuned_dynamic_rules_filename"), openmpi, warnings);
+      rules_in_file(info.value("coll_tuned_dynamic_rules_filename"), machine, warnings);
   machine.site_rules = openmpi >= openmpi_5 ? overlay(forced, file) : overlay(file, forced);
 }
 

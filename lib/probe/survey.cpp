@@ -18,25 +18,81 @@ struct NodeGroup {
 Probe read_report(const std::string& host, const std::string& text) {
   try {
     const YamlNode report = YamlNode::parse(text, host);
-    return {read_machine(report.at("machine")), report.texts_at("warnings")};
+    return {read_machine(report.at("machine")), report.texts_at("warnings"),
+            report.texts_at("faults"), report.at("usable_cores").count(0, 16384)};
   } catch (const InputError& error) {
     throw RunError("the report of node {} is damaged: {}", host, error.what());
   }
 }
 
-std::vector<NodeGroup> group_alike(const std::map<std::string, std::string>& reports) {
+std::string some_of(const Strings& hosts) {
+  constexpr std::ptrdiff_t most_named = 20;
+  if (std::ssize(hosts) <= most_named) return join(hosts, ",");
+  return fmt::format("{} and {} more", join({hosts.begin(), hosts.begin() + most_named}, ","),
+                     std::ssize(hosts) - most_named);
+}
+
+// Most nodes say exactly the same, which is then read once.
+std::vector<NodeGroup> read_reports(const std::map<std::string, std::string>& reports) {
   std::vector<NodeGroup> groups;
+  std::map<std::string_view, size_t> places;
   for (const auto& [host, text] : reports) {
-    const Probe probe = read_report(host, text);
+    const auto [place, added] = places.emplace(text, groups.size());
+    if (added) groups.push_back({read_report(host, text), {}});
+    groups[place->second].hosts.push_back(host);
+  }
+  return groups;
+}
+
+std::vector<NodeGroup> group_alike(const std::vector<NodeGroup>& reports) {
+  std::vector<NodeGroup> groups;
+  for (const auto& report : reports) {
     auto group = std::find_if(groups.begin(), groups.end(), [&](const NodeGroup& other) {
-      return describe_stale(differences(other.probe.machine, probe.machine)).empty();
+      return describe_stale(differences(other.probe.machine, report.probe.machine)).empty();
     });
-    if (group == groups.end()) group = groups.insert(group, {probe, {}});
-    group->hosts.push_back(host);
+    if (group == groups.end()) group = groups.insert(group, {report.probe, {}});
+    append(group->hosts, report.hosts);
   }
   std::stable_sort(groups.begin(), groups.end(),
                    [](const auto& a, const auto& b) { return a.hosts.size() > b.hosts.size(); });
   return groups;
+}
+
+// A finding that only some nodes have is named with them, and so is every fault.
+Strings findings_of(const std::vector<NodeGroup>& reports, Strings Probe::*list, int nodes) {
+  Strings texts;
+  std::map<std::string, Strings> hosts;
+  for (const auto& report : reports) {
+    for (const auto& text : report.probe.*list) {
+      if (!hosts.contains(text)) texts.push_back(text);
+      append(hosts[text], report.hosts);
+    }
+  }
+  for (auto& text : texts) {
+    if (std::ssize(hosts[text]) < nodes || list == &Probe::faults)
+      text = fmt::format("on {}, {}", some_of(hosts[text]), text);
+  }
+  return texts;
+}
+
+Survey sum_up(const std::vector<NodeGroup>& reports, int nodes) {
+  const auto groups = group_alike(reports);
+  Survey survey{groups[0].probe, {}};
+  survey.warnings = findings_of(reports, &Probe::warnings, nodes);
+  survey.faults = findings_of(reports, &Probe::faults, nodes);
+  for (const auto& report : reports)
+    survey.usable_cores = std::min(survey.usable_cores, report.probe.usable_cores);
+  for (size_t i = 1; i < groups.size(); ++i) {
+    const auto found = differences(survey.machine, groups[i].probe.machine);
+    survey.odd_nodes.push_back(fmt::format("{} differ{} from {}: {}", some_of(groups[i].hosts),
+                                           groups[i].hosts.size() == 1 ? "s" : "",
+                                           groups[0].hosts[0], describe_stale(found)));
+    for (const auto& difference : found) {
+      if (difference.is_stale() && difference.key != "fabric.firmware")
+        survey.only_firmware_differs = false;
+    }
+  }
+  return survey;
 }
 
 }  // namespace
@@ -44,8 +100,11 @@ std::vector<NodeGroup> group_alike(const std::map<std::string, std::string>& rep
 Strings node_report_command() { return {this_program().string(), "probe", "--node-report"}; }
 
 Strings node_report(const Probe& probe) {
-  const std::string text = trim(
-      to_json({{"machine", machine_document(probe.machine)}, {"warnings", probe.warnings}}, -1));
+  const std::string text = trim(to_json({{"machine", machine_document(probe.machine)},
+                                         {"warnings", probe.warnings},
+                                         {"faults", probe.faults},
+                                         {"usable_cores", probe.usable_cores}},
+                                        -1));
   Strings lines;
   for (size_t start = 0; start < text.size(); start += report_piece_bytes) {
     lines.push_back(
@@ -69,15 +128,7 @@ Survey survey_nodes(const Command& launch, int nodes, double timeout_seconds) {
         "{} reached {} of {} nodes: {}", launch.words[0], reports.size(), nodes,
         outcome.timed_out ? "it timed out" : last_words(outcome.errors + outcome.output));
   }
-  const auto groups = group_alike(reports);
-  Survey survey{groups[0].probe, {}};
-  for (size_t i = 1; i < groups.size(); ++i) {
-    survey.odd_nodes.push_back(
-        fmt::format("{} differ{} from {}: {}", join(groups[i].hosts, ","),
-                    groups[i].hosts.size() == 1 ? "s" : "", groups[0].hosts[0],
-                    describe_stale(differences(survey.machine, groups[i].probe.machine))));
-  }
-  return survey;
+  return sum_up(read_reports(reports), nodes);
 }
 
 Survey survey_allocation(const Launcher& launcher, int nodes) {
@@ -85,8 +136,8 @@ Survey survey_allocation(const Launcher& launcher, int nodes) {
   Survey survey =
       here ? Survey{probe_this_node(launcher.environment), {}}
            : survey_nodes(launcher.command({nodes, 1, false, false}, node_report_command(),
-                                           ucx_variables(launcher.environment)),
-                          nodes, 300);
+                                           library_variables(launcher.environment)),
+                          nodes, 240 + seconds_to_start(nodes));
   append(survey.warnings, override_warnings(launcher.environment));
   return survey;
 }

@@ -9,6 +9,8 @@ namespace hatmpi {
 struct Survey : Probe {
   // One line per group of nodes unlike the commonest kind, which `machine` describes.
   Strings odd_nodes;
+  // Whether their firmware is all that sets them apart.
+  bool only_firmware_differs = true;
 };
 
 // The arguments that make hatmpi print node_report().

@@ -61,7 +61,7 @@ Plan load_plan(const fs::path& path) {
   const YamlNode root = YamlNode::load(path);
   root.require_format(plan_format);
   root.allow_only({"format", "collectives", "min_bytes", "max_bytes", "ranks", "threshold",
-                   "max_memory", "repeats", "point_ms", "iterations"});
+                   "threshold_rounds", "max_memory", "repeats", "point_ms", "iterations"});
   Plan plan;
   if (const auto* node = root.find("collectives")) {
     const Strings names = node->texts();
@@ -76,6 +76,7 @@ Plan load_plan(const fs::path& path) {
     plan.max_bytes = node->bytes(std::max<Bytes>(plan.min_bytes, 1));
   for (const auto& node : root.items_at("ranks")) plan.ranks.push_back(node.count(2, max_ranks));
   if (const auto* node = root.find("threshold")) plan.threshold = node->flag();
+  if (const auto* node = root.find("threshold_rounds")) plan.threshold_rounds = node->count(0, 100);
   if (const auto* node = root.find("max_memory")) plan.max_memory = node->bytes(1);
   if (const auto* node = root.find("repeats"))
     plan.pace.repeats = plan.threshold_pace.repeats = node->count(1, 200);
@@ -89,13 +90,18 @@ Plan load_plan(const fs::path& path) {
 
 std::vector<int> rank_counts(const Layout& layout, int ranks_per_node) {
   const int total = layout.nodes * ranks_per_node;
-  std::vector<int> wanted{total, ranks_per_node, power_of_two_at_most(total) * 3 / 4};
-  for (int ranks = power_of_two_at_most(total); ranks >= 2; ranks /= 2) wanted.push_back(ranks);
+  const int odd_nodes = power_of_two_at_most(layout.nodes) * 3 / 4;
+  std::vector<int> wanted{total, ranks_per_node, odd_nodes * ranks_per_node};
+  for (int nodes = power_of_two_at_most(layout.nodes); nodes >= 2; nodes /= 2)
+    wanted.push_back(nodes * ranks_per_node);
+  // Many programs need a power of two, whatever the nodes hold.
+  wanted.push_back(power_of_two_at_most(total));
+  for (int ranks = power_of_two_at_most(ranks_per_node); ranks >= 2; ranks /= 2)
+    wanted.push_back(ranks);
   wanted.push_back(power_of_two_at_most(ranks_per_node) * 3 / 4);
   // A site-wide rule needs the same count measured in every layout.
   for (const int other : layout.ranks_per_node)
-    append(wanted,
-           {other * layout.nodes, other, power_of_two_at_most(other * layout.nodes) * 3 / 4});
+    append(wanted, {other * layout.nodes, other, other * odd_nodes});
   std::vector<int> counts;
   for (const int ranks : wanted) {
     if (ranks >= 2 && ranks <= total && !contains(counts, ranks)) counts.push_back(ranks);
@@ -103,12 +109,16 @@ std::vector<int> rank_counts(const Layout& layout, int ranks_per_node) {
   return counts;
 }
 
+Bytes memory_for_buffers(const Plan& plan, const Machine& machine) {
+  return plan.max_memory.value_or(machine.memory_bytes.value_or(16 * GiB) /
+                                  parts_of_memory_for_buffers);
+}
+
 bool fits_memory(const Cell& cell, int ranks_per_node, const Plan& plan, const Machine& machine) {
   const Bytes buffer = buffer_bytes(cell.collective, cell.shape.ranks, cell.bytes);
   // Ours to send and to receive, and up to two more inside the algorithm. MPI counts in ints.
   const Bytes per_node = 4 * buffer * std::min(ranks_per_node, cell.shape.ranks);
-  return cell.bytes <= GiB &&
-         per_node <= plan.max_memory.value_or(machine.memory_bytes.value_or(16 * GiB) / 4);
+  return cell.bytes <= GiB && per_node <= memory_for_buffers(plan, machine);
 }
 
 std::vector<Sweep> plan_sweeps(const Machine& machine, const Layout& layout, const Plan& plan,

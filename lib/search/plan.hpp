@@ -6,6 +6,9 @@
 
 namespace hatmpi {
 
+// Unless the plan says otherwise, buffers take one of this many parts of a node's memory.
+inline constexpr Bytes parts_of_memory_for_buffers = 4;
+
 // What a run may measure, and how carefully.
 struct Plan {
   std::vector<Collective> collectives = usual_collectives();
@@ -14,6 +17,8 @@ struct Plan {
   // Empty picks them from the layout.
   std::vector<int> ranks;
   bool threshold = true;
+  // The most launches in which a shortlisted threshold is tried.
+  int threshold_rounds = 6;
   // For buffers, per node. Unset is a quarter of the node's memory.
   std::optional<Bytes> max_memory;
   Pace pace;
@@ -35,8 +40,11 @@ struct Sweep {
   int full_points = 0;
 };
 
-// The whole job, one full node, a count that is no power of two, then the powers of two.
+// The whole job and one node first. Other counts beyond a node fill whole nodes, except the largest
+// power of two.
 std::vector<int> rank_counts(const Layout& layout, int ranks_per_node);
+// Per node.
+Bytes memory_for_buffers(const Plan& plan, const Machine& machine);
 // Whether the cell's buffers, and the algorithms' own, fit the plan's bound on memory.
 bool fits_memory(const Cell& cell, int ranks_per_node, const Plan& plan, const Machine& machine);
 // Most valuable first, and grouped by layout. With a focus, only where the application spends time.

@@ -213,18 +213,18 @@ bool search(Posterior& posterior, Measurer& measurer, const std::vector<Sweep>& 
   return complete;
 }
 
-SweepCost expected_cost(Posterior& posterior, const Sweep& sweep, const Pace& pace,
-                        bool exhaustive) {
-  SweepCost cost;
+std::vector<SweepCost> expected_costs(Posterior& posterior, const Sweep& sweep, const Pace& pace,
+                                      bool exhaustive) {
+  std::vector<SweepCost> costs;
   for (const auto& prediction : posterior.predict(sweep.cells)) {
     std::vector<double> times = prediction.log_times.means;
     std::sort(times.begin() + 1, times.end());
     // The guided search times about the default and the two most promising choices per size.
     while (!exhaustive && times.size() > 3) times.pop_back();
-    cost.points += static_cast<int>(times.size());
+    SweepCost& cost = costs.emplace_back(SweepCost{static_cast<int>(times.size())});
     for (const double log_time : times) cost.seconds += live_seconds_for(pace, std::exp(log_time));
   }
-  return cost;
+  return costs;
 }
 
 }  // namespace hatmpi

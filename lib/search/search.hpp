@@ -27,8 +27,8 @@ struct SweepCost {
   int points = 0;
   double seconds = 0;
 };
-// What the search is expected to spend on a sweep, by the model.
-SweepCost expected_cost(Posterior& posterior, const Sweep& sweep, const Pace& pace,
-                        bool exhaustive);
+// What the search is expected to spend on each size of a sweep, by the model.
+std::vector<SweepCost> expected_costs(Posterior& posterior, const Sweep& sweep, const Pace& pace,
+                                      bool exhaustive);
 
 }  // namespace hatmpi

@@ -42,7 +42,19 @@ std::string Thresholds::label() const {
        {std::pair{"intra", intra}, {"inter", inter}, {"blocking", blocking}}) {
     if (value) parts.push_back(fmt::format("{}:{}", name, *value));
   }
-  return parts.empty() ? "default" : join(parts, "/");
+  return parts.empty() ? default_label : join(parts, "/");
+}
+
+std::optional<Thresholds> Thresholds::from_label(const std::string& label) {
+  Thresholds result;
+  for (const auto& part : split(label, "/")) {
+    const Strings words = split(part, ":");
+    if (words.size() != 2) return std::nullopt;
+    (words[0] == "intra"   ? result.intra
+     : words[0] == "inter" ? result.inter
+                           : result.blocking) = parse_integer(words[1]);
+  }
+  return result.any() && result.label() == label ? std::optional(result) : std::nullopt;
 }
 
 }  // namespace hatmpi

@@ -62,6 +62,7 @@ pid_t spawn(const Command& command, const std::optional<std::array<int, 3>>& str
     for (int i = 0; i < 3; ++i) ::dup2(streams->at(static_cast<size_t>(i)), i);
   }
   ::execve(program->c_str(), argv.data(), envp.data());
+  ::dprintf(STDERR_FILENO, "cannot run %s: %s\n", program->c_str(), std::strerror(errno));
   ::_exit(127);
 }
 
@@ -119,7 +120,7 @@ void unwind_on_signals() {
   }
 }
 
-Child::Child(const Command& command) {
+Child::Child(const Command& command) : files_(command.files) {
   ::signal(SIGPIPE, SIG_IGN);
   auto in = open_pipe();
   auto out = open_pipe();

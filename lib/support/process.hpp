@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -22,6 +23,8 @@ std::optional<fs::path> find_program(const std::string& name, const Environment&
 struct Command {
   Strings words;
   Environment environment;
+  // Files that the words name, which must last as long as the program runs.
+  std::shared_ptr<const TemporaryFolder> files = {};
 };
 
 // From now on SIGTERM, SIGINT and SIGHUP make waiting for a child throw Interrupted, so that
@@ -55,6 +58,7 @@ class Child {
   bool reap();
   void stop();
 
+  std::shared_ptr<const TemporaryFolder> files_;
   pid_t pid_ = -1;
   int input_ = -1;
   int output_ = -1;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "measure/session.hpp"
+#include "numerics/comparison.hpp"
 #include "openmpi/cell.hpp"
-#include "verify/comparison.hpp"
 
 namespace hatmpi {
 

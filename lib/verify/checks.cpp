@@ -175,6 +175,7 @@ class Planner {
 
   void add_threshold(const Change& change) {
     Trial trial{change, no_deadline};
+    std::set<Bytes> halo_sizes;
     for (const auto& [key, before] : tuning_.thresholds.defaults) {
       const auto [path, send] = key;
       const auto after = tuning_.thresholds.values.in_force(path, send);
@@ -182,15 +183,24 @@ class Planner {
         continue;
       const Bytes low = std::min(before, *after);
       const Bytes high = std::min(std::max(before, *after), std::max(4 * MiB, 2 * low));
-      const int per_node = path == Path::intra ? 2 : 1;
+      const auto sizes = sizes_within(Collective::bcast, low, high, 4);
       trial.checks.push_back({fmt::format("{} send, {}-node, {} to {}", name_of(send),
                                           name_of(path), format_bytes(low), format_bytes(high)),
-                              send == Send::blocking ? "send" : "isend", 2, per_node,
-                              sizes_within(Collective::bcast, low, high, 4), change});
+                              name_of(pairs_on(path, send)), layout_.ranks(), layout_.densest(),
+                              sizes, change});
+      if (send == Send::nonblocking) halo_sizes.insert(sizes.begin(), sizes.end());
       // Allgather has no rules, so only the protocol can break it.
-      trial.calls.push_back({Collective::allgather, 2, per_node, low});
+      trial.calls.push_back({Collective::allgather, 2, path == Path::intra ? 2 : 1, low});
     }
     if (trial.checks.empty()) return result_.untimed.push_back({change, Obstacle::ranks});
+    if (!halo_sizes.empty()) {
+      trial.checks.push_back({"halo exchange",
+                              name_of(Traffic::halo),
+                              layout_.ranks(),
+                              layout_.densest(),
+                              {halo_sizes.begin(), halo_sizes.end()},
+                              change});
+    }
     result_.trials.push_back(trial);
   }
 
@@ -214,6 +224,17 @@ class Planner {
       check.change = change;
       trial.calls.push_back({from_name<Collective>(check.operation).value(), check.ranks,
                              check.ranks_per_node, check.sizes[0]});
+    }
+    // hcoll also serves these calls, which take no rules.
+    for (const char* operation : {"iallreduce", "alltoallv", "gatherv"}) {
+      std::vector<Bytes> sizes{8, 512, 16 * KiB};
+      std::erase_if(sizes, [&](Bytes bytes) {
+        return bytes > plan_.max_bytes ||
+               !fits(Collective::alltoall, layout_.ranks(), layout_.densest(), bytes);
+      });
+      if (!sizes.empty())
+        trial.checks.push_back({fmt::format("{}, without hcoll", operation), operation,
+                                layout_.ranks(), layout_.densest(), sizes, change});
     }
     result_.trials.push_back(trial);
   }

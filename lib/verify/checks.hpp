@@ -9,7 +9,7 @@ namespace hatmpi {
 // Timed as one, so that it gets one confidence interval.
 struct Check {
   std::string subject;
-  // A collective's name, or "send" or "isend" for a ping-pong.
+  // The name of a collective, or of a kind of traffic.
   std::string operation;
   int ranks = 0;
   int ranks_per_node = 0;

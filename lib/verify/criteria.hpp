@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "numerics/comparison.hpp"
 #include "verify/checks.hpp"
-#include "verify/comparison.hpp"
 
 // What the timings of a verification show. Nothing here launches or keeps time.
 namespace hatmpi {

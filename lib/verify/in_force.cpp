@@ -73,12 +73,11 @@ Text RuleProof::fault_in(const Check& check, Bytes bytes, const Answer& answer) 
   const Choice wanted = tuning_.decision_for(collective, check.ranks, bytes).choice;
   // On a thinner layout than it was tuned for, han may keep the call, as it is meant to.
   const Shape shape = Shape::packed(check.ranks, check.ranks_per_node);
-  const bool hierarchical =
-      han_serves(tuning_.machine, collective) && shape.nodes > 1 && shape.ranks > shape.nodes;
-  const bool han_keeps =
-      hierarchical &&
-      (!han_.contains(collective) ||
-       entry_covering(entry_covering(han_.at(collective), check.ranks), bytes) == Component::han);
+  const bool is_even =
+      check.ranks % check.ranks_per_node == 0 || !facts_of(collective).han_needs_even_nodes;
+  const bool han_keeps = is_even && han_takes(tuning_.machine, collective, shape) &&
+                         handed_to(han_.empty() ? tuning_.machine.site_han_rules : han_,
+                                   {collective, shape, bytes}) != Component::tuned;
   // The key of bytes times ranks can put a size next to a boundary under the neighbouring rule.
   const int algorithm =
       find_rule(rules_, collective, check.ranks, rule_key(collective, check.ranks, bytes))

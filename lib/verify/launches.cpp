@@ -50,6 +50,14 @@ Session& Launches::session(bool with_bundle) {
   return *session_;
 }
 
+void Launches::prove_rule(const Check& check, Bytes bytes, const Answer& answer) {
+  const Text fault = proof_.fault_in(check, bytes, answer);
+  if (!fault) return;
+  const bool shows_nothing = answer.at("ran").empty() && answer.at("agreed") == "1";
+  untraced_ = untraced_ || (shows_nothing && !can_trace(*session_));
+  if (!untraced_ || !shows_nothing) throw BundleFault({*fault});
+}
+
 Sample Launches::time(const Check& check, bool with_bundle) {
   std::vector<double> times;
   std::vector<double> controls;
@@ -60,8 +68,7 @@ Sample Launches::time(const Check& check, bool with_bundle) {
                                  {untouched_variant}, options_.plan.pace, true));
     if (answers.at(0).at("right") != "1")
       throw JobFailure(place_of(check, bytes) + " gave a wrong result", false);
-    if (const Text fault = with_bundle ? proof_.fault_in(check, bytes, answers.at(0)) : Text())
-      throw BundleFault({*fault});
+    if (with_bundle) prove_rule(check, bytes, answers.at(0));
     const double time_us = median(times_in(answers.at(0)));
     latest_call_seconds_ = time_us * 1e-6;
     times.push_back(std::log(time_us));

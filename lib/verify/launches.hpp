@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verify/comparison.hpp"
+#include "numerics/comparison.hpp"
 #include "verify/in_force.hpp"
 
 namespace hatmpi {
@@ -47,6 +47,9 @@ class Launches {
   // Set when the jobs use TCP on a machine with RDMA, which the options allow.
   const Text& fallback() const { return fallback_; }
 
+  // A rule could not be seen to run, because libmpi hides its calls.
+  bool untraced() const { return untraced_; }
+
   const Site& site() const { return site_; }
   void set_deadline(double deadline) { site_.deadline = deadline; }
   const Tuning& tuning() const { return manifest_.tuning; }
@@ -54,6 +57,7 @@ class Launches {
 
  private:
   void start(bool with_bundle);
+  void prove_rule(const Check& check, Bytes bytes, const Answer& answer);
 
   Site site_;
   const Manifest& manifest_;
@@ -62,6 +66,7 @@ class Launches {
   std::unique_ptr<Session> session_;
   bool with_bundle_ = false;
   bool settings_proved_ = false;
+  bool untraced_ = false;
   Text fallback_;
   double latest_call_seconds_ = 0;
   double start_seconds_ = 0;

@@ -44,6 +44,11 @@ Verdict verdict_after(const Screening& screening, const Launches& launches) {
     verdict.caveats.push_back(fmt::format(
         "The jobs ran over TCP and not over RDMA ({}); repair that, and verify again.", *fallback));
   }
+  if (launches.untraced()) {
+    verdict.caveats.emplace_back(
+        "This libmpi does not show which algorithm runs, so the rules could not be seen in force; "
+        "a shared libmpi that is linked without -Bsymbolic would settle that.");
+  }
   return verdict;
 }
 

@@ -1,9 +1,7 @@
 #include "workflow/bench.hpp"
 
-#include <set>
 #include "dataset/dataset_file.hpp"
 #include "machine/machine_file.hpp"
-#include "measure/live.hpp"
 #include "probe/probe.hpp"
 #include "simulate/calibration.hpp"
 #include "simulate/simulation.hpp"
@@ -12,9 +10,6 @@
 
 namespace hatmpi {
 namespace {
-
-// Only for the estimate.
-constexpr double seconds_per_launch = 1;
 
 Platform platform_for(const Machine& machine, const Strings& datasets) {
   if (datasets.empty()) {
@@ -43,40 +38,10 @@ PlannedCampaign plan_campaign(const CampaignRequest& request, const Launcher& la
                               const std::string& machine_path) {
   const Machine machine = machine_path.empty() ? probe_this_node(launcher.environment).machine
                                                : load_machine(machine_path);
-  const Campaign campaign = request.resolve(
-      natural_layout(launcher.allocation, static_cast<int>(machine.cpu.cores.value_or(1))));
+  Campaign campaign = request.resolve(natural_layout(launcher.allocation, cores_of(machine)));
+  fit_to_allocation(campaign.plan, launcher.allocation);
   return {machine, campaign,
           plan_sweeps(machine, campaign.tuning.layout, campaign.plan, campaign.tuning.focus)};
-}
-
-CostEstimate estimate_cost(const Model& model, const PlannedCampaign& planned) {
-  const Campaign& campaign = planned.campaign;
-  CostEstimate estimate;
-  for (const Path path :
-       campaign.plan.threshold ? paths_of(campaign.tuning.layout) : std::vector<Path>{}) {
-    const int points = static_cast<int>(protocol_sizes().size() * all_sends.size()) * 3;
-    estimate.parts.push_back(
-        {"threshold " + name_of(path),
-         {2, path == Path::inter ? 2 : 1},
-         protocol_sizes().back(),
-         {points, points * live_seconds_for(campaign.plan.threshold_pace, 150)}});
-    estimate.launches = 1;
-  }
-  Posterior posterior(model, planned.machine, {});
-  std::set<int> layouts;
-  for (const auto& sweep : planned.sweeps) {
-    estimate.parts.push_back(
-        {name_of(sweep.collective), sweep.shape, sweep.cells.back().cell.bytes,
-         expected_cost(posterior, sweep, campaign.plan.pace, campaign.exhaustive)});
-    layouts.insert(sweep.layout);
-  }
-  estimate.launches += layouts.size();
-  for (const auto& part : estimate.parts) {
-    estimate.total.points += part.cost.points;
-    estimate.total.seconds += part.cost.seconds;
-  }
-  estimate.total.seconds += seconds_per_launch * static_cast<double>(estimate.launches);
-  return estimate;
 }
 
 Replay::Replay(const fs::path& recording, const CampaignRequest& request, const fs::path& out)

@@ -2,7 +2,7 @@
 
 #include "workflow/request.hpp"
 
-// Campaigns that launch nothing: estimated, replayed or simulated.
+// Campaigns that launch nothing: planned, replayed or simulated.
 namespace hatmpi {
 
 // A campaign with the sweeps that it would measure.
@@ -15,20 +15,6 @@ struct PlannedCampaign {
 // For a machine file, or for nodes like this one when the name is empty. Nothing is launched.
 PlannedCampaign plan_campaign(const CampaignRequest& request, const Launcher& launcher,
                               const std::string& machine_path);
-
-struct CostEstimate {
-  struct Part {
-    std::string name;
-    Shape shape;
-    Bytes max_bytes = 0;
-    SweepCost cost;
-  };
-  std::vector<Part> parts;
-  SweepCost total;
-  size_t launches = 0;
-};
-
-CostEstimate estimate_cost(const Model& model, const PlannedCampaign& planned);
 
 // The search, asking a recorded dataset.
 class Replay {

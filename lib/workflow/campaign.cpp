@@ -1,7 +1,10 @@
 #include "workflow/campaign.hpp"
 
+#include "decide/threshold_entrants.hpp"
 #include "measure/live.hpp"
 #include "measure/protocol_sweep.hpp"
+#include "search/discards.hpp"
+#include "search/race.hpp"
 #include "support/log.hpp"
 #include "workflow/budget.hpp"
 
@@ -14,7 +17,41 @@ SearchOptions search_options(const Campaign& campaign, double deadline, Journal&
 }
 
 int row_count(const Dataset& dataset) {
-  return static_cast<int>(dataset.measurements.size() + dataset.protocols.size());
+  return static_cast<int>(dataset.measurements.size() + dataset.protocols.size() +
+                          dataset.traffic.size());
+}
+
+// False when Open MPI does not use UCX.
+bool sweep_each_job(const Site& site, const Campaign& campaign, Journal& journal, int& launches) {
+  Text pml = site.machine.stack.pml;
+  for (const Shape& job : jobs_of(campaign.tuning.layout)) {
+    with_second_launch([&] {
+      ++launches;
+      const Text used = sweep_protocols(site, job, campaign.plan.threshold_pace,
+                                        campaign.allow_tcp_fallback, journal);
+      // A dataset that has every row already needs no launch.
+      if (used)
+        pml = used;
+      else
+        --launches;
+    });
+  }
+  if (pml.value_or("ucx") == "ucx") return true;
+  log_warning(
+      fmt::format("Open MPI uses the {} pml, not UCX, so a threshold would do nothing here", *pml));
+  return false;
+}
+
+std::vector<Entrant> shortlisted(const Dataset& dataset, const TuningOptions& options) {
+  const ThresholdLimits limits = limits_of(dataset.machine, options);
+  const std::vector<Shape> jobs = jobs_of(options.layout);
+  std::vector<Entrant> entrants;
+  for (const auto& values :
+       shortlist_thresholds(protocol_curves(dataset.protocols, jobs[0]), limits)) {
+    if (limits.allow(values))
+      entrants.push_back(threshold_entrant(values, dataset.protocols, jobs, limits));
+  }
+  return entrants;
 }
 
 void measure_threshold(const Site& site, const Campaign& campaign, Journal& journal,
@@ -23,25 +60,16 @@ void measure_threshold(const Site& site, const Campaign& campaign, Journal& jour
   if (!campaign.plan.collectives.empty())
     limited.deadline = site.now() + threshold_share_of_time * site.seconds_left();
   const double start = site.now();
-  Text pml;
-  int attempts = 0;
   try {
-    with_second_launch([&] {
-      ++attempts;
-      pml = sweep_protocols(limited, campaign.tuning.layout, campaign.plan.threshold_pace,
-                            campaign.allow_tcp_fallback, journal);
-    });
-    // A dataset that has every row already needs no launch.
-    if (!pml) --attempts;
+    if (sweep_each_job(limited, campaign, journal, result.launches) &&
+        site.machine.stack.ucx_outranked_by.empty())
+      race(limited, shortlisted(journal.dataset(), campaign.tuning), campaign.plan, journal,
+           result.launches);
   } catch (const OutOfTime&) {
     result.complete = false;
   }
-  result.launches += attempts;
-  if (!pml) return;
-  log_info("the threshold stage took " + format_seconds(site.now() - start));
-  if (pml != "ucx")
-    log_warning(fmt::format(
-        "Open MPI uses the {} pml, not UCX, so a threshold would do nothing here", *pml));
+  if (result.launches > 0)
+    log_info("the threshold stage took " + format_seconds(site.now() - start));
 }
 
 // Rows under different thresholds cannot be compared, so a dataset keeps to one.
@@ -53,6 +81,16 @@ void require_same_threshold(const Dataset& dataset, const std::string& label,
         "{} was measured under the threshold {}, and these options give {}; choose a new folder",
         folder.string(), row.threshold, label);
   }
+}
+
+void require_candidates(const Journal& journal, const LiveMeasurer& measurer,
+                        const fs::path& folder) {
+  std::vector<Failure> discarded = measurer.discarded();
+  append(discarded, journal.failures());
+  const Discards discards = sum_up_discards(journal.dataset().measurements, discarded);
+  if (!discards.leave_a_hole) return log_warnings(discards.sentences);
+  throw RunError("{}, so there is nothing to choose from; what was measured is in {}",
+                 join(discards.sentences, "; "), folder.string());
 }
 
 }  // namespace
@@ -97,6 +135,7 @@ CampaignResult run_live(const Site& site, const Model& model, const Campaign& ca
   } catch (const OutOfTime&) {
     result.complete = false;
   }
+  require_candidates(journal, measurer, folder);
   return {journal.dataset(), row_count(journal.dataset()) - rows_before,
           result.launches + measurer.launches(), result.complete, journal.failures()};
 }

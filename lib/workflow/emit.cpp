@@ -39,6 +39,7 @@ Dataset dataset_to_emit(const EmitRequest& request, const Launcher& launcher) {
         "machine.yaml");
   }
   log_warnings(probe.warnings);
+  log_warnings(probe.faults);
   return {probe.machine};
 }
 
@@ -91,6 +92,7 @@ Manifest emit(const Model& model, const EmitRequest& request, const Launcher& la
     otherwise.ranks_per_node = {static_cast<int>(*cores)};
   for (const auto& row : dataset.protocols)
     otherwise.nodes = std::max(otherwise.nodes, row.path == Path::inter ? 2 : 1);
+  otherwise = layout_of(dataset.protocols).value_or(otherwise);
   const TuningOptions options = request.tuning.resolve(layout_of(dataset).value_or(otherwise));
   Manifest manifest = manifest_for(model, std::move(dataset), options, request.bundle);
   for (const auto& folder : request.datasets) {
@@ -101,8 +103,9 @@ Manifest emit(const Model& model, const EmitRequest& request, const Launcher& la
 }
 
 Tuning usual_tuning(const Model& model, const Dataset& dataset) {
-  const Layout two_nodes{2, {static_cast<int>(dataset.machine.cpu.cores.value_or(1))}};
-  Tuning tuning = decide(model, dataset, {layout_of(dataset).value_or(two_nodes)});
+  const Layout otherwise =
+      layout_of(dataset.protocols).value_or(Layout{2, {cores_of(dataset.machine)}});
+  Tuning tuning = decide(model, dataset, {layout_of(dataset).value_or(otherwise)});
   tuning.name = dataset.machine.name;
   return tuning;
 }

@@ -46,10 +46,9 @@ Manifest load_bundle_in_place(const std::string& bundle) {
 }
 
 Layout layout_to_verify(const Layout& tuned_for, const Site& site) {
-  const Layout natural = natural_layout(site.launcher.allocation, site.cores_per_node);
+  const Layout natural = natural_layout(site.launcher.allocation, site.cores.count);
   Layout within{std::min(natural.nodes, tuned_for.nodes), tuned_for.ranks_per_node};
-  std::erase_if(within.ranks_per_node,
-                [&](int per_node) { return per_node > site.cores_per_node; });
+  std::erase_if(within.ranks_per_node, [&](int per_node) { return per_node > site.cores.count; });
   if (within.ranks_per_node.empty() || within.ranks() < 2)
     within.ranks_per_node = natural.ranks_per_node;
   return within;

@@ -1,8 +1,11 @@
 // Beyond not crashing, whatever a parser accepts must be written in a form that reads back.
 #include "dataset/dataset_file.hpp"
+#include "dataset/traffic_file.hpp"
 #include "import/log_import.hpp"
 #include "launch/allocation.hpp"
 #include "machine/machine_file.hpp"
+#include "openmpi/releases.hpp"
+#include "openmpi/rules/han_rules.hpp"
 #include "openmpi/rules/lint.hpp"
 #include "openmpi/rules/reader.hpp"
 #include "probe/dumps/dump.hpp"
@@ -38,7 +41,12 @@ void must_read_back(const std::vector<Measurement>& rows) {
 
 void fuzz_rules(const std::string& text) {
   lint_rules(text, Version{4 + static_cast<int>(text.size() % 3), 1, 8}, false);
-  read_han_rules(text);
+  try {
+    const HanRules han = read_han_rules(text, openmpi_5);
+    if (read_han_rules(write_han_rules(han, openmpi_5), openmpi_5) != han) std::abort();
+  } catch (const InputError&) {
+    // Most text is not han's.
+  }
   const ParsedRules parsed = read_rules(text);
   if (!parsed.problems.empty()) return;
   if (!read_rules(write_rules(parsed.rules, Dialect::classic_v2)).problems.empty()) {
@@ -47,7 +55,9 @@ void fuzz_rules(const std::string& text) {
 }
 
 void fuzz_csv(const std::string& text) {
-  if (has_text(text, "protocol")) {
+  if (has_text(text, "traffic")) {
+    must_read_back(traffic_text(parse_traffic(text, "fuzz")), parse_traffic);
+  } else if (has_text(text, "protocol")) {
     must_read_back(protocols_text(parse_protocols(text, "fuzz")), parse_protocols);
   } else {
     must_read_back(parse_measurements(text, "fuzz"));

@@ -1,12 +1,13 @@
 // For benchmarks/rehearsal.py: runs one scenario on the rehearsal cluster for 2,048 ranks, and
 // prints a line of JSON per seed.
 //
-//   rehearse MODEL RECORDING verify|sift|tune SPEEDUP ONE_RULE_SPEEDUP BUDGET FIRST_SEED SEEDS
+//   rehearse MODEL RECORDING verify|sift|tune|whole SPEEDUP ONE_RULE_SPEEDUP BUDGET FIRST SEEDS
 //
 // With a SPEEDUP of 0 the algorithms take their recorded times. Otherwise each is that much faster
 // than the default, except in one rule picked by the seed. `verify` and `sift` start from the
 // bundle that emit makes of the recording: the first judges it, and the second withdraws from it as
-// `tune` does. A BUDGET of 0 is none.
+// `tune` does. `whole` is a `tune` with the threshold stage, for 1,024 ranks. A BUDGET of 0 is
+// none.
 #include <cmath>
 #include <iostream>
 
@@ -49,6 +50,22 @@ double true_speedup(const Tuning& tuning, const Truth& truth) {
   return gains.empty() ? 1 : std::exp(mean(gains));
 }
 
+// The mean over every size and rank count that a run without a budget looks at, ruled or not.
+double speedup_of_all_calls(const Tuning& tuning, const Truth& truth) {
+  std::vector<double> gains;
+  for (const auto& sweep : plan_sweeps(tuning.machine, tuning.layout, {}, {})) {
+    for (const auto& query : sweep.cells) {
+      const auto& [collective, shape, bytes] = query.cell;
+      const Choice usual = tuned_default(tuning.machine, query.cell);
+      const Choice ruled = tuning.decision_for(collective, shape.ranks, bytes).choice;
+      const Choice runs =
+          ruled.is_default() ? usual : after_fallbacks(collective, ruled, shape.ranks, bytes);
+      gains.push_back(std::log(truth(query.cell, usual) / truth(query.cell, runs)));
+    }
+  }
+  return std::exp(mean(gains));
+}
+
 class Rehearsal {
  public:
   explicit Rehearsal(const Strings& arguments)
@@ -62,7 +79,8 @@ class Rehearsal {
     machine_.cpu.cores = 42;
     machine_.fabric.ports = 2;
     recording_.machine = machine_;
-    options_.thresholds.enabled = false;
+    options_.thresholds.enabled = mode_ == "whole";
+    if (mode_ == "whole") options_.layout = {32, {32}};
     options_.collectives = usual_collectives();
     emitted_ = decide(model_, recording_, options_);
     for (const auto& [change, obstacle] : plan_verification(emitted_, options_.layout, {}).untimed)
@@ -72,7 +90,9 @@ class Rehearsal {
   Document run(unsigned seed) {
     // A rule that names the default's own algorithm at some sizes cannot lose there.
     auto trials = plan_verification(emitted_, options_.layout, {}).trials;
-    std::erase_if(trials, [&](const Trial& trial) { return !always_differs(trial); });
+    std::erase_if(trials, [&](const Trial& trial) {
+      return trial.change.setting != Setting::rule || !always_differs(trial);
+    });
     const Change odd = trials.at(seed % trials.size()).change;
     const Truth truth =
         speedup_ == 0 ? recorded_
@@ -98,6 +118,8 @@ class Rehearsal {
         {"odd_rule_kept",
          tuning.decision_for(odd.collective, odd.min_ranks, odd.from_bytes).choice == odd.choice},
         {"true_speedup", true_speedup(tuning, truth)},
+        {"speedup_of_all_calls", speedup_of_all_calls(tuning, truth)},
+        {"threshold_set", tuning.thresholds.live},
         {"timed_speedup", verdict.timings.overall ? verdict.timings.overall->speedup() : 1},
         {"cluster_seconds", site.now()},
         {"seconds", now_seconds() - start}};
@@ -124,7 +146,7 @@ class Rehearsal {
           .verdict;
     TuneOptions tuning;
     tuning.campaign.tuning = options_;
-    tuning.campaign.plan.threshold = false;
+    tuning.campaign.plan.threshold = options_.thresholds.enabled;
     tuning.bundle.out = manifest.home;
     tuning.dataset = manifest.home.string() + ".dataset";
     const TuneResult result = tune(site, model_, tuning);

@@ -90,6 +90,14 @@ def modules_init():
     return 'module() { eval "$(tclsh "$HATMPI_MODULECMD" bash "$@")"; }'
 
 
+def stand_in(program, script):
+    """The variables under which this bash script takes the program's place."""
+    Path("bin").mkdir(exist_ok=True)
+    Path("bin", program).write_text(f"#!/bin/bash\n{script}\n")
+    Path("bin", program).chmod(0o755)
+    return {"PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}"}
+
+
 def rows_of(path):
     with open(path, newline="") as file:
         return list(csv.DictReader(file))

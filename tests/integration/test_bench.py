@@ -61,7 +61,7 @@ def test_every_algorithm_is_measured_in_one_launch_and_no_fall_back_is_credited(
 
 
 def test_both_stages_run_across_two_nodes(two_nodes):
-    Path("plan").write_text("format: 1\nmax_bytes: 64\nrepeats: 2\npoint_ms: 0.1\nranks: [4, 3]\n")
+    Path("plan").write_text("format: 1\nmax_bytes: 64\nrepeats: 2\npoint_ms: 0.1\nranks: [4, 3]\nthreshold_rounds: 0\n")
     two_nodes.hatmpi(
         "bench",
         "--out",
@@ -139,15 +139,8 @@ def test_a_spent_budget_stops_the_run_and_says_so():
     assert "budget ran out" in done.stderr and not workers()
 
 
-def wrapped_mpirun(script):
-    Path("bin").mkdir()
-    Path("bin/mpirun").write_text(f"#!/bin/bash\n{script}\n")
-    Path("bin/mpirun").chmod(0o755)
-    return {"PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}"}
-
-
 def test_a_launcher_that_starts_separate_jobs_is_refused():
-    env = wrapped_mpirun('PATH=${PATH#*:}; exec mpirun -n 1 "${@: -1}"')
+    env = harness.stand_in("mpirun", 'PATH=${PATH#*:}; exec mpirun -n 1 "${@: -1}"')
     assert "world size is 1, not 2" in hatmpi("bench", "--out", "d", *QUICK, env=env, status=1).stderr
 
 

@@ -94,3 +94,18 @@ def test_a_node_that_differs_is_named_and_bench_refuses_the_mix(two_nodes):
     assert "fabric.rate_gbps 200 -> 100" in warnings and "20.41.1000 -> 20.39.1002" in warnings
     refusal = two_nodes.hatmpi("bench", "--hostfile", two_nodes.hostfile, "--out", "d", env=env, status=1).stderr
     assert "not alike" in refusal and not Path("d").exists()
+
+
+def test_mixed_firmware_has_a_flag_that_leaves_the_other_guards_on(two_nodes):
+    fake = {"LD_PRELOAD": harness.HELPERS / "libfake_verbs.so", "FAKE_VERBS": HDR}
+    env = {**fake, "REMOTE_ENVIRONMENT": f"LD_PRELOAD={fake['LD_PRELOAD']} FAKE_VERBS_FILE={Path('odd').resolve()}"}
+
+    def refusal(odd_adapter, *flags):
+        Path("odd").write_text(odd_adapter)
+        command = ("bench", "--hostfile", two_nodes.hostfile, "--out", "d", *flags)
+        return two_nodes.hatmpi(*command, env=env, status=1).stderr
+
+    older = HDR.replace("20.41.1000", "20.39.1002")
+    assert "pass --allow-mixed-firmware" in refusal(older)
+    assert "fallen back to TCP" in refusal(older, "--allow-mixed-firmware")
+    assert "not alike" in refusal("mlx5_0 713 4123 20.39.1002 4 1 2 32", "--allow-mixed-firmware")

@@ -11,6 +11,7 @@ namespace hatmpi {
 namespace {
 
 constexpr int legal_calls = 20;
+constexpr double late_seconds = 0.02;
 // Eager is 1.5 times faster than rendezvous below this size, and as much slower from it on.
 constexpr Bytes true_crossover = 64 * KiB;
 
@@ -24,8 +25,6 @@ Answer fields_in(std::string_view text) {
 }
 
 int number_in(const Answer& request, const std::string& key) { return std::stoi(request.at(key)); }
-
-Bytes default_threshold(bool blocking) { return blocking ? 256 * KiB : 8 * KiB; }
 
 double message_time(Bytes bytes, bool eager) {
   return (2 + static_cast<double>(bytes) / 1e4) * (eager == (bytes < true_crossover) ? 1 : 1.5);
@@ -45,6 +44,8 @@ class RehearsalSession : public Session {
         luck_(factor(scenario_.noise.launch)) {
     spend(scenario_.launch_seconds);
     if (happens(scenario_.noise.failed_launches)) throw JobFailure("a node did not start", false);
+    if (scenario_.fails_under && scenario_.fails_under(settings_))
+      throw JobFailure("UCX aborted", false);
     if (script.empty()) return;
     const auto file = [&](const char* name) {
       return read_bytes(script.parent_path() / name, MiB);
@@ -67,7 +68,12 @@ class RehearsalSession : public Session {
     if (line.starts_with("protocols")) return protocols(request);
     if (line.starts_with("lanes")) return {{{"lanes", scenario_.lanes}}};
     if (line.starts_with("settings")) return {{{"readable", "1"}, {"host", "node1"}}};
-    const bool eager = is_eager(number_in(request, "bytes"), request.at("send") == "blocking");
+    if (line.starts_with("tracing"))
+      return {{{"ran", scenario_.can_trace ? "reduce_scatter_intra_ring" : ""}}};
+    const double patience_seconds = 1e-6 * number_in(request, "patience_us");
+    const bool eager = is_eager(number_in(request, "bytes"), request.at("send") == "blocking") &&
+                       !(patience_seconds < late_seconds && happens(scenario_.noise.late_replies));
+    if (!eager) spend(patience_seconds);
     return {{{"protocols", eager ? "e" : "r"}}};
   }
 
@@ -84,6 +90,10 @@ class RehearsalSession : public Session {
     const bool late = cluster_.now_ + seconds > site_.deadline;
     cluster_.now_ = late ? std::max(cluster_.now_, site_.deadline) : cluster_.now_ + seconds;
     if (late) throw OutOfTime();
+  }
+
+  Bytes default_threshold(bool blocking) const {
+    return blocking ? 256 * KiB : scenario_.isend_threshold(size_);
   }
 
   bool is_eager(Bytes bytes, bool blocking) const {
@@ -104,7 +114,7 @@ class RehearsalSession : public Session {
       times.push_back(fmt::format("{}", time_us * factor(scenario_.noise.timing)));
     return {{"right", "1"},
             {"agreed", "1"},
-            {"ran", ran},
+            {"ran", scenario_.can_trace ? ran : ""},
             {"samples", "9"},
             {"times", join(times, ",")}};
   }
@@ -115,10 +125,13 @@ class RehearsalSession : public Session {
             number_in(request, "bytes")};
   }
 
+  bool has_hcoll() const {
+    return contains(coll_components(site_.machine), "hcoll") && !without_hcoll_;
+  }
+
   // Before any fall-back.
   Choice chosen_for(const Cell& cell) const {
-    if (contains(coll_components(site_.machine), "hcoll") && !without_hcoll_)
-      return {Component::hcoll};
+    if (has_hcoll()) return {Component::hcoll};
     const Choice ruled = choice_of(
         cell.collective, find_rule(rules_, cell.collective, cell.shape.ranks,
                                    rule_key(cell.collective, cell.shape.ranks, cell.bytes)));
@@ -141,24 +154,40 @@ class RehearsalSession : public Session {
                              find_algorithm(cell.collective, runs.algorithm)->symbol));
   }
 
-  Answer time_round_trip(const Answer& request, Bytes bytes, bool blocking) {
-    const bool usually_eager = bytes < default_threshold(blocking);
-    const double gain =
-        is_eager(bytes, blocking) == usually_eager ? 1 : scenario_.threshold_speedup;
-    return timed(request, request.at("collective"), 2 * message_time(bytes, usually_eager) / gain);
+  // A node's ranks share its link.
+  Answer time_traffic(const Answer& request, const Cell& cell, Traffic traffic) {
+    const Bytes bytes = cell.bytes;
+    const bool blocking = name_of(traffic).starts_with("send");
+    const bool eager = is_eager(bytes, blocking);
+    const double gain = eager == (bytes < default_threshold(blocking)) ? 1
+                        : eager == (bytes < true_crossover) ? scenario_.threshold_speedup(traffic)
+                                                            : 1 / 1.5;
+    const auto leaving =
+        static_cast<double>(bytes_sent({cell.shape, traffic, bytes}) * size_.ranks_per_node);
+    return timed(request, name_of(traffic), (4 + leaving / 1e4) / gain);
+  }
+
+  Answer time_call_without_rules(const Answer& request, const Cell& cell) {
+    return timed(request, request.at("collective"),
+                 textbook_time(cell, {}) / (has_hcoll() ? scenario_.hcoll_speedup_elsewhere : 1));
   }
 
   std::vector<Answer> measure(const Answer& request) {
     const Cell cell = cell_of(request);
+    const auto collective = from_name<Collective>(request.at("collective"));
+    const auto traffic = from_name<Traffic>(request.at("collective"));
     std::vector<Answer> answers;
     for (const auto& variant : split(request.at("variants"), ",")) {
       const Strings parts = split(variant, ":");
       const Choice forced = choice_of(cell.collective, {std::stoi(parts[1]), std::stoi(parts[2]),
                                                         std::stoi(parts[3]), std::stoi(parts[4])});
-      answers.push_back(
-          request.at("collective").ends_with("send")
-              ? time_round_trip(request, cell.bytes, request.at("collective") == "send")
-              : time_collective(request, cell, forced.algorithm != 0 ? forced : chosen_for(cell)));
+      if (collective && is_tunable(*collective))
+        answers.push_back(time_collective(
+            request, cell,
+            forced.algorithm != 0 && scenario_.obeys_worker ? forced : chosen_for(cell)));
+      else
+        answers.push_back(traffic ? time_traffic(request, cell, *traffic)
+                                  : time_call_without_rules(request, cell));
     }
     if (request.at("control") == "1") {
       answers.push_back(timed(request,
@@ -227,7 +256,7 @@ Machine rehearsal_machine() {
 
 Site rehearsal_site(const Machine& machine, Scenario scenario, unsigned seed, double budget) {
   return {.machine = machine,
-          .cores_per_node = static_cast<int>(machine.cpu.cores.value_or(1)),
+          .cores = {cores_of(machine)},
           .deadline = budget,
           .cluster = std::make_shared<RehearsalCluster>(std::move(scenario), seed)};
 }

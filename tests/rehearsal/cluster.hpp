@@ -23,9 +23,11 @@ struct RehearsalNoise {
   double outliers = 0.02;
   double failed_launches = 0.02;
   double failed_requests = 1e-4;
+  // The chance that an eager send completes 20 ms late.
+  double late_replies = 0.05;
 };
 
-inline constexpr RehearsalNoise no_noise{0, 0, 0, 0, 0, 0};
+inline constexpr RehearsalNoise no_noise{0, 0, 0, 0, 0, 0, 0};
 
 enum class CallOutcome { right, wrong, crashes, hangs };
 
@@ -34,7 +36,11 @@ struct Scenario {
   RehearsalNoise noise = {};
   double launch_seconds = 5;
   // What real MPI messages gain from a changed protocol, where the sweep promises 1.5x.
-  double threshold_speedup = 1.5;
+  std::function<double(Traffic)> threshold_speedup = [](Traffic) { return 1.5; };
+  // UCX's default for nonblocking sends.
+  std::function<Bytes(const JobSize&)> isend_threshold = [](const JobSize&) { return 8 * KiB; };
+  // Whether a launch with these settings dies.
+  std::function<bool(const Environment&)> fails_under = {};
   // What becomes of a legal call, by the algorithm that runs and the call's number.
   std::function<CallOutcome(const Cell&, const Choice&, int call)> legal_call = {};
   // Whether Open MPI reads the bundle's rules, and the transport between nodes.
@@ -42,6 +48,12 @@ struct Scenario {
   std::string lanes = "rc_mlx5";
   // How much faster hcoll is than tuned's own choice, on a machine that has it.
   std::function<double(const Cell&)> hcoll_speedup = [](const Cell&) { return 1.0; };
+  // The same for calls that take no rules.
+  double hcoll_speedup_elsewhere = 1;
+  // Whether libmpi shows which algorithm runs.
+  bool can_trace = true;
+  // Whether Open MPI runs the algorithm that the worker asks for.
+  bool obeys_worker = true;
 };
 
 class RehearsalCluster : public Cluster {

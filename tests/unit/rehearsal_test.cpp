@@ -194,6 +194,38 @@ TEST_CASE("hcoll comes back when a withdrawn rule would leave its sizes slower w
   CHECK(changes_left(1.5).empty());
 }
 
+TEST_CASE("hcoll stays when calls that take no rules would be slower without it") {
+  Stage stage;
+  stage.manifest.tuning.machine.stack.coll = {"hcoll", "tuned"};
+  stage.manifest.tuning.replaces_hcoll = true;
+  stage.scenario.noise = no_noise;
+  stage.scenario.hcoll_speedup_elsewhere = 1.5;
+  stage.run_rounds();
+  CHECK(stage.withdrawn == std::vector{Change{Setting::hcoll}});
+}
+
+TEST_CASE("rules in a libmpi that hides its calls are kept, but not called verified") {
+  Stage stage;
+  stage.scenario.can_trace = false;
+  const Verdict verdict = stage.run_rounds().verdict;
+  CHECK((verdict.passes() && stage.changes().size() == 2));
+  CHECK(mentions(verdict.unsettled(), "does not show which algorithm runs"));
+}
+
+TEST_CASE("a run in which another component took every candidate's call fails, and says so") {
+  Stage stage;
+  stage.manifest.tuning.machine.stack.coll = {"hcoll", "tuned"};
+  stage.scenario.obeys_worker = false;
+  stage.options.plan.max_bytes = 8;
+  std::string message;
+  try {
+    stage.run_tune();
+  } catch (const RunError& error) {
+    message = error.what();
+  }
+  CHECK(has_text(message, "was discarded (hcoll served the call instead)"));
+}
+
 TEST_CASE("with little time, the most valuable change is verified and kept") {
   Stage stage;
   const Truth usual = stage.scenario.truth;
@@ -233,7 +265,11 @@ TEST_CASE("earlier settings stay only if they are as good") {
 TEST_CASE("a threshold that verification withdrew does not come back from the dataset") {
   Stage stage(std::vector<Change>{});
   stage.options.plan.collectives.clear();
-  stage.scenario.threshold_speedup = 0.08;
+  stage.scenario.threshold_speedup = [&](Traffic) {
+    // The threshold wins its race, and loses once there is a bundle to verify.
+    const auto entries = std::distance(fs::directory_iterator(stage.scratch.path()), {});
+    return entries > 1 ? 0.08 : 1.5;
+  };
   const TuneResult result = stage.run_tune();
   CHECK((result.outcome == TuneOutcome::written && !result.manifest.tuning.thresholds.live));
   Dataset dataset = load_dataset(stage.scratch.path() / "dataset");
@@ -246,7 +282,7 @@ TEST_CASE("a threshold that verification withdrew does not come back from the da
 TEST_CASE("a threshold that loses takes no rule with it") {
   Stage stage;
   stage.set_threshold();
-  stage.scenario.threshold_speedup = 0.5;
+  stage.scenario.threshold_speedup = [](Traffic) { return 0.5; };
   CHECK(stage.run_rounds().verdict.status() == Status::verified);
   CHECK(stage.changes() == std::vector{large_rule, small_rule});
 }
@@ -254,7 +290,7 @@ TEST_CASE("a threshold that loses takes no rule with it") {
 TEST_CASE("rules that passed a finished round stay when there is no time for another") {
   Stage stage;
   stage.set_threshold();
-  stage.scenario.threshold_speedup = 0.5;
+  stage.scenario.threshold_speedup = [](Traffic) { return 0.5; };
   stage.scenario.noise = no_noise;
   stage.options.pairs = 2;
   stage.budget = 45;
@@ -275,7 +311,8 @@ TEST_CASE("out of time, tune leaves the bundle that is there, and a second run c
   const TuneResult second = stage.run_tune();
   CHECK(second.outcome == TuneOutcome::written);
   CHECK(second.measured.new_rows < std::ssize(second.measured.dataset.measurements) +
-                                       std::ssize(second.measured.dataset.protocols));
+                                       std::ssize(second.measured.dataset.protocols) +
+                                       std::ssize(second.measured.dataset.traffic));
   CHECK(load_manifest(stage.manifest.home).tuning.status == Status::verified);
 }
 

@@ -4,10 +4,10 @@
 #include "bundle/routing.hpp"
 #include "decide/smoothing.hpp"
 #include "launch/allocation.hpp"
+#include "numerics/comparison.hpp"
 #include "openmpi/rules/reader.hpp"
 #include "search/search.hpp"
 #include "testing.hpp"
-#include "verify/comparison.hpp"
 
 namespace hatmpi {
 namespace {

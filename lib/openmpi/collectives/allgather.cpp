@@ -174,6 +174,7 @@ CollectiveFacts allgather_facts() {
           .size_key = SizeKey::bytes_times_ranks,
           .keyed_by_ignored_arguments = true,
           .han_since = oldest_openmpi,
+          .han_needs_even_nodes = true,
           .algorithms = allgather::algorithms(),
           .builtin = allgather::builtin()};
 }

@@ -187,6 +187,7 @@ CollectiveFacts alltoall_facts() {
           .tuned_by_default = true,
           .size_key = SizeKey::bytes_times_ranks,
           .han_since = openmpi_6,
+          .han_needs_even_nodes = true,
           .algorithms = alltoall::algorithms(),
           .builtin = alltoall::builtin()};
 }

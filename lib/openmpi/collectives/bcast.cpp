@@ -277,6 +277,7 @@ CollectiveFacts bcast_facts() {
   return {.tuning_order = 3,
           .leaks_into = {Collective::allreduce, Collective::allgather, Collective::allgatherv},
           .han_since = oldest_openmpi,
+          .han_needs_even_nodes = true,
           .algorithms = bcast::algorithms(),
           .builtin = bcast::builtin()};
 }

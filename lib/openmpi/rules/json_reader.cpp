@@ -106,8 +106,14 @@ ByRanksAndKey<Rule> json_blocks(Collective collective, const Document& all,
     require_keys(block, {"comm_size_min", "comm_size_max", "comm_rank_distribution", "rules"});
     if (!block.contains("rules"))
       throw InputError("a block of {} has no rules", name_of(collective));
-    return flatten(block["rules"], "msg_size", Bytes{0}, Rule{},
-                   [&](const Document& entry) { return json_rule(collective, entry); });
+    auto sizes = flatten(block["rules"], "msg_size", Bytes{0}, Rule{},
+                         [&](const Document& entry) { return json_rule(collective, entry); });
+    if (block.contains("comm_size_max") && block["comm_size_max"].is_string() && sizes != builtin) {
+      throw InputError(
+          "Open MPI reads a comm_size_max of \"inf\" as -1, so the block never matches; leave the "
+          "key out");
+    }
+    return sizes;
   });
 }
 

@@ -6,102 +6,17 @@
 
 #include "openmpi/cell.hpp"
 #include "openmpi/rules/json_reader.hpp"
+#include "openmpi/rules/words.hpp"
 
 namespace hatmpi {
 namespace {
 
 constexpr size_t max_problems = 100;
-constexpr auto max_int = std::numeric_limits<int>::max();
-
-struct Word {
-  std::string text;
-  int line = 0;
-};
-
-// Thrown where Open MPI, too, would give up or lose its place.
-struct Unreadable {
-  RulesProblem problem;
-};
-
-class Words {
- public:
-  Words(std::string_view text, int first_line) {
-    int line = first_line;
-    while (!text.empty()) {
-      // Only LF ends a comment in Open MPI's reader.
-      const std::string_view content = text.substr(0, text.find('\n'));
-      for (auto& word : split(content.substr(0, content.find('#')))) {
-        words_.push_back({std::move(word), line});
-      }
-      text.remove_prefix(std::min(content.size() + 1, text.size()));
-      ++line;
-    }
-  }
-
-  // Zero when the word is absent.
-  int line_of(std::string_view text) const {
-    const auto found = std::find_if(words_.begin(), words_.end(),
-                                    [&](const Word& word) { return word.text == text; });
-    return found != words_.end() ? found->line : 0;
-  }
-
-  // Returns the line of the first.
-  int drop_words_without_digits() {
-    const auto is_text = [](const Word& word) {
-      return word.text.find_first_of("0123456789") == std::string::npos;
-    };
-    const auto first = std::find_if(words_.begin(), words_.end(), is_text);
-    const int line = first != words_.end() ? first->line : 0;
-    std::erase_if(words_, is_text);
-    return line;
-  }
-
-  // Whether the last word read and exactly one more end a line of five.
-  bool fifth_column_follows() const {
-    return next_ >= 5 && line_goes_on() && words_[next_ - 4].line == line() &&
-           words_[next_ - 5].line != line() &&
-           (next_ + 1 == words_.size() || words_[next_ + 1].line != line());
-  }
-
-  bool at_end() const { return next_ == words_.size(); }
-  int line() const { return next_ > 0 ? words_[next_ - 1].line : 1; }
-  bool line_goes_on() const { return !at_end() && words_[next_].line == line(); }
-
-  const std::string& word(std::string_view what) {
-    if (at_end())
-      give_up(fmt::format("the file ends before {}, so Open MPI drops all of it", what));
-    return words_[next_++].text;
-  }
-
-  Bytes number(std::string_view what, Bytes max = max_int) {
-    const std::string& text = word(what);
-    const auto value = parse_integer(text);
-    if (!value) {
-      give_up(fmt::format("{} is {}: Open MPI skips letters and takes any digits as a number", what,
-                          cite(text)));
-    }
-    if (*value != 0 && text.starts_with('0')) {
-      give_up(fmt::format("{} is {}: Open MPI reads a leading zero as octal", what, cite(text)));
-    }
-    if (*value < 0 || *value > max) give_up(fmt::format("{} is {}, out of range", what, text));
-    return *value;
-  }
-
-  int count(std::string_view what, int max = max_int) {
-    return static_cast<int>(number(what, max));
-  }
-  [[noreturn]] void give_up(std::string message) const {
-    throw Unreadable{{line(), std::move(message)}};
-  }
-
- private:
-  std::vector<Word> words_;
-  size_t next_ = 0;
-};
 
 class ClassicReader {
  public:
-  ClassicReader(std::string_view text, ParsedRules& result) : words_(text, 1), result_(result) {}
+  ClassicReader(std::string_view text, int inherited_requests, ParsedRules& result)
+      : words_(text, 1), inherited_requests_(inherited_requests), result_(result) {}
 
   void read() {
     result_.first_stray_text = words_.drop_words_without_digits();
@@ -157,6 +72,8 @@ class ClassicReader {
               words_.count("a segment size")};
     if (result_.dialect == Dialect::classic_v2 && words_.line_goes_on()) {
       rule.max_requests = words_.count("a request limit");
+    } else if (collective == Collective::alltoall && limits_requests(collective, rule.algorithm)) {
+      rule.max_requests = inherited_requests_;
     }
     if (result_.dialect == Dialect::classic && words_.fifth_column_follows()) {
       words_.give_up(
@@ -174,12 +91,13 @@ class ClassicReader {
   }
 
   Words words_;
+  int inherited_requests_;
   ParsedRules& result_;
 };
 
 }  // namespace
 
-ParsedRules read_rules(std::string_view text) {
+ParsedRules read_rules(std::string_view text, int inherited_requests) {
   if (trim(text).starts_with('{')) return read_json_rules(text);
   ParsedRules result;
   if (text.starts_with(classic_v2_header)) {
@@ -191,38 +109,11 @@ ParsedRules read_rules(std::string_view text) {
     return result;
   }
   try {
-    ClassicReader(text, result).read();
+    ClassicReader(text, inherited_requests, result).read();
   } catch (const Unreadable& unreadable) {
     result.problems.push_back(unreadable.problem);
   }
   return result;
-}
-
-std::optional<HanRules> read_han_rules(std::string_view text) {
-  Words words(text, 1);
-  HanRules rules;
-  try {
-    for (int collectives = words.count(""); collectives > 0; --collectives) {
-      const auto collective = from_name<Collective>(words.word(""));
-      if (!collective || words.count("") != 1 || words.word("") != "global_communicator") return {};
-      auto& blocks = rules[*collective];
-      for (int block_count = words.count(""); block_count > 0; --block_count) {
-        auto& sizes = blocks[words.count("")];
-        for (int rule_count = words.count(""); rule_count > 0; --rule_count) {
-          const Bytes key = words.number("", std::numeric_limits<Bytes>::max());
-          const auto component = from_name<Component>(words.word(""));
-          if (component != Component::han && component != Component::tuned) return {};
-          sizes[key] = *component;
-        }
-        if (!sizes.contains(0)) return {};
-      }
-      if (!blocks.contains(1)) return {};
-    }
-  } catch (const Unreadable&) {
-    return {};
-  }
-  if (!words.at_end()) return {};
-  return rules;
 }
 
 }  // namespace hatmpi

@@ -33,8 +33,7 @@ struct ParsedRules {
 };
 
 // Strict where Open MPI is silent. Never throws for bad content.
-ParsedRules read_rules(std::string_view text);
-// Nothing when the text is not a han rules file of the kind that we write.
-std::optional<HanRules> read_han_rules(std::string_view text);
+// An Alltoall rule that names no request limit gets `inherited_requests`.
+ParsedRules read_rules(std::string_view text, int inherited_requests = 0);
 
 }  // namespace hatmpi

@@ -6,9 +6,24 @@ namespace hatmpi {
 
 Rule find_rule(const RuleSet& rules, Collective collective, int ranks, Bytes key) {
   const auto blocks = rules.find(collective);
-  if (blocks == rules.end() || blocks->second.empty()) return {};
-  const auto& sizes = entry_covering(blocks->second, ranks);
-  return sizes.empty() ? Rule{} : entry_covering(sizes, key);
+  return blocks != rules.end() ? value_at(blocks->second, ranks, key) : Rule{};
+}
+
+bool limits_requests(Collective collective, int algorithm) {
+  const Algorithm* found = find_algorithm(collective, algorithm);
+  return found != nullptr && std::any_of(found->parameters.begin(), found->parameters.end(),
+                                         [](const ParameterUse& use) {
+                                           return use.parameter == Parameter::max_requests;
+                                         });
+}
+
+bool has_request_limit(const ByRanksAndKey<Rule>& blocks) {
+  for (const auto& block : blocks) {
+    for (const auto& rule : block.second) {
+      if (rule.second.max_requests > 0) return true;
+    }
+  }
+  return false;
 }
 
 Rule rule_for(Collective collective, const Choice& choice) {
@@ -34,22 +49,9 @@ Choice choice_of(Collective collective, const Rule& rule) {
 
 RuleSet overlay(const RuleSet& top, const RuleSet& bottom) {
   RuleSet merged = top;
-  for (const auto& [collective, bottom_blocks] : bottom) {
-    auto& blocks = merged[collective];
-    blocks.try_emplace(1, blocks.empty() ? std::map<Bytes, Rule>{} : blocks.begin()->second);
-    for (const auto& block : bottom_blocks) {
-      blocks.try_emplace(block.first, entry_covering(blocks, block.first));
-    }
-    for (auto& [ranks, sizes] : blocks) {
-      sizes.try_emplace(0);
-      for (const auto& rule : entry_covering(bottom_blocks, ranks)) sizes.try_emplace(rule.first);
-      for (auto& [key, rule] : sizes) {
-        rule = find_rule(top, collective, ranks, key);
-        if (rule.algorithm == 0) rule = find_rule(bottom, collective, ranks, key);
-      }
-      merge_repeats(sizes);
-    }
-    merge_repeats(blocks);
+  for (const auto& [collective, blocks] : bottom) {
+    merged[collective] =
+        overlay(merged[collective], blocks, [](const Rule& rule) { return rule.algorithm == 0; });
   }
   return merged;
 }

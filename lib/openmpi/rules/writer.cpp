@@ -55,10 +55,15 @@ std::string write_json(const RuleSet& rules) {
   Document collectives = Document::object();
   for (const auto& [collective, blocks] : rules) {
     Document list = Document::array();
-    for (const auto& [ranks, sizes] : blocks) {
-      if (!list.empty()) list.back()["comm_size_max"] = ranks - 1;
-      list.push_back(
-          {{"comm_size_min", ranks}, {"comm_size_max", "inf"}, {"rules", json_rules(sizes)}});
+    for (auto block = blocks.begin(); block != blocks.end(); ++block) {
+      // Any block that matches, even one of algorithm 0, bypasses the defaults for one rank per
+      // node.
+      if (block->second == std::map<Bytes, Rule>{{0, {}}}) continue;
+      Document entry{{"comm_size_min", block->first}};
+      // Open MPI takes "inf" for -1 here, which nothing matches.
+      if (std::next(block) != blocks.end()) entry["comm_size_max"] = std::next(block)->first - 1;
+      entry["rules"] = json_rules(block->second);
+      list.push_back(entry);
     }
     collectives[name_of(collective)] = list;
   }
@@ -67,36 +72,20 @@ std::string write_json(const RuleSet& rules) {
 
 }  // namespace
 
-Dialect dialect_for(const Version& openmpi, const RuleSet& rules) {
+Dialect dialect_for(const Version& openmpi, const RuleSet& rules, bool site_limits_requests) {
   if (openmpi >= openmpi_6) return Dialect::json;
   if (!rules_hold_request_limit(openmpi)) return Dialect::classic;
-  for (const auto& collective : rules) {
-    for (const auto& block : collective.second) {
-      for (const auto& rule : block.second) {
-        if (rule.second.max_requests > 0) return Dialect::classic_v2;
-      }
-    }
-  }
-  return Dialect::classic;
+  // Without the fifth column, a rule would inherit the site's limit, which it was not timed with.
+  const bool needs_column = (site_limits_requests && rules.contains(Collective::alltoall)) ||
+                            std::any_of(rules.begin(), rules.end(), [](const auto& entry) {
+                              return has_request_limit(entry.second);
+                            });
+  return needs_column ? Dialect::classic_v2 : Dialect::classic;
 }
 
 std::string write_rules(const RuleSet& rules, Dialect dialect) {
   if (dialect == Dialect::json) return write_json(rules);
   return write_classic(rules, dialect == Dialect::classic_v2);
-}
-
-std::string write_han_rules(const HanRules& rules) {
-  std::string text = fmt::format("{}\n", rules.size());
-  for (const auto& [collective, blocks] : rules) {
-    text += fmt::format("{}\n1\nglobal_communicator\n{}\n", name_of(collective), blocks.size());
-    for (const auto& [ranks, sizes] : blocks) {
-      text += fmt::format("{}\n{}\n", ranks, sizes.size());
-      for (const auto& [key, component] : sizes) {
-        text += fmt::format("{} {}\n", key, name_of(component));
-      }
-    }
-  }
-  return text;
 }
 
 }  // namespace hatmpi

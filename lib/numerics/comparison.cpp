@@ -1,4 +1,4 @@
-#include "verify/comparison.hpp"
+#include "numerics/comparison.hpp"
 
 #include <algorithm>
 #include <array>

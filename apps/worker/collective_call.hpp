@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "operation.hpp"
+
+namespace worker {
+
+// Like OSU, reductions sum floats and the rest move bytes, and the root is rank 0.
+class CollectiveCall : public Operation {
+ public:
+  CollectiveCall(const std::string& collective, std::int64_t bytes, MPI_Comm comm);
+
+  void run(MPI_Comm comm) const override { kind_.call(*this, comm); }
+
+ private:
+  // What a rank sends, and how much it receives.
+  enum class Data { floats, one_block, one_block_from_each, one_block_to_and_from_each };
+  struct Kind {
+    Data data;
+    void (*call)(const CollectiveCall& op, MPI_Comm comm);
+    bool (*is_right)(const CollectiveCall& op);
+  };
+
+  static const Kind& kind_of(const std::string& collective);
+  bool is_right() const override { return kind_.is_right(*this); }
+  bool sums_are_right(size_t first, size_t count) const;
+  bool blocks_are_right(int to) const;
+
+  const Kind& kind_;
+  int floats_;
+  // Per rank, for the collectives that take such lists.
+  std::vector<int> counts_;
+  std::vector<int> places_;
+};
+
+}  // namespace worker

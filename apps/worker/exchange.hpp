@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "operation.hpp"
+
+// Point-to-point traffic in which all ranks are active at once.
+namespace worker {
+
+// A round trip in every pair. The name is "send" or "isend", and then where the partner is: "_near"
+// on the next core, "_far" in the other half of the node, or "_inter" in the other half of the job.
+class Pairs : public Operation {
+ public:
+  Pairs(const std::string& name, std::int64_t bytes, MPI_Comm comm, int ranks_per_node);
+
+  void run(MPI_Comm comm) const override;
+
+ private:
+  bool is_right() const override;
+
+  bool blocking_;
+  // MPI_PROC_NULL for a rank that is left over.
+  int partner_ = MPI_PROC_NULL;
+};
+
+// Each rank exchanges a message with its neighbours on a periodic grid of three dimensions.
+class Halo : public Operation {
+ public:
+  Halo(std::int64_t bytes, MPI_Comm comm);
+
+  void run(MPI_Comm comm) const override;
+
+ private:
+  bool is_right() const override;
+
+  std::vector<int> neighbours_;
+};
+
+}  // namespace worker

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "dataset/dataset.hpp"
+
+// What real jobs under launch-time settings show, against jobs under the default.
+namespace hatmpi {
+
+// Settings to try, with the traffic that they can affect.
+struct Entrant {
+  std::string label;
+  Environment variables;
+  std::vector<TrafficPoint> points;
+};
+
+// From worst to best.
+enum class Showing { untried, fails, loses, ties, wins };
+
+struct RaceResult {
+  Showing showing = Showing::untried;
+  // Further launches are unlikely to change that.
+  bool settled = false;
+  // The fewest launches that any of its traffic has had.
+  int rounds = 0;
+  // Over all kinds of traffic alike.
+  double speedup = 1;
+  // The traffic that fares worst.
+  Traffic worst{};
+  double worst_speedup = 1;
+};
+
+// An entrant wins when it gains overall and loses on no kind of traffic. Each kind needs two
+// launches with it and two without, at one or more of its sizes.
+RaceResult race_result(const std::vector<TrafficTiming>& rows, const Entrant& entrant);
+
+}  // namespace hatmpi

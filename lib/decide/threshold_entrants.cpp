@@ -1,0 +1,81 @@
+#include "decide/threshold_entrants.hpp"
+
+#include <cmath>
+#include <set>
+
+namespace hatmpi {
+namespace {
+
+// Beyond these, a call takes too long for what it adds.
+constexpr Bytes largest_raced_message = 4 * MiB;
+constexpr Bytes largest_raced_block = 320 * KiB;
+
+// One to an octave, off the values that thresholds take, so that entrants share the default's
+// timings. A range between two of them gets a size of its own.
+std::vector<Bytes> sizes_that_change(std::pair<Path, Send> key, const ProtocolCurve& curve,
+                                     Bytes threshold, const ThresholdLimits& limits) {
+  const Bytes low = std::min(threshold, curve.default_threshold);
+  const Bytes high = std::max(threshold, curve.default_threshold);
+  const auto counts = [&](Bytes bytes) {
+    return low <= bytes && bytes < high && limits.weight_at(key, bytes) > 0;
+  };
+  std::vector<Bytes> sizes;
+  for (Bytes bytes = 320; bytes < largest_raced_message; bytes *= 2) {
+    if (counts(bytes)) sizes.push_back(bytes);
+  }
+  if (!sizes.empty()) return sizes;
+  for (const auto& entry : curve.sizes) {
+    if (counts(entry.first)) return {entry.first};
+  }
+  const Bytes whole_elements = (low + 7) / 8 * 8;
+  return counts(whole_elements) ? std::vector{whole_elements} : sizes;
+}
+
+std::vector<Traffic> traffic_using(std::pair<Path, Send> key, const Shape& job, bool for_site) {
+  const auto [path, send] = key;
+  std::vector<Traffic> kinds{pairs_on(path, send)};
+  if (path == Path::intra && job.ranks_per_node() > 2)
+    kinds.push_back(send == Send::blocking ? Traffic::send_near : Traffic::isend_near);
+  if (send != Send::blocking) kinds.push_back(Traffic::halo);
+  if (for_site) append(kinds, {Traffic::alltoall_in_groups, Traffic::allreduce});
+  return kinds;
+}
+
+}  // namespace
+
+Entrant threshold_entrant(const Thresholds& thresholds,
+                          const std::vector<ProtocolMeasurement>& rows,
+                          const std::vector<Shape>& jobs, const ThresholdLimits& limits) {
+  std::set<TrafficPoint> points;
+  for (const Shape& job : jobs) {
+    for (const auto& [key, curve] : protocol_curves(rows, job)) {
+      const auto threshold = thresholds.in_force(key.first, key.second);
+      if (!threshold) continue;
+      for (const Bytes bytes : sizes_that_change(key, curve, *threshold, limits)) {
+        for (const Traffic traffic : traffic_using(key, job, limits.weights.empty())) {
+          if (traffic != Traffic::alltoall_in_groups || bytes <= largest_raced_block)
+            points.insert({job, traffic, bytes});
+        }
+      }
+    }
+  }
+  return {thresholds.label(), thresholds.variables(), {points.begin(), points.end()}};
+}
+
+std::vector<Shape> jobs_that_speak_for(const Layout& layout,
+                                       const std::vector<ProtocolMeasurement>& rows) {
+  std::vector<Shape> jobs;
+  for (const Shape& wanted : jobs_of(layout)) {
+    std::set<std::pair<double, Shape>> by_distance;
+    for (const auto& row : rows) {
+      if (row.job && row.job->ranks_per_node() == wanted.ranks_per_node() &&
+          (row.job->nodes > 1 || wanted.nodes == 1))
+        by_distance.emplace(std::abs(std::log(1.0 * row.job->nodes / wanted.nodes)), *row.job);
+    }
+    if (by_distance.empty()) return {};
+    jobs.push_back(by_distance.begin()->second);
+  }
+  return jobs;
+}
+
+}  // namespace hatmpi

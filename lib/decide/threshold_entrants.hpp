@@ -1,0 +1,20 @@
+#pragma once
+
+#include "decide/race_result.hpp"
+#include "decide/thresholds.hpp"
+
+namespace hatmpi {
+
+// A threshold, with the traffic whose protocol it changes in those jobs. The rows tell each job's
+// default.
+Entrant threshold_entrant(const Thresholds& thresholds,
+                          const std::vector<ProtocolMeasurement>& rows,
+                          const std::vector<Shape>& jobs, const ThresholdLimits& limits);
+
+// The measured job that speaks for each density of a layout, the densest first: that with the most
+// similar node count. Empty when a density has none, or the layout has several nodes and it has
+// one.
+std::vector<Shape> jobs_that_speak_for(const Layout& layout,
+                                       const std::vector<ProtocolMeasurement>& rows);
+
+}  // namespace hatmpi

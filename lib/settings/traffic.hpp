@@ -1,0 +1,44 @@
+#pragma once
+
+#include "settings/thresholds.hpp"
+
+// What jobs do while a launch-time setting is judged. All their ranks are active in each kind.
+namespace hatmpi {
+
+// Spelled as the worker's operations. The first six are round trips in pairs, whose partner is on
+// the next core, in the other half of the node, or on another node.
+enum class Traffic {
+  send_near,
+  isend_near,
+  send_far,
+  isend_far,
+  send_inter,
+  isend_inter,
+  halo,
+  alltoall_in_groups,
+  allreduce
+};
+constexpr auto spellings(Traffic) {
+  return std::array{"send_near",   "isend_near", "send_far",           "isend_far", "send_inter",
+                    "isend_inter", "halo",       "alltoall_in_groups", "allreduce"};
+}
+// For a sentence, such as "a halo exchange".
+std::string describe(Traffic traffic);
+
+// Within a node, these are the pairs that reach across its sockets.
+Traffic pairs_on(Path path, Send send);
+
+struct TrafficPoint {
+  Shape job;
+  Traffic traffic{};
+  Bytes bytes = 0;
+  auto operator<=>(const TrafficPoint&) const = default;
+};
+
+// What a rank sends in one call.
+Bytes bytes_sent(const TrafficPoint& point);
+
+// The jobs in which settings for a layout are tried: all nodes at each density, the densest first.
+std::vector<Shape> jobs_of(const Layout& layout);
+
+}  // namespace hatmpi
