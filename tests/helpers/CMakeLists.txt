@@ -16,6 +16,13 @@ target_link_libraries(which_algorithm PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
 add_library(killer MODULE killer.cpp)
 target_link_libraries(killer PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(yield_when_idle MODULE yield_when_idle.cpp)
+target_link_libraries(yield_when_idle PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(ucx_spy MODULE ucx_spy.cpp)
+target_include_directories(ucx_spy SYSTEM PRIVATE ${ucx_INCLUDE_DIRS})
+target_link_libraries(ucx_spy PRIVATE ${CMAKE_DL_LIBS})
+
 add_executable(catalog_choices catalog_choices.cpp)
 target_link_libraries(catalog_choices PRIVATE hatmpi_openmpi)
 

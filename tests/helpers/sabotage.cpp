@@ -1,5 +1,6 @@
 // Preloaded into the worker to spoil Alltoall's pairwise algorithm. SABOTAGE is one of:
 // - "hang", "die" or "corrupt";
+// - "dawdle", which adds half a second to each call;
 // - "corrupt_derived", which spares calls with plain datatypes;
 // - "slow" or "slightly_slow". MPI's clock is then made up, so that no test depends on a timing:
 //   everything takes the same time, and pairwise 100 times or 4% longer.
@@ -42,6 +43,7 @@ extern "C" int ompi_coll_base_alltoall_intra_pairwise(const void* send, int send
   if (how == "slow") ticks += 99 * ticks_per_reading;
   if (how == "slightly_slow") ++ticks;
   if (how == "hang") sleep(600);
+  if (how == "dawdle") usleep(500'000);
   if (how == "die") std::raise(SIGKILL);
   const int status =
       real(send, send_count, send_type, receive, receive_count, receive_type, comm, module);
