@@ -11,7 +11,8 @@ debian_build=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libucx
   nlohmann-json3-dev libboost-dev libeigen3-dev libssl-dev libcurl4-openssl-dev catch2
   librapidcheck-dev)
 debian_test=(python3-pytest python3-yaml lmod tcsh tcl iproute2 procps slurmctld slurmd
-  slurm-client munge jq rpm file dpkg-dev gfortran binutils libsimgrid-dev)
+  slurm-client munge jq rpm file dpkg-dev gfortran binutils libsimgrid-dev qemu-system-x86
+  ibverbs-providers)
 conda_packages=(cxx-compiler cmake ninja pkg-config openmpi=5.0 ucx=1.22 libhwloc rdma-core
   'libxgboost=3.*=cpu*' yaml-cpp 'spdlog>=1.15' fmt cli11 nlohmann_json libboost-headers eigen openssl
   libcurl catch2=3 rapidcheck libxml2-devel zlib pytest pyyaml lmod tcsh jq)
@@ -59,21 +60,33 @@ use_stack() {
   fi
 }
 
+# unpack_debian FOLDER PACKAGE...; for packages that must not be installed.
+unpack_debian() {
+  local folder=$1 package
+  shift
+  [[ -d $folder ]] && return
+  mkdir -p "$folder.new"
+  apt-get update -qq
+  (cd "$folder.new" && apt-get download -qq "$@" && for package in ./*.deb; do
+    dpkg -x "$package" . && rm "$package"
+  done)
+  mv "$folder.new" "$folder"
+}
+
 install_test_tools() {
   if [[ $stack == debian ]]; then
     apt_install "${debian_test[@]}"
     # Debian's Environment Modules conflicts with its Lmod, so it is unpacked beside it.
-    if [[ ! -d $cache/modules-deb ]]; then
-      mkdir -p "$cache"
-      apt-get update -qq
-      (cd "$cache" && apt-get download -qq environment-modules && dpkg -x environment-modules_*.deb modules-deb)
-    fi
+    unpack_debian "$cache/modules-deb" environment-modules
+    unpack_debian "$cache/guest" busybox-static \
+      "$(apt-cache depends linux-image-amd64 | awk '/Depends: linux-image/ { print $2 }')"
     HATMPI_MODULECMD=$(find "$cache/modules-deb" -name modulecmd.tcl -type f | head -n 1)
   else
     conda_install "$cache/modules" environment-modules
     HATMPI_MODULECMD=$cache/modules/libexec/modulecmd.tcl
   fi
   export HATMPI_MODULECMD
+  if [[ -d $cache/guest ]]; then export HATMPI_GUEST=$cache/guest; fi
 }
 
 # build_project TARGET...; HATMPI_CMAKE_FLAGS adds to the configuration.
@@ -81,4 +94,11 @@ build_project() {
   # shellcheck disable=SC2086
   (cd "$root" && cmake --preset release -B "$build" --log-level=WARNING ${HATMPI_CMAKE_FLAGS-} >/dev/null)
   cmake --build "$build" --parallel "$(nproc)" --target "$@"
+}
+
+# The long tests also run on the oldest Open MPI 5 and the newest 4.1 that conda-forge has.
+install_older_releases() {
+  conda_install "$cache/openmpi-5.0.3" openmpi=5.0.3 ucx
+  conda_install "$cache/openmpi-4.1" openmpi=4.1 ucx
+  export HATMPI_OLDER_RELEASES=$cache/openmpi-5.0.3/bin:$cache/openmpi-4.1/bin
 }

@@ -1,8 +1,10 @@
 """Fixtures for tests that drive the built program."""
 import os
+from pathlib import Path
 
 import pytest
 
+import guest
 import harness
 import slurm
 
@@ -19,6 +21,14 @@ def two_nodes():
     if os.geteuid() != 0:
         pytest.skip("needs root for network namespaces")
     with harness.namespace_cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def verbs(tmp_path_factory):
+    if "HATMPI_GUEST" not in os.environ:
+        pytest.skip("needs QEMU and Debian's kernel; scripts/test provides them on Debian, as root")
+    with guest.cluster(Path(os.environ["HATMPI_GUEST"]), tmp_path_factory.getbasetemp()) as cluster:
         yield cluster
 
 
