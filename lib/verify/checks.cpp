@@ -46,7 +46,8 @@ class Planner {
       if (change.setting == Setting::rule) add_rule(change);
     }
     for (auto& trial : result_.trials) {
-      for (const auto& check : trial.checks) trial.seconds += seconds_for(check);
+      for (const auto& check : trial.checks)
+        trial.seconds += guessed_seconds(check, tuning_.machine, plan_.pace);
     }
     return result_;
   }
@@ -55,23 +56,6 @@ class Planner {
   bool fits(Collective collective, int ranks, int per_node, Bytes bytes) const {
     return fits_memory({collective, Shape::packed(ranks, per_node), bytes}, per_node, plan_,
                        tuning_.machine);
-  }
-
-  double seconds_for(const Check& check) const {
-    const Collective collective =
-        from_name<Collective>(check.operation).value_or(Collective::bcast);
-    const auto& fabric = tuning_.machine.fabric;
-    const double bytes_per_us =
-        125 * fabric.rate_gbps.value_or(100) * static_cast<double>(fabric.ports.value_or(1));
-    double seconds = 0;
-    for (const Bytes bytes : check.sizes) {
-      const auto buffer = static_cast<double>(buffer_bytes(collective, check.ranks, bytes));
-      const double time_us = check.ranks > check.ranks_per_node
-                                 ? buffer * check.ranks_per_node / bytes_per_us
-                                 : buffer / copied_bytes_per_us;
-      seconds += live_seconds_for(plan_.pace, time_us);
-    }
-    return seconds;
   }
 
   int typical_ranks(const Change& rule) const {
@@ -257,6 +241,22 @@ class Planner {
 };
 
 }  // namespace
+
+double guessed_seconds(const Check& check, const Machine& machine, const Pace& pace) {
+  const Collective collective = from_name<Collective>(check.operation).value_or(Collective::bcast);
+  const auto& fabric = machine.fabric;
+  const double bytes_per_us =
+      125 * fabric.rate_gbps.value_or(100) * static_cast<double>(fabric.ports.value_or(1));
+  double seconds = 0;
+  for (const Bytes bytes : check.sizes) {
+    const auto buffer = static_cast<double>(buffer_bytes(collective, check.ranks, bytes));
+    const double time_us = check.ranks > check.ranks_per_node
+                               ? buffer * check.ranks_per_node / bytes_per_us
+                               : buffer / copied_bytes_per_us;
+    seconds += live_seconds_for(pace, time_us);
+  }
+  return seconds;
+}
 
 std::map<Obstacle, std::vector<Change>> by_obstacle(const std::vector<Untimed>& untimed) {
   std::map<Obstacle, std::vector<Change>> groups;

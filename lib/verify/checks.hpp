@@ -59,5 +59,7 @@ struct VerificationPlan {
 // A rule is timed at sizes and rank counts between the tuned ones, also spread as thinly over the
 // nodes as they allow. A timing speaks for sizes up to twice its own.
 VerificationPlan plan_verification(const Tuning& tuning, const Layout& layout, const Plan& plan);
+// What timing the check once may take, by the bytes that it moves.
+double guessed_seconds(const Check& check, const Machine& machine, const Pace& pace);
 
 }  // namespace hatmpi

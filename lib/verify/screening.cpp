@@ -7,7 +7,7 @@ namespace hatmpi {
 namespace {
 
 // Of the time that starting jobs leaves, the rest is for what the first launches leave open.
-constexpr double share_for_changes = 0.5;
+constexpr double share_for_changes = 0.7;
 constexpr double share_for_guards = 0.1;
 // With fewer launches, more changes fit; so they are cut when merely starting them takes this much.
 constexpr double most_time_starting = 0.4;
@@ -64,9 +64,10 @@ class Screener {
   double spare_per_launch() const { return seconds_left() / launches_to_come() - overhead_; }
 
   // The plan's guess, corrected by how wrong it has been so far.
-  double expected_seconds(const Trial& trial) const {
-    return trial.seconds * (corrections_.empty() ? 1 : median(corrections_));
+  double corrected(double guess) const {
+    return guess * (corrections_.empty() ? 1 : median(corrections_));
   }
+  double expected_seconds(const Trial& trial) const { return corrected(trial.seconds); }
 
   void keep(const std::vector<Check>& checks, double seconds) {
     append(result_.checks, checks);
@@ -136,21 +137,26 @@ class Screener {
 
   // Small sizes first, as far as their share of the time goes.
   void take_guards(const std::vector<Check>& guards) {
-    const double each = share_for_guards * spare_per_launch() / static_cast<double>(guards.size());
+    const double for_all = share_for_guards * spare_per_launch();
+    const double each = for_all / static_cast<double>(guards.size());
     for (const auto& guard : guards) {
       Check kept = guard;
       kept.sizes.clear();
       double seconds = 0;
-      double expected = 0;
+      double latest = 0;
       for (const Bytes bytes : guard.sizes) {
-        const double growth = kept.sizes.empty() ? 0
-                                                 : static_cast<double>(bytes) /
-                                                       static_cast<double>(kept.sizes.back());
-        if (seconds + expected * growth > each) break;
         Check single = guard;
         single.sizes = {bytes};
-        expected = seconds_after_retrying({single});
-        seconds += expected;
+        // Rules may cover all the small sizes, so even the first can be slow.
+        const double expected =
+            kept.sizes.empty()
+                ? corrected(guessed_seconds(single, launches_.site().machine,
+                                            launches_.options().plan.pace))
+                : latest * static_cast<double>(bytes) / static_cast<double>(kept.sizes.back());
+        if (seconds + expected > (kept.sizes.empty() ? for_all : each)) break;
+        latest = seconds_after_retrying({single});
+        if (latest > for_all) break;
+        seconds += latest;
         kept.sizes.push_back(bytes);
       }
       if (!kept.sizes.empty()) keep({kept}, seconds);

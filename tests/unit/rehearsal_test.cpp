@@ -245,6 +245,18 @@ TEST_CASE("with little time, the most valuable change is verified and kept") {
         Reason::not_verified);
 }
 
+TEST_CASE("a slow call that keeps its default does not take the changes' time") {
+  Stage stage({large_rule});
+  const Truth usual = stage.scenario.truth;
+  stage.scenario.truth = [&](const Cell& cell, const Choice& choice) {
+    return cell.collective == Collective::alltoall ? 5e6 : usual(cell, choice);
+  };
+  stage.scenario.noise = no_noise;
+  stage.budget = 200;
+  CHECK(stage.run_rounds().verdict.status() == Status::verified);
+  CHECK(stage.changes() == std::vector{large_rule});
+}
+
 TEST_CASE("earlier settings stay only if they are as good") {
   const auto keeps = [](const std::vector<Change>& earlier, const std::vector<Change>& fresh) {
     Stage stage(fresh);
