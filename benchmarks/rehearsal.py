@@ -56,6 +56,12 @@ def main(seeds: int) -> None:
     report("tune in 10 minutes, recorded times, verified", runs, is_verified)
     for key in ("changes", "true_speedup", "timed_speedup", "cluster_seconds", "seconds"):
         print(f"  median {key}: {statistics.median(run[key] for run in runs):.3g}")
+    unlimited, hurried = (rehearse("whole", 0, 0, seeds // 4, budget) for budget in (0, 600))
+    for label, runs in (("without a budget", unlimited), ("in 10 minutes", hurried)):
+        report(f"tune with the threshold on 1,024 ranks, {label}, verified", runs, is_verified)
+        report("  threshold set", runs, lambda run: run["threshold_set"])
+        for key in ("speedup_of_all_calls", "cluster_seconds"):
+            print(f"  median {key}: {statistics.median(run[key] for run in runs):.4g}")
 
 
 if __name__ == "__main__":

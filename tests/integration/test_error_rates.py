@@ -1,6 +1,7 @@
 """The error rates that "verified" promises, on the rehearsal cluster. Its seeds are fixed, so nothing here varies."""
 
 import json
+import statistics
 
 import pytest
 
@@ -10,11 +11,11 @@ pytestmark = pytest.mark.long
 SEEDS = 200
 
 
-def rehearse(shared, speedup, one_rule_speedup):
+def rehearse(shared, speedup, one_rule_speedup, mode="sift", budget=0, seeds=SEEDS):
     model, recording = harness.SOURCE / "data/model", shared / "datasets/summit"
-    words = (model, recording, "sift", speedup, one_rule_speedup, 0, 0, SEEDS)
+    words = (model, recording, mode, speedup, one_rule_speedup, budget, 0, seeds)
     runs = list(map(json.loads, harness.run(harness.HELPERS / "rehearse", *words, timeout=1800).stdout.splitlines()))
-    assert len(runs) == SEEDS
+    assert len(runs) == seeds
     return runs
 
 
@@ -28,3 +29,10 @@ def test_one_rule_that_loses_15_percent_is_withdrawn(shared):
 
 def test_a_true_gain_is_verified(shared):
     assert sum(run["status"] == "verified" for run in rehearse(shared, 1.2, 1.2)) >= 0.9 * SEEDS
+
+
+def test_ten_minutes_on_1024_ranks_give_a_verified_bundle_with_most_of_the_gain(shared):
+    unlimited, hurried = (rehearse(shared, 0, 0, "whole", budget, 50) for budget in (0, 600))
+    gains = [statistics.median(run["speedup_of_all_calls"] - 1 for run in runs) for runs in (unlimited, hurried)]
+    assert gains[1] >= 0.9 * gains[0]
+    assert sum(run["status"] == "verified" and run["cluster_seconds"] <= 600 for run in hurried) >= 0.9 * 50
