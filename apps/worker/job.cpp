@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <fstream>
 #include <functional>
 
@@ -41,12 +40,10 @@ void spread_over_shared_kernel(int ranks_on_node) {
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
   const double mine = fingerprint(boot);
-  MPI_Comm kernel = MPI_COMM_NULL;
-  MPI_Comm_split(MPI_COMM_WORLD, static_cast<int>(std::fmod(mine, 2e9)), world_rank(), &kernel);
-  // Among thousands of nodes, two may have drawn the same colour.
-  const bool is_one = reduced(mine, MPI_MAX, kernel) == reduced(mine, MPI_MIN, kernel);
-  if (is_one && !boot.empty() && size_of(kernel) > ranks_on_node) take_own_core(rank_in(kernel));
-  MPI_Comm_free(&kernel);
+  const bool is_one =
+      reduced(mine, MPI_MAX, MPI_COMM_WORLD) == reduced(mine, MPI_MIN, MPI_COMM_WORLD);
+  if (is_one && !boot.empty() && size_of(MPI_COMM_WORLD) > ranks_on_node)
+    take_own_core(world_rank());
 }
 
 }  // namespace
