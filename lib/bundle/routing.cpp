@@ -97,6 +97,7 @@ HanRules han_rules(const Tuning& tuning) {
   const auto is_open = [](const std::string& target) { return target.empty(); };
   bool hands_over = false;
   for (const auto& [collective, blocks] : tuning.collectives) {
+    if (!han_can_hand_over(tuning.machine, collective)) continue;
     std::vector<RankBlock> compared;
     for (const auto& block : blocks) {
       if (was_compared_with_han(tuning.layout, collective, block)) compared.push_back(block);

@@ -30,6 +30,11 @@ bool site_scores(const Machine& machine, Collective collective) {
   });
 }
 
+bool can_reach_tuned(const Machine& machine, const Cell& cell) {
+  return !han_takes(machine, cell.collective, cell.shape) ||
+         han_can_hand_over(machine, cell.collective);
+}
+
 }  // namespace
 
 bool can_steer_ucc(const Machine& machine, Collective collective) {
@@ -45,7 +50,8 @@ std::vector<Choice> measurable_choices(const Machine& machine, const Cell& cell)
   std::vector<Choice> choices{Choice{}};
   if (!contains(coll_components(machine), "tuned")) return choices;
   for (const auto& choice : tuned_choices(cell.collective, openmpi_of(machine))) {
-    if (after_fallbacks(cell.collective, choice, cell.shape.ranks, cell.bytes) == choice)
+    if (can_reach_tuned(machine, cell) &&
+        after_fallbacks(cell.collective, choice, cell.shape.ranks, cell.bytes) == choice)
       choices.push_back(choice);
   }
   if (!can_steer_ucc(machine, cell.collective)) return choices;
@@ -63,6 +69,7 @@ bool is_eligible(const Machine& machine, const Cell& cell, const Choice& choice,
                  bool assume_commutative) {
   if (choice.component == Component::ucc && !can_steer_ucc(machine, cell.collective)) return false;
   if (choice.component == Component::han && !han_serves(machine, cell.collective)) return false;
+  if (choice.component == Component::tuned && !can_reach_tuned(machine, cell)) return false;
   return is_writable(cell.collective, choice, openmpi_of(machine), assume_commutative) &&
          after_fallbacks(cell.collective, choice, cell.shape.ranks, cell.bytes) == choice &&
          !turns_linear_on_doubles(cell.collective, choice, cell.shape.ranks, cell.bytes);

@@ -28,6 +28,11 @@ bool han_takes(const Machine& machine, Collective collective, const Shape& shape
          (is_even || !facts_of(collective).han_needs_even_nodes);
 }
 
+bool han_can_hand_over(const Machine& machine, Collective collective) {
+  // Open MPI 4.1 calls han's own Allreduce on the other component's module, and crashes.
+  return collective != Collective::allreduce || openmpi_of(machine) >= openmpi_5;
+}
+
 Component component_in_charge(const Machine& machine, const Cell& cell) {
   const Collective collective = cell.collective;
   for (const auto& name : coll_components(machine)) {

@@ -15,6 +15,8 @@ Strings coll_components(const Machine& machine);
 bool han_serves(const Machine& machine, Collective collective);
 // han steps aside on one node, with one rank per node, and for some collectives on uneven nodes.
 bool han_takes(const Machine& machine, Collective collective, const Shape& shape);
+// Whether han can give a call that it takes to tuned.
+bool han_can_hand_over(const Machine& machine, Collective collective);
 Component component_in_charge(const Machine& machine, const Cell& cell);
 // Whether the site forces an algorithm with a request limit that this release's rules cannot hold.
 // A bundle must then leave that parameter alone.

@@ -107,6 +107,13 @@ Strings cautions(const Tuning& tuning) {
                     blocker));
   }
   for (const auto& entry : tuning.collectives) {
+    if (tuning.layout.nodes > 1 && han_serves(tuning.machine, entry.first) &&
+        !han_can_hand_over(tuning.machine, entry.first)) {
+      cautions.push_back(
+          fmt::format("{} between nodes stays with han, which crashes on this Open MPI when it "
+                      "hands the call to tuned",
+                      name_of(entry.first)));
+    }
     Strings others;
     for (const auto other : facts_of(entry.first).leaks_into) others.push_back(name_of(other));
     if (others.empty() || !tuning.changes(entry.first)) continue;

@@ -64,16 +64,18 @@ def test_the_sites_han_rules_survive_beside_ours(two_nodes):
     planted = {
         **two_nodes.env,
         "OMPI_MCA_coll_han_priority": "35",
-        # han's other Allreduce crashes on Open MPI 4.1.4.
-        "OMPI_MCA_coll_han_use_simple_allreduce": "1",
         "OMPI_MCA_coll_han_use_dynamic_file_rules": "1",
         "OMPI_MCA_coll_han_dynamic_rules_filename": str(Path("han").resolve()),
     }
     site = harness.Site(two_nodes.prefix, planted, two_nodes.hosts)
-    bundle = made_up.bundle("b", made_up.this_stack(planted), [("allreduce", "basic_linear", 4, 2, LARGE)])
-    ran = observe(site, load_command("env.sh", bundle), 4, ["allreduce:4:4096", "allreduce:4:64", "bcast:4:64"])
-    assert ran["allreduce:4:4096"] == "allreduce_intra_basic_linear" and ran["allreduce:4:64"] == ""
-    assert ran["bcast:4:64"].startswith("bcast_intra_")
+    winners = [("allreduce", "basic_linear", 4, 2, LARGE), ("reduce", "linear", 4, 2, LARGE)]
+    bundle = made_up.bundle("b", made_up.this_stack(planted), winners)
+    calls = ["allreduce:4:4096", "allreduce:4:64", "reduce:4:4096", "bcast:4:64"]
+    ran = observe(site, load_command("env.sh", bundle), 4, calls)
+    assert ran["reduce:4:4096"] == "reduce_intra_basic_linear" and ran["bcast:4:64"].startswith("bcast_intra_")
+    # Open MPI 4.1 crashes when han hands over an Allreduce.
+    assert ran["allreduce:4:4096"] == ("allreduce_intra_basic_linear" if harness.openmpi_major() >= 5 else "")
+    assert ran["allreduce:4:64"] == ""
 
 
 def test_the_sites_request_limit_is_part_of_the_default_and_not_of_our_rules():

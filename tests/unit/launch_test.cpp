@@ -60,6 +60,22 @@ TEST_CASE("UCC keeps device buffers and the site's own scores") {
   CHECK_FALSE(can_steer_ucc(tuning.machine, Collective::allreduce));
 }
 
+TEST_CASE("han is never asked to hand over an Allreduce on Open MPI 4.1") {
+  Tuning tuning;
+  tuning.layout = {2, {4}};
+  tuning.machine.stack.coll = {"han", "tuned"};
+  const Choice linear = Choice::tuned(1);
+  tuning.collectives[Collective::allreduce] = {{8, 8, {{0, linear, Origin::measured}}}};
+  for (const bool can : {false, true}) {
+    tuning.machine.stack.openmpi = can ? "5.0.0" : "4.1.8";
+    const Cell between_nodes{Collective::allreduce, {8, 2}, 64};
+    CHECK(han_rules(tuning).empty() == !can);
+    CHECK(is_eligible(tuning.machine, between_nodes, linear, false) == can);
+    CHECK(contains(measurable_choices(tuning.machine, between_nodes), linear) == can);
+    CHECK(is_eligible(tuning.machine, {Collective::allreduce, {4, 1}, 64}, linear, false));
+  }
+}
+
 TEST_CASE("han is in charge of uneven nodes only where it takes them") {
   Machine machine;
   machine.stack.openmpi = "5.0.8";
