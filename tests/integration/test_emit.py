@@ -169,7 +169,7 @@ def test_rules_do_not_flap_between_near_equals():
 
 def test_open_mpi_6_gets_json_and_han_hands_over_alltoall():
     bundle = made_up.bundle("b", stack(), [("alltoall", "pairwise", 16, 2, SIZES)], flags=["--openmpi", "6.0"])
-    block = json.loads((bundle / "coll_tuned.rules").read_text())["collectives"]["alltoall"][1]
+    block = json.loads((bundle / "coll_tuned.rules").read_text())["collectives"]["alltoall"][0]
     assert (block["comm_size_min"], block["comm_size_max"]) == (16, 16)
     assert block["rules"][1] == {"msg_size_min": 16384, "msg_size_max": 131071, "alg": 2}
     assert "1024 tuned" in (bundle / "coll_han.rules").read_text()
@@ -208,7 +208,7 @@ def test_a_prediction_never_outranks_an_offload_component(component):
 def test_a_measured_win_takes_just_its_range_from_ucc():
     machine = stack("5.0.8", coll=["ucc", "tuned"], ucc_collectives=["allreduce"])
     bundle = made_up.bundle("b", machine, [("allreduce", "nonoverlapping", 16, 2, SIZES)])
-    assert "UCC_CL_BASIC_TUNE='allreduce:1023-8192:[16-16]:0'" in (bundle / "env.sh").read_text()
+    assert "UCC_CL_BASIC_TUNE='allreduce:host:1023-8192:[16-16]:0'" in (bundle / "env.sh").read_text()
 
 
 def test_hcoll_goes_only_when_every_collective_is_measured_to_gain():

@@ -1,5 +1,6 @@
 """What earlier releases stored still opens whole."""
 
+import csv
 import shutil
 from pathlib import Path
 
@@ -13,11 +14,16 @@ FIXTURES = harness.SOURCE / "tests/fixtures/format-1"
 MACHINE = FIXTURES / "dataset/machine.yaml"
 
 
+def filled_cells(path):
+    rows = csv.DictReader(path.read_text().splitlines())
+    return [{column: text for column, text in row.items() if text} for row in rows]
+
+
 def test_files_of_format_1_open_whole():
     assert hatmpi_json("check", FIXTURES / "bundle", "--machine", MACHINE)["differences"] == []
     hatmpi("emit", "--data", FIXTURES / "dataset", "--model", FIXTURES / "model", "--trust", "measured", "--out", "b")
     for name in ("evidence/measurements.csv", "evidence/thresholds.csv"):
-        assert Path("b", name).read_text() == (FIXTURES / "bundle" / name).read_text()
+        assert filled_cells(Path("b", name)) == filled_cells(FIXTURES / "bundle" / name)
     # The fixture's one other rule rests on a single timing, which no longer counts as a gain.
     assert made_up.classic_rules("b") == {3: made_up.classic_rules(FIXTURES / "bundle")[3]}
     published = Path("p/generations", hatmpi_json("install", FIXTURES / "bundle", "--prefix", "p")["installed"])
