@@ -45,6 +45,13 @@ def test_files_of_format_2_open_whole():
     assert not made_up.manifest("b")["thresholds"]["set"]
 
 
+def test_a_dataset_with_a_race_opens_whole():
+    hatmpi("emit", "--data", FIXTURES.with_name("format-2") / "raced-dataset", "--out", "b")
+    manifest = made_up.manifest("b")
+    assert manifest["layout"] == {"nodes": 1, "ranks_per_node": [2]}
+    assert "blocking:131072, Allreduce ran at 0.74x" in manifest["thresholds"]["reason"]
+
+
 @pytest.mark.parametrize(
     "collective, algorithm, words",
     [
@@ -72,7 +79,7 @@ def test_rules_of_the_first_release_that_break_programs_are_flagged(collective, 
 def test_a_model_predicts_what_it_did_when_it_was_stored(folder, seconds):
     flags = "--out x --dry-run --exhaustive --nodes 1 --ranks-per-node 64 --max-bytes 16M --no-threshold"
     plan = hatmpi_json("bench", *flags.split(), "--machine", MACHINE, "--model", FIXTURES.with_name(folder) / "model")
-    assert [sweep["seconds"] for sweep in plan["sweeps"][:4]] == seconds
+    assert [sweep["seconds"] for sweep in plan["sweeps"] if sweep["ranks"] >= 48] == seconds
 
 
 def test_a_model_with_a_feature_of_a_later_release_is_refused_by_name():

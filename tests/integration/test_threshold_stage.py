@@ -23,7 +23,8 @@ def test_the_sweep_tells_ucx_what_the_pml_does():
     senders = [lines for lines in notes if any(line.startswith("link") for line in lines)]
     assert len(senders) == 2
     for lines in senders:
-        said = {kind: [line.split()[1:] for line in lines if line.startswith(kind)] for kind in ("context", "link", "pml")}
+        kinds = ("context", "link", "pml")
+        said = {kind: [line.split()[1:] for line in lines if line.startswith(kind)] for kind in kinds}
         assert said["context"] == [["5", "5"]] * 4
         assert len(said["link"]) == 2 and all(flags in said["pml"] for flags in said["link"])
 

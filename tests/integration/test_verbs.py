@@ -68,7 +68,8 @@ def test_tune_and_verify_run_over_rdma(verbs):
     # Whether tune found anything depends on timings, so verify gets a bundle that is sure to hold something.
     machine = verbs.json("probe")
     made_up.bundle("c", machine, [("alltoall", "linear", 2, 2, [256, 512])], {"inter": 65536, "intra": 65536})
-    verdict = json.loads(verbs.hatmpi("verify", "c", "--json", "--pairs", 2, *on(verbs, 1), status=None, timeout=3000).stdout)
+    done = verbs.hatmpi("verify", "c", "--json", "--pairs", 2, *on(verbs, 1), status=None, timeout=3000)
+    verdict = json.loads(done.stdout)
     assert verdict["faults"] == [] and any("inter-node" in check["subject"] for check in verdict["checks"])
     over_verbs, in_all = (after - earlier for after, earlier in zip(verbs.packets_received(), before))
     print(f"{over_verbs} of {in_all} packets went to the verbs device")
