@@ -59,7 +59,8 @@ def main(seeds: int) -> None:
     unlimited, hurried = (rehearse("whole", 0, 0, seeds // 4, budget) for budget in (0, 600))
     for label, runs in (("without a budget", unlimited), ("in 10 minutes", hurried)):
         report(f"tune with the threshold on 1,024 ranks, {label}, verified", runs, is_verified)
-        report("  threshold set", runs, lambda run: run["threshold_set"])
+        report("  threshold set", runs, lambda run: bool(run["threshold_set"]))
+        report("  any launch-time setting, though none acts", runs, lambda run: bool(run["settings"]))
         for key in ("speedup_of_all_calls", "cluster_seconds"):
             print(f"  median {key}: {statistics.median(run[key] for run in runs):.4g}")
 

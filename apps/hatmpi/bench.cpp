@@ -72,6 +72,10 @@ Action define_bench(CLI::App& command) {
       ->required()
       ->type_name("DATASET");
   flags->campaign.add_to(command);
+  command
+      .add_flag("--settings", flags->campaign.request.settings,
+                "Also race the launch-time settings, as tune does")
+      ->excludes("--no-settings");
   flags->site.add_to(command);
   command.add_option("--replay", flags->replay, "Ask a recorded dataset, not a machine")
       ->type_name("DATASET")

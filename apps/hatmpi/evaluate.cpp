@@ -21,7 +21,7 @@ Exit run_evaluate(const EvaluateFlags& flags) {
   const Dataset evidence =
       flags.evidence.empty() ? Dataset{} : merge(load_datasets(flags.evidence));
   EvaluationOptions options = flags.options;
-  if (options.collectives.empty()) options.collectives = parse_tunable_collectives({"all"});
+  if (options.collectives.empty()) options.collectives = main_collectives();
   if (!flags.model.empty()) options.model = &model;
   if (!flags.evidence.empty()) options.evidence = &evidence;
   Document evaluation = evaluate_collectives(datasets, options);

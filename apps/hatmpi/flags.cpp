@@ -10,10 +10,17 @@
 namespace hatmpi {
 
 void add_collectives_flag(CLI::App& command, std::vector<Collective>& collectives,
-                          const std::string& help) {
-  const auto parse = [](const std::string& text) {
-    const Strings names = split(lower(text), ", ");
-    return names.empty() ? std::nullopt : std::optional(parse_tunable_collectives(names));
+                          const std::string& help, std::vector<Traffic>* nonblocking) {
+  const auto parse = [nonblocking](const std::string& text) {
+    Strings names = split(lower(text), ", ");
+    if (names.empty()) return std::optional<std::vector<Collective>>();
+    for (const auto& name : names_of<Traffic>()) {
+      const Traffic traffic = from_name<Traffic>(name).value();
+      if (nonblocking != nullptr && is_nonblocking_collective(traffic) &&
+          (std::erase(names, name) > 0 || names == Strings{"all"}))
+        nonblocking->push_back(traffic);
+    }
+    return std::optional(parse_tunable_collectives(names));
   };
   add_parsed(command, "--collectives", collectives, parse, "names separated by commas, or 'all'",
              help)

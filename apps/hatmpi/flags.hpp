@@ -55,7 +55,7 @@ CLI::Option* add_count(CLI::App& command, const std::string& flag, Target& targe
 }
 
 void add_collectives_flag(CLI::App& command, std::vector<Collective>& collectives,
-                          const std::string& help);
+                          const std::string& help, std::vector<Traffic>* nonblocking = nullptr);
 // A model folder; the bundled model when the name is empty or "bundled".
 Model load_named_model(const std::string& name);
 

@@ -82,6 +82,11 @@ void CampaignFlags::add_to(CLI::App& command) {
   add_size(command, "--max-bytes", request.max_bytes, "The largest message (default: 4M)");
   add_size(command, "--max-memory", request.max_memory,
            "Buffers per node (default: a quarter of its memory)");
+  command
+      .add_flag("--stack", request.tuning.options.settings.stack,
+                "Also try another pml, transport or device, and removing each of the site's UCX "
+                "variables")
+      ->excludes("--no-settings");
   command.add_flag("--exhaustive", request.exhaustive, "Measure every algorithm at every size");
   command.add_flag("--dry-run", dry_run, "Print the plan and its cost, and measure nothing");
 }
@@ -111,6 +116,12 @@ Exit print_dry_run(const Model& model, const PlannedCampaign& planned, std::opti
 void log_shortfalls(const CampaignResult& result) {
   if (!result.complete)
     log_warning("the budget ran out before the search did; the same command continues it");
+  if (const auto& names = result.untried_settings; !names.empty()) {
+    log_warning(
+        fmt::format("{} launch-time setting(s) were not tried, such as {}; a new dataset and "
+                    "enough --budget would try them",
+                    names.size(), *names.begin()));
+  }
   std::set<std::string> failed;
   for (const auto& [cell, choice, reason] : result.failures) {
     failed.insert(fmt::format("{} {} on {} ranks ({})", name_of(cell.collective),

@@ -75,6 +75,7 @@ Action define_tune(CLI::App& command) {
       .add_option("--keep-if-as-good", flags->earlier,
                   "Keep this bundle's settings if they verify as well as the new")
       ->type_name("BUNDLE");
+  flags->campaign.request.settings = true;
   flags->campaign.add_to(command);
   flags->site.add_to(command);
   add_count(command, "--pairs", flags->pairs, 2, 1000,

@@ -48,7 +48,14 @@ void add_tuning_flags(CLI::App& command, TuningRequest& request, std::string& mo
       ->type_name("FILE");
   Strings tunable;
   for (const auto collective : tunable_collectives()) tunable.push_back(name_of(collective));
-  add_collectives_flag(command, options.collectives, "Any of " + join(tunable, ", ") + "; or all");
+  for (const auto& name : names_of<Traffic>()) {
+    if (is_nonblocking_collective(from_name<Traffic>(name).value())) tunable.push_back(name);
+  }
+  add_collectives_flag(command, options.collectives, "Any of " + join(tunable, ", ") + "; or all",
+                       &options.settings.nonblocking);
+  command.add_flag_callback(
+      "--no-settings", [&options] { options.settings.enabled = false; },
+      "Leave all launch-time settings but the threshold alone");
   command.add_flag("--assume-commutative", options.rules.assume_commutative,
                    "Admit algorithms that need user-defined reductions to commute, on datatypes "
                    "with lower bound 0");

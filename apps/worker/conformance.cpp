@@ -69,8 +69,10 @@ void Conformance::run(const Request& request) {
     communicators_ = std::make_unique<Communicators>(placement_, shape);
   const Communicators& comms = *communicators_;
   if (comms.everyone == MPI_COMM_NULL) return;
-  std::vector<LegalCall> calls = legal_movements(request.text("collective"));
-  if (calls.empty()) calls = legal_reductions(request.text("collective"));
+  const Form form = Form::of(request.text("collective"));
+  const std::string collective = form.blocking_name(request.text("collective"));
+  std::vector<LegalCall> calls = legal_movements(collective);
+  if (calls.empty()) calls = legal_reductions(collective);
   if (calls.empty()) throw std::runtime_error("no legal calls of " + request.text("collective"));
   const std::vector<std::pair<std::string, MPI_Comm>> places{
       {"", comms.ordered},
@@ -86,7 +88,7 @@ void Conformance::run(const Request& request) {
       const std::string label = " index=" + std::to_string(index) + " call=" + call.name + where;
       reply("trying" + label);
       const bool right = comm == MPI_COMM_NULL ||
-                         call.run(Party(comm, comm == comms.inter && comms.in_second_group),
+                         call.run(Party(comm, comm == comms.inter && comms.in_second_group, form),
                                   request.number("bytes"));
       if (reduce_max(right ? 0 : 1, comms.everyone) != 0) return reply("wrong" + label);
     }

@@ -80,9 +80,15 @@ void report_settings(const Request& request) {
     readable = readable && file.good();
     settings << file.rdbuf();
   }
+  bool as_expected = true;
+  for (const auto& assignment : split(request.text("expected"), ';')) {
+    const size_t equals = assignment.find('=');
+    const char* value = std::getenv(assignment.substr(0, equals).c_str());
+    as_expected = as_expected && value != nullptr && value == assignment.substr(equals + 1);
+  }
   const std::string mine =
       "settings=" + std::to_string(static_cast<std::int64_t>(fingerprint(settings.str()))) +
-      " readable=" + (readable ? "1" : "0");
+      " readable=" + (readable ? "1" : "0") + " expected=" + (as_expected ? "1" : "0");
   for (const Finding& finding : gather_distinct(mine))
     reply("result " + std::string(finding.what.data()) + " host=" + finding.host.data());
 }

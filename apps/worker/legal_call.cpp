@@ -4,12 +4,13 @@
 
 namespace worker {
 
-Party::Party(MPI_Comm communicator, bool in_second_group)
+Party::Party(MPI_Comm communicator, bool in_second_group, Form calls)
     : comm(communicator),
       rank(rank_in(comm)),
       ranks(size_of(comm)),
       peers(ranks),
-      second_group(in_second_group) {
+      second_group(in_second_group),
+      form(calls) {
   int is_inter = 0;
   MPI_Comm_test_inter(comm, &is_inter);
   inter = is_inter != 0;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "either_form.hpp"
 #include "typed_buffer.hpp"
 
 // Awkward calls that the MPI standard allows, each with a result that is known beforehand.
@@ -12,7 +13,7 @@ namespace worker {
 
 // One rank's view of the communicator that a call runs on.
 struct Party {
-  explicit Party(MPI_Comm communicator, bool in_second_group = false);
+  Party(MPI_Comm communicator, bool in_second_group, Form calls);
 
   MPI_Comm comm;
   int rank = 0;
@@ -22,6 +23,7 @@ struct Party {
   bool inter = false;
   // An inter-communicator's roots are in its second group, so that the first does the work.
   bool second_group;
+  Form form;
 
   // Numbers that differ between the groups, for making up data.
   int id() const { return 2 * rank + (second_group ? 1 : 0); }

@@ -19,6 +19,8 @@ struct Movement {
   // How the ranks of odd number describe both, when they differ from the others.
   std::optional<Typing> on_odd_ranks = {};
   std::optional<Ignored> in_place = {};
+  // For the forms with a count for each rank: blocks are whole, halved or empty.
+  bool uneven = false;
 
   Typing typing(const Party& party, bool sending) const {
     return on_odd_ranks && party.rank % 2 == 1 ? *on_odd_ranks : sending ? send : receive;
@@ -41,11 +43,14 @@ std::vector<Movement> movements() {
           {"in_place_with_send_arguments", T::plain, T::plain, {}, Ignored::as_received},
           {"in_place_with_differing_ignored_counts", {}, {}, {}, Ignored::zero_on_first_rank},
           {"in_place_with_a_huge_ignored_count", {}, {}, {}, Ignored::huge},
-          {"in_place_with_a_negative_ignored_count", {}, {}, {}, Ignored::negative}};
+          {"in_place_with_a_negative_ignored_count", {}, {}, {}, Ignored::negative},
+          {"with_uneven_counts", {}, {}, {}, {}, true},
+          {"with_uneven_counts_and_gaps", T::gaps, T::plain, {}, {}, true},
+          {"in_place_with_uneven_counts", {}, {}, {}, Ignored::zero_and_null, true}};
 }
 
 struct SendArguments {
-  const void* data;
+  void* data;
   int count;
   MPI_Datatype type;
 };
@@ -68,46 +73,108 @@ SendArguments send_arguments(const Movement& how, const Party& party, TypedBuffe
   return {MPI_IN_PLACE, 0, MPI_DATATYPE_NULL};
 }
 
+int length_of(std::int64_t bytes) { return static_cast<int>(bytes % 4 == 0 ? bytes / 4 : bytes); }
+
 TypedBuffer buffer_of(Typing typing, int blocks, std::int64_t bytes) {
-  const int width = bytes % 4 == 0 ? 4 : 1;
-  return {typing, blocks, static_cast<int>(bytes / width), width};
+  return {typing, blocks, length_of(bytes), bytes % 4 == 0 ? 4 : 1};
 }
 
-bool alltoall_is_right(const Movement& how, const Party& party, std::int64_t bytes) {
+// How much of a block travels. Both of its ends must come to the same `key`.
+int part_of(const Movement& how, int whole, int key) {
+  return how.uneven ? whole * ((key / 2 + 1) % 3) / 2 : whole;
+}
+
+std::uint32_t number_within(int length, int from, int to, int index) {
+  return index < length ? made_up_number(from, to, index) : untouched_number;
+}
+
+struct Blocks {
+  Blocks(const Movement& how, const Party& party, const TypedBuffer& buffer, int own_key) {
+    for (int peer = 0; peer < party.peers; ++peer) {
+      counts.push_back(part_of(how, buffer.count(), own_key + party.id_of_peer(peer)));
+      places.push_back(peer * buffer.count());
+    }
+  }
+
+  std::vector<int> counts;
+  std::vector<int> places;
+};
+
+bool alltoall_is_right(const Movement& how, const Party& party, std::int64_t bytes, bool v_form) {
+  const auto number = [&](int from, int to, int i) {
+    return number_within(part_of(how, length_of(bytes), from + to), from, to, i);
+  };
   const Contents outgoing = [&](int to, int i) {
-    return made_up_number(party.id(), party.id_of_peer(to), i);
+    return number(party.id(), party.id_of_peer(to), i);
   };
   TypedBuffer sent = buffer_of(how.typing(party, true), how.in_place ? 0 : party.peers, bytes);
   TypedBuffer received = buffer_of(how.typing(party, false), party.peers, bytes);
   (how.in_place ? received : sent).fill(outgoing);
   const SendArguments send = send_arguments(how, party, sent, received);
-  MPI_Alltoall(send.data, send.count, send.type, received.data(), received.count(), received.type(),
-               party.comm);
+  if (v_form) {
+    const Blocks out(how, party, sent, party.id());
+    const Blocks in(how, party, received, party.id());
+    MPI_Alltoallv(send.data, how.in_place ? nullptr : out.counts.data(),
+                  how.in_place ? nullptr : out.places.data(), send.type, received.data(),
+                  in.counts.data(), in.places.data(), received.type(), party.comm);
+  } else {
+    MPI_Alltoall(send.data, send.count, send.type, received.data(), received.count(),
+                 received.type(), party.comm);
+  }
   return sent.holds(outgoing) && received.holds([&](int from, int i) {
-    return made_up_number(party.id_of_peer(from), party.id(), i);
+    return number(party.id_of_peer(from), party.id(), i);
   });
 }
 
 bool allgather_is_right(const Movement& how, const Party& party, std::int64_t bytes, bool v_form) {
-  const Contents outgoing = [&](int, int i) { return made_up_number(party.id(), 0, i); };
+  const auto number = [&](int from, int i) {
+    return number_within(part_of(how, length_of(bytes), from), from, 0, i);
+  };
+  const Contents outgoing = [&](int, int i) { return number(party.id(), i); };
   TypedBuffer sent = buffer_of(how.typing(party, true), 1, bytes);
   TypedBuffer received = buffer_of(how.typing(party, false), party.peers, bytes);
   sent.fill(outgoing);
   if (how.in_place) received.fill_block(party.rank, outgoing);
   const SendArguments send = send_arguments(how, party, sent, received);
   if (v_form) {
-    const std::vector<int> counts(party.peers, received.count());
-    std::vector<int> places(party.peers);
-    for (int peer = 0; peer < party.peers; ++peer) places[peer] = peer * received.count();
-    MPI_Allgatherv(send.data, send.count, send.type, received.data(), counts.data(), places.data(),
-                   received.type(), party.comm);
+    const Blocks in(how, party, received, 0);
+    MPI_Allgatherv(send.data, part_of(how, send.count, party.id()), send.type, received.data(),
+                   in.counts.data(), in.places.data(), received.type(), party.comm);
   } else {
-    MPI_Allgather(send.data, send.count, send.type, received.data(), received.count(),
-                  received.type(), party.comm);
+    party.form.call(MPI_Allgather, MPI_Iallgather, send.data, send.count, send.type,
+                    received.data(), received.count(), received.type(), party.comm);
   }
-  return sent.holds(outgoing) && received.holds([&](int from, int i) {
-    return made_up_number(party.id_of_peer(from), 0, i);
-  });
+  return sent.holds(outgoing) &&
+         received.holds([&](int from, int i) { return number(party.id_of_peer(from), i); });
+}
+
+// Gather and Scatter. The root has a block for each peer, and the others pass nothing for those.
+bool rooted_is_right(const Movement& how, const Party& party, std::int64_t bytes, bool gathers,
+                     bool last_root) {
+  const int root = party.root(last_root);
+  const bool is_root = party.is_root(last_root);
+  const bool has_own = !party.second_group && !(is_root && how.in_place);
+  const Contents mine = [&](int, int i) { return made_up_number(party.id(), 0, i); };
+  const Contents each = [&](int peer, int i) {
+    return made_up_number(party.id_of_peer(peer), 0, i);
+  };
+  TypedBuffer own = buffer_of(how.typing(party, gathers), has_own ? 1 : 0, bytes);
+  TypedBuffer all = buffer_of(how.typing(party, !gathers), is_root ? party.peers : 0, bytes);
+  if (gathers)
+    own.fill(mine);
+  else
+    all.fill(each);
+  if (gathers && is_root && how.in_place) all.fill_block(party.rank, mine);
+  const SendArguments part = is_root ? send_arguments(how, party, own, all)
+                                     : SendArguments{own.data(), own.count(), own.type()};
+  void* blocks = is_root ? all.data() : nullptr;
+  const int count = is_root ? all.count() : 0;
+  MPI_Datatype type = is_root ? all.type() : MPI_DATATYPE_NULL;
+  if (gathers)
+    MPI_Gather(part.data, part.count, part.type, blocks, count, type, root, party.comm);
+  else
+    MPI_Scatter(blocks, count, type, part.data, part.count, part.type, root, party.comm);
+  return own.holds(mine) && all.holds(each);
 }
 
 bool bcast_is_right(const Movement& how, const Party& party, std::int64_t bytes, bool last_root) {
@@ -115,7 +182,8 @@ bool bcast_is_right(const Movement& how, const Party& party, std::int64_t bytes,
   const bool is_root = party.is_root(last_root);
   TypedBuffer buffer = buffer_of(how.typing(party, is_root), 1, bytes);
   if (is_root) buffer.fill(contents);
-  MPI_Bcast(buffer.data(), buffer.count(), buffer.type(), party.root(last_root), party.comm);
+  party.form.call(MPI_Bcast, MPI_Ibcast, buffer.data(), buffer.count(), buffer.type(),
+                  party.root(last_root), party.comm);
   return party.root(last_root) == MPI_PROC_NULL || buffer.holds(contents);
 }
 
@@ -148,7 +216,9 @@ std::vector<LegalCall> legal_movements(const std::string& collective) {
            true});
     }
   }
+  const bool v_form = collective.back() == 'v';
   for (const Movement& how : movements()) {
+    if (how.uneven && !v_form) continue;
     const auto add = [&](const std::string& suffix, auto is_right, auto... more) {
       calls.push_back({how.name + suffix,
                        [=](const Party& party, std::int64_t bytes) {
@@ -156,9 +226,13 @@ std::vector<LegalCall> legal_movements(const std::string& collective) {
                        },
                        how.name == "plain" || how.name == "from_gaps_to_plain"});
     };
-    if (collective == "alltoall") add("", alltoall_is_right);
+    if (collective == "alltoall" || collective == "alltoallv") add("", alltoall_is_right, v_form);
     if (collective == "allgather" || collective == "allgatherv")
-      add("", allgather_is_right, collective == "allgatherv");
+      add("", allgather_is_right, v_form);
+    if (collective == "gather" || collective == "scatter") {
+      add("", rooted_is_right, collective == "gather", false);
+      add("_with_the_last_rank_as_root", rooted_is_right, collective == "gather", true);
+    }
     if (collective == "bcast" && !how.in_place) {
       add("", bcast_is_right, false);
       add("_from_the_last_rank", bcast_is_right, true);

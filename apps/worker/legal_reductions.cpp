@@ -51,7 +51,7 @@ class Combination {
         mine_([id = party.id()](int, int i) { return term_of(id, i); }) {
     current = this;
     (how.in_place ? received_ : sent_).fill(mine_);
-    for (int i = 0; i < period; ++i) totals_[i] = total_of(party, i);
+    expect_total_of(party, party.peers);
     op_ = how.combining == Combining::sum ? MPI_SUM : MPI_MIN;
     if (is_users()) MPI_Op_create(apply, how.combining == Combining::users_sum ? 1 : 0, &op_);
   }
@@ -65,6 +65,12 @@ class Combination {
   void* result() { return received_.data(); }
   MPI_Datatype type() const { return received_.type(); }
   MPI_Op op() const { return op_; }
+
+  // For a scan, whose result is over the first ranks only.
+  void expect_total_of(Party party, int ranks) {
+    party.peers = ranks;
+    for (int i = 0; i < period; ++i) totals_[i] = total_of(party, i);
+  }
 
   bool input_is_kept() { return (how_.in_place ? received_ : sent_).holds(mine_); }
   // Beyond its share, an in-place buffer still holds the input: mpi4py's users rely on that.
@@ -132,7 +138,8 @@ class Combination {
 
 bool allreduce_is_right(const Reduction& how, const Party& party, int length) {
   Combination call(how, party, length);
-  MPI_Allreduce(call.source(), call.result(), length, call.type(), call.op(), party.comm);
+  party.form.call(MPI_Allreduce, MPI_Iallreduce, call.source(), call.result(), length, call.type(),
+                  call.op(), party.comm);
   return call.holds_share(0, length);
 }
 
@@ -140,10 +147,19 @@ bool reduce_is_right(const Reduction& how, const Party& party, int length, bool 
   Combination call(how, party, length);
   const bool is_root = party.is_root(last_root);
   // Only the root's receive buffer counts, and only the root may be in place.
-  MPI_Reduce(how.in_place && !is_root ? call.result() : call.source(),
-             is_root ? call.result() : nullptr, length, call.type(), call.op(),
-             party.root(last_root), party.comm);
+  party.form.call(MPI_Reduce, MPI_Ireduce, how.in_place && !is_root ? call.result() : call.source(),
+                  is_root ? call.result() : nullptr, length, call.type(), call.op(),
+                  party.root(last_root), party.comm);
   return is_root ? call.holds_share(0, length) : call.input_is_kept();
+}
+
+bool scan_is_right(const Reduction& how, const Party& party, int length, bool exclusive) {
+  Combination call(how, party, length);
+  party.form.call(exclusive ? MPI_Exscan : MPI_Scan, exclusive ? MPI_Iexscan : MPI_Iscan,
+                  call.source(), call.result(), length, call.type(), call.op(), party.comm);
+  if (exclusive && party.rank == 0) return true;
+  call.expect_total_of(party, party.rank + (exclusive ? 0 : 1));
+  return call.holds_share(0, length);
 }
 
 // With uneven shares, every other rank gets nothing.
@@ -174,6 +190,8 @@ bool reduce_scatter_block_is_right(const Reduction& how, const Party& party, int
 
 std::vector<LegalCall> legal_reductions(const std::string& collective) {
   std::vector<LegalCall> calls;
+  // MPI has no scans on inter-communicators.
+  const bool is_scan = collective == "scan" || collective == "exscan";
   for (const Reduction& how : reductions()) {
     // Open MPI's ring Allreduce crashes on a type whose data do not start at its address.
     const bool defeats_ring = collective == "allreduce" && (how.typing == Typing::shifted_up ||
@@ -183,11 +201,12 @@ std::vector<LegalCall> legal_reductions(const std::string& collective) {
                        [=](const Party& party, std::int64_t bytes) {
                          return is_right(how, party, static_cast<int>((bytes + 3) / 4), more...);
                        },
-                       how.name == "plain" || how.name == "non_commutative_with_gaps",
+                       !is_scan && (how.name == "plain" || how.name == "non_commutative_with_gaps"),
                        how.combining == Combining::non_commutative || defeats_ring});
     };
     if (collective == "allreduce") add("", allreduce_is_right);
     if (collective == "reduce_scatter_block") add("", reduce_scatter_block_is_right);
+    if (is_scan) add("", scan_is_right, collective == "exscan");
     if (collective == "reduce") {
       add("", reduce_is_right, false);
       add("_to_the_last_rank", reduce_is_right, true);

@@ -5,6 +5,7 @@
 #include "conformance.hpp"
 #include "inspection.hpp"
 #include "protocols.hpp"
+#include "selected_pml.hpp"
 #include "variables.hpp"
 
 namespace worker {

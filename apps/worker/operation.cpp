@@ -53,9 +53,9 @@ void Operation::fill_block(int block, int from, int to) {
   for (size_t i = 0; i < size; ++i) send_[block * size + i] = byte_for(from, to, i);
 }
 
-bool Operation::block_is_right(int block, int from, int to) const {
+bool Operation::block_is_right(int block, int from, int to, int length) const {
   const auto size = static_cast<size_t>(bytes_);
-  for (size_t i = 0; i < size; ++i) {
+  for (size_t i = 0; i < static_cast<size_t>(length); ++i) {
     if (receive_[block * size + i] != byte_for(from, to, i)) return false;
   }
   return true;

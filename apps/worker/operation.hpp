@@ -27,7 +27,11 @@ class Operation {
   // A block is `bytes_` long.
   void reserve(int blocks_to_send, int blocks_to_receive);
   void fill_block(int block, int from, int to);
-  bool block_is_right(int block, int from, int to) const;
+  // Its first `length` bytes.
+  bool block_is_right(int block, int from, int to, int length) const;
+  bool block_is_right(int block, int from, int to) const {
+    return block_is_right(block, from, to, bytes_);
+  }
 
   int rank_;
   int ranks_;

@@ -6,7 +6,7 @@
 namespace worker {
 namespace {
 
-constexpr unsigned char untouched_mark = 0xA5;
+constexpr unsigned char untouched_mark = untouched_number & 0xFFU;
 // In numbers.
 constexpr int type_shift = 3;
 

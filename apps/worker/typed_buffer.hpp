@@ -28,6 +28,9 @@ enum class Typing {
 // The number that belongs at an index of a block.
 using Contents = std::function<std::uint32_t(int block, int index)>;
 
+// What a buffer holds where nothing has been written.
+inline constexpr std::uint32_t untouched_number = 0xA5A5A5A5;
+
 // Blocks of numbers laid out by a datatype. Gaps and margins hold a mark, so that a call which
 // writes outside the datatype is found.
 class TypedBuffer {

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 #include <array>
-#include <cstring>
 
 namespace worker {
 namespace {
@@ -22,15 +21,17 @@ bool with_variable(const std::string& name, const Use& use) {
   return status == MPI_SUCCESS;
 }
 
-// How every component has begun since MCA version 2.1 (Open MPI 1.10).
-struct ComponentHeader {
-  std::array<int, 3> mca_version;
-  std::array<char, 16> project;
-  std::array<int, 3> project_version;
-  std::array<char, 32> framework;
-  std::array<int, 3> framework_version;
-  std::array<char, 64> name;
-};
+int* storage_of(const std::string& name) {
+  const auto find = reinterpret_cast<int (*)(const char*, int*)>(
+      dlsym(RTLD_DEFAULT, "mca_base_var_find_by_name"));
+  const auto locate = reinterpret_cast<int (*)(int, int**, void*, void*)>(
+      dlsym(RTLD_DEFAULT, "mca_base_var_get_value"));
+  int index = 0;
+  int* storage = nullptr;
+  if (find != nullptr && locate != nullptr && find(name.c_str(), &index) == 0)
+    locate(index, &storage, nullptr, nullptr);
+  return storage;
+}
 
 }  // namespace
 
@@ -47,7 +48,13 @@ std::optional<int> read_variable(const std::string& name) {
 }
 
 bool write_variable(const std::string& name, int value) {
-  return with_variable(name, [&](auto handle) { return MPI_T_cvar_write(handle, &value); });
+  if (with_variable(name, [&](auto handle) { return MPI_T_cvar_write(handle, &value); }))
+    return true;
+  // Open MPI declares Allgatherv's parameters constant, though it reads them for each communicator
+  // like all the others.
+  int* storage = name.rfind("coll_tuned_allgatherv_", 0) == 0 ? storage_of(name) : nullptr;
+  if (storage != nullptr) *storage = value;
+  return storage != nullptr;
 }
 
 std::string running_version() {
@@ -59,13 +66,6 @@ std::string running_version() {
   const std::string all = text.data();
   return all.rfind(prefix, 0) == 0 ? all.substr(prefix.size(), all.find(',') - prefix.size())
                                    : "other";
-}
-
-std::string selected_pml() {
-  const auto* header =
-      static_cast<const ComponentHeader*>(dlsym(RTLD_DEFAULT, "mca_pml_base_selected_component"));
-  if (header == nullptr || std::strcmp(header->framework.data(), "pml") != 0) return "unknown";
-  return header->name.data();
 }
 
 }  // namespace worker

@@ -15,7 +15,5 @@ std::optional<int> read_variable(const std::string& name);
 bool write_variable(const std::string& name, int value);
 // Such as "4.1.4", or "other" for an MPI that is not Open MPI.
 std::string running_version();
-// "ucx", "ob1", "cm", or "unknown".
-std::string selected_pml();
 
 }  // namespace worker

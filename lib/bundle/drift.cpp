@@ -30,6 +30,20 @@ std::string threshold_text(const ThresholdDecision& decision) {
   return settings.empty() ? "UCX's default" : join(settings, " and ");
 }
 
+void add_setting_differences(const Tuning& before, const Tuning& after, Strings& sentences) {
+  const Environment was = variables_of(before.settings());
+  const Environment now = variables_of(after.settings());
+  Environment either = was;
+  either.insert(now.begin(), now.end());
+  for (const auto& entry : either) {
+    const std::string& name = entry.first;
+    if (variable(was, name) == variable(now, name)) continue;
+    sentences.push_back(fmt::format("{} was {} and is {}", name,
+                                    variable(was, name).value_or("not set"),
+                                    variable(now, name).value_or("not set")));
+  }
+}
+
 void add_rule_differences(const Tuning& before, const Tuning& after, Collective collective,
                           Strings& sentences) {
   std::set<int> rank_starts;
@@ -99,10 +113,14 @@ std::string regenerating_command(const Manifest& manifest, const fs::path& folde
   tuning.layout.nodes = std::max(tuning.layout.nodes, wanted.nodes.value_or(1));
   if (!wanted.ranks_per_node.empty()) tuning.layout.ranks_per_node = wanted.ranks_per_node;
   const std::string out = is_published(folder) ? "BUNDLE" : folder.string();
-  Strings words = manifest.evidence.empty()
+  const LaunchSettings& settings = tuning.settings();
+  Strings words = manifest.evidence.empty() && settings.empty()
                       ? Strings{"hatmpi", "emit", "--machine", "MACHINE"}
                       : Strings{"hatmpi", "tune", "--dataset", "FRESH_DATASET"};
   append(words, {"--out", out});
+  if (std::any_of(settings.begin(), settings.end(),
+                  [](const auto& one) { return replaces_transport(one.stage); }))
+    words.emplace_back("--stack");
   append(words, shaping_flags(manifest, tuning));
   return shell_line(words);
 }
@@ -134,6 +152,13 @@ Strings bundle_differences(const Tuning& before, const Tuning& after) {
   if (before.replaces_hcoll != after.replaces_hcoll)
     sentences.push_back(
         fmt::format("hcoll is {} switched off", after.replaces_hcoll ? "now" : "no longer"));
+  for (const auto collective : tunable_collectives()) {
+    const bool is_taken = after.taken_from_hcoll.contains(collective);
+    if (before.taken_from_hcoll.contains(collective) != is_taken)
+      sentences.push_back(fmt::format("{} is {} taken from hcoll", name_of(collective),
+                                      is_taken ? "now" : "no longer"));
+  }
+  add_setting_differences(before, after, sentences);
   if (before.thresholds.in_force() != after.thresholds.in_force()) {
     sentences.push_back(fmt::format("the threshold was {} and is {}",
                                     threshold_text(before.thresholds),

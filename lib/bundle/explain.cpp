@@ -10,6 +10,10 @@ Strings layout_flags(const Tuning& tuning) {
                 join_numbers(tuning.layout.ranks_per_node, ",")};
   Strings names;
   for (const auto& entry : tuning.collectives) names.push_back(name_of(entry.first));
+  for (const auto& setting : tuning.settings()) {
+    const std::string call = name_of(setting.effect.traffic.at(0));
+    if (setting.stage == Stage::collectives && !contains(names, call)) names.push_back(call);
+  }
   if (!names.empty()) append(flags, {"--collectives", join(names, ",")});
   if (tuning.rules.assume_commutative) flags.emplace_back("--assume-commutative");
   return flags;

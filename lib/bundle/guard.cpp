@@ -17,7 +17,7 @@ for file in {rules}; do
   echo "hatmpi: error: $HOSTNAME cannot read ${{0%/*}}/$file, and all ranks must read the same rules" >&2
   exit 1
 done
-{watching}if [[ $1 != {runtime} ]]; then
+{fences}{watching}if [[ $1 != {runtime} ]]; then
   [[ ${{OMPI_COMM_WORLD_RANK-}} != 0 ]] ||
     echo "hatmpi: warning: the loaded bundle is for another Open MPI, so this job runs without it" >&2
 {unsetting}fi
@@ -55,12 +55,34 @@ if (($# < 2)); then
 fi
 )sh";
 
+// Under srun this script is a task prolog, which changes the environment by what it prints. A step
+// on one node may be a shell, from which a job of any size can follow.
+std::string fences_for(const Tuning& tuning) {
+  std::string text;
+  for (const auto& setting : tuning.settings()) {
+    if (!setting.most_ranks) continue;
+    for (const auto& [name, value] : setting.variables) {
+      text += fmt::format(
+          R"sh(# Jobs of more than {ranks} ranks were not measured, and could fail with this value.
+if [[ ${name} != {beyond} ]]; then :
+elif (($# >= 2 && OMPI_COMM_WORLD_SIZE > 0 && OMPI_COMM_WORLD_SIZE <= {ranks})); then export {name}={value}
+elif (($# == 0 && SLURM_STEP_NUM_NODES > 1 && SLURM_STEP_NUM_TASKS <= {ranks})); then echo export {name}={value}
+fi
+)sh",
+          fmt::arg("ranks", *setting.most_ranks), fmt::arg("name", name),
+          fmt::arg("beyond", shell_quote(setting.beyond.at(name))),
+          fmt::arg("value", shell_quote(value)));
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string guard_script(const Tuning& tuning, const Settings& settings) {
   Strings rules;
   std::string unsetting;
-  for (const auto& [name, value] : settings.variables) {
+  for (const auto& [name, value] : settings.all_variables()) {
     if (name.ends_with("_filename")) {
       rules.push_back(fs::path(value).filename());
       unsetting +=
@@ -73,7 +95,8 @@ std::string guard_script(const Tuning& tuning, const Settings& settings) {
   const bool is_prte = openmpi_of(tuning.machine) >= openmpi_5;
   return fmt::format(guard_template, fmt::arg("rules", join(rules, " ")),
                      fmt::arg("runtime", is_prte ? "prte" : "orte"),
-                     fmt::arg("watching", step_watcher), fmt::arg("unsetting", unsetting));
+                     fmt::arg("fences", fences_for(tuning)), fmt::arg("watching", step_watcher),
+                     fmt::arg("unsetting", unsetting));
 }
 
 }  // namespace hatmpi

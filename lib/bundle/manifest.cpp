@@ -2,6 +2,7 @@
 
 #include "bundle/explain.hpp"
 #include "bundle/settings.hpp"
+#include "bundle/settings_list.hpp"
 #include "machine/machine_file.hpp"
 #include "support/error.hpp"
 
@@ -131,6 +132,7 @@ Document manifest_document(const Manifest& manifest) {
       {"flags", manifest.flags},
       {"machine", machine_document(tuning.machine)},
       {"thresholds", threshold_document(tuning.thresholds)},
+      {"settings", settings_document(tuning.settings())},
       {"collectives", Document::object()}};
   for (const auto& [collective, blocks] : tuning.collectives) {
     Document& list = document["collectives"][name_of(collective)] = Document::array();
@@ -141,6 +143,9 @@ Document manifest_document(const Manifest& manifest) {
     }
   }
   if (tuning.replaces_hcoll) document["replaces_hcoll"] = true;
+  for (const auto collective : tuning.taken_from_hcoll)
+    document["taken_from_hcoll"].push_back(name_of(collective));
+  if (!tuning.settings_left.empty()) document["settings_left"] = tuning.settings_left;
   if (!manifest.required_module.empty()) document["requires"] = manifest.required_module;
   document["left_alone"] = left_alone(tuning);
   document["measure_with"] = measuring_command(tuning);
@@ -160,13 +165,29 @@ Manifest load_manifest(const fs::path& bundle) {
     throw InputError("{}: not a bundle, which is a folder with {}", bundle.string(), manifest_file);
   const YamlNode root = YamlNode::load(bundle / manifest_file);
   root.require_format(bundle_format);
-  root.allow_only({"format",      "name",           "path",
-                   "layout",      "trust",          "assume_commutative",
-                   "flags",       "machine",        "thresholds",
-                   "collectives", "replaces_hcoll", "requires",
-                   "left_alone",  "measure_with",   "notes",
-                   "verified",    "files",          "status",
-                   "unsettled",   "datasets"});
+  root.allow_only({"format",
+                   "name",
+                   "path",
+                   "layout",
+                   "trust",
+                   "assume_commutative",
+                   "flags",
+                   "machine",
+                   "thresholds",
+                   "collectives",
+                   "replaces_hcoll",
+                   "requires",
+                   "left_alone",
+                   "measure_with",
+                   "notes",
+                   "verified",
+                   "files",
+                   "status",
+                   "unsettled",
+                   "datasets",
+                   "settings",
+                   "settings_left",
+                   "taken_from_hcoll"});
   Tuning tuning{root.at("name").text(),
                 read_machine(root.at("machine")),
                 read_layout(root.at("layout")),
@@ -181,6 +202,10 @@ Manifest load_manifest(const fs::path& bundle) {
   }
   tuning.replaces_hcoll =
       root.find("replaces_hcoll") != nullptr && root.at("replaces_hcoll").flag();
+  for (const auto& entry : root.items_at("taken_from_hcoll"))
+    tuning.taken_from_hcoll.insert(entry.one_of<Collective>());
+  tuning.set_settings(read_settings_list(root.items_at("settings")));
+  tuning.settings_left = root.texts_at("settings_left");
   tuning.notes = root.texts_at("notes");
   for (const auto& entry : root.items_at("verified")) {
     entry.allow_only({"subject", "speedup", "low", "high"});

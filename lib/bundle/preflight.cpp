@@ -32,6 +32,35 @@ constexpr const char* users_list = R"sh(list=${OMPI_MCA_mca_base_env_list-}
 [ -n "$list" ] || list=$(sed -n 's/^ *mca_base_env_list *= *//p' "${HOME-}/.openmpi/mca-params.conf" 2>/dev/null | tail -n 1)
 )sh";
 
+bool sets_ucx(const Tuning& tuning) {
+  return std::any_of(tuning.settings().begin(), tuning.settings().end(), [](const auto& setting) {
+    return setting.sets_any("UCX_") || setting.sets_any("OMPI_MCA_pml_ucx");
+  });
+}
+
+// A value that differs from the site's is the user's, and then the whole setting is left out.
+std::string launch_settings(const Tuning& tuning, const Settings& settings) {
+  std::string text;
+  Environment left = settings.unless_set;
+  for (const auto& setting : tuning.settings()) {
+    Strings tests;
+    Strings pairs;
+    for (const auto& entry : exported_by(setting)) {
+      const auto ours = left.extract(entry.first);
+      if (!ours) continue;
+      const auto sites = tuning.machine.site_settings.find(entry.first);
+      const bool has_own = sites != tuning.machine.site_settings.end();
+      tests.push_back(fmt::format("is_free \"${{{}-}}\" {}", entry.first,
+                                  shell_quote(has_own ? sites->second.value : "")));
+      append(pairs, {entry.first, shell_quote(ours.mapped())});
+    }
+    if (!tests.empty())
+      text +=
+          fmt::format("if {}; then printf '%s\\n' {}; fi\n", join(tests, " && "), join(pairs, " "));
+  }
+  return text.empty() ? text : "is_free() { [ -z \"$1\" ] || [ \"$1\" = \"$2\" ]; }\n" + text;
+}
+
 std::string version_checks(const Tuning& tuning, Dialect dialect) {
   const Version openmpi = openmpi_of(tuning.machine);
   const auto series = [](const Version& version) {
@@ -46,8 +75,9 @@ std::string version_checks(const Tuning& tuning, Dialect dialect) {
     text += fmt::format(
         "require UCX {} \"$(\"$(openmpi_ucx_info)\" -v 2>/dev/null | sed -n "
         "'1s/^[^0-9]*\\([0-9.]*\\).*/\\1/p')\" {}\n",
-        // Only a threshold depends on UCX's version, and one that it cannot parse aborts every job.
-        series(*ucx), tuning.thresholds.live ? "ucx_info" : "''");
+        // Only its own variables depend on UCX's version, and one that it cannot parse aborts every
+        // job.
+        series(*ucx), tuning.thresholds.live || sets_ucx(tuning) ? "ucx_info" : "''");
   }
   return text;
 }
@@ -69,7 +99,7 @@ std::string forwarding(const Tuning& tuning, const Settings& settings) {
   }
   Strings assignments;
   for (const auto& name : settings.to_forward)
-    assignments.push_back(name + "=" + settings.variables.at(name));
+    assignments.push_back(name + "=" + settings.all_variables().at(name));
   const std::string otherwise =
       survives_ssh_launch(settings.home)
           ? fmt::format("printf '%s\\n' {0} \"${{{0}:+${0},}}{1}\"",
@@ -104,7 +134,8 @@ std::string preflight_script(const Tuning& tuning, const Settings& settings, Dia
   text += std::string(ucx_finding_functions) + opening;
   text += fmt::format("[ -r {} ] || refuse \"the bundle's rules file cannot be read\"\n",
                       shell_quote((settings.job_files / rules_file).string()));
-  text += version_checks(tuning, dialect) + "echo ok\n" + guarding(settings);
+  text += version_checks(tuning, dialect) + "echo ok\n" + launch_settings(tuning, settings) +
+          guarding(settings);
   return settings.to_forward.empty() ? text : text + forwarding(tuning, settings);
 }
 

@@ -37,13 +37,13 @@ bool scales_with_ranks(Collective collective) {
 }
 
 bool site_uses_ucc(const Tuning& tuning) {
-  return contains(coll_components(tuning.machine), "ucc");
+  return contains(coll_components(tuning.running()), "ucc");
 }
 
 ByRanksAndKey<bool> served_by_ucc(const Tuning& tuning, Collective collective) {
-  const bool by_default =
-      site_uses_ucc(tuning) && contains(tuning.machine.stack.ucc_collectives, name_of(collective));
-  if (!can_steer_ucc(tuning.machine, collective)) return {{1, {{0, by_default}}}};
+  const bool by_default = site_uses_ucc(tuning) &&
+                          contains(tuning.running().stack.ucc_collectives, name_of(collective));
+  if (!can_steer_ucc(tuning.running(), collective)) return {{1, {{0, by_default}}}};
   return spread_out(tuning.collectives.at(collective), scales_with_ranks(collective), by_default,
                     [&](const Decision& decision) {
                       const bool stays =
@@ -80,9 +80,9 @@ RuleSet tuned_rules(const Tuning& tuning) {
                    [&](const Decision& decision) { return rule_for(collective, decision.choice); });
     if (!is_uniform(table)) rules[collective] = std::move(table);
   }
-  RuleSet carried = tuning.machine.site_rules;
+  RuleSet carried = tuning.running().site_rules;
   for (auto& [collective, blocks] : carried) {
-    if (!keeps_forced_algorithm(tuning.machine, collective)) continue;
+    if (!keeps_forced_algorithm(tuning.running(), collective)) continue;
     for (auto& block : blocks) {
       for (auto& entry : block.second)
         entry.second = entry.second.max_requests > 0 ? Rule{} : entry.second;
@@ -92,12 +92,12 @@ RuleSet tuned_rules(const Tuning& tuning) {
 }
 
 HanRules han_rules(const Tuning& tuning) {
-  const HanRules& sites = tuning.machine.site_han_rules;
+  const HanRules& sites = tuning.running().site_han_rules;
   HanRules rules = sites;
   const auto is_open = [](const std::string& target) { return target.empty(); };
   bool hands_over = false;
   for (const auto& [collective, blocks] : tuning.collectives) {
-    if (!han_can_hand_over(tuning.machine, collective)) continue;
+    if (!han_can_hand_over(tuning.running(), collective)) continue;
     std::vector<RankBlock> compared;
     for (const auto& block : blocks) {
       if (was_compared_with_han(tuning.layout, collective, block)) compared.push_back(block);
@@ -105,7 +105,7 @@ HanRules han_rules(const Tuning& tuning) {
     const HanTable ours = spread_out(compared, false, std::string(), [](const Decision& decision) {
       return decision.choice.component == Component::tuned ? "tuned" : "";
     });
-    if (!han_serves(tuning.machine, collective) || is_uniform(ours)) continue;
+    if (!han_serves(tuning.running(), collective) || is_uniform(ours)) continue;
     hands_over = true;
     const HanTable otherwise =
         overlay(global_han_table(sites, collective), {{1, {{0, "han"}}}}, is_open);
@@ -130,7 +130,7 @@ std::string ucc_exclusions(const Tuning& tuning) {
       }
     }
   }
-  const Text& sites = tuning.machine.stack.ucc_tune;
+  const Text& sites = tuning.running().stack.ucc_tune;
   if (sites && !ranges.empty()) ranges.insert(ranges.begin(), *sites);
   return join(ranges, "#");
 }

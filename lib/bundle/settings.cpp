@@ -13,6 +13,8 @@ Strings comments_for(const Tuning& tuning) {
   Strings comments{fmt::format(
       "Written by hatmpi for up to {} node(s) with {} ranks each; {} gives the reasons.",
       tuning.layout.nodes, join_numbers(tuning.layout.ranks_per_node, " or "), manifest_file)};
+  for (const auto& [name, value] : variables_of(tuning.settings()))
+    comments.push_back(fmt::format("{}={} is set, unless the user has set it.", name, value));
   if (tuning.thresholds.live) return comments;
   for (const auto& [name, value] : tuning.thresholds.values.variables()) {
     comments.push_back(fmt::format("{}={} is not set: {}", name, value, tuning.thresholds.reason));
@@ -21,6 +23,12 @@ Strings comments_for(const Tuning& tuning) {
 }
 
 }  // namespace
+
+Environment Settings::all_variables() const {
+  Environment all = variables;
+  all.insert(unless_set.begin(), unless_set.end());
+  return all;
+}
 
 bool survives_ssh_launch(const fs::path& home) {
   return home.string().find_first_of(" \t'\"`$\\,;&|<>()*?[]{}!#~") == std::string::npos;
@@ -45,6 +53,8 @@ Settings settings_for(const Tuning& tuning, const fs::path& home, const fs::path
     set("coll_han_dynamic_rules_filename", (job_files / han_rules_file).string());
   }
   if (tuning.replaces_hcoll) set("coll_hcoll_enable", "0");
+  for (const auto collective : tuning.taken_from_hcoll)
+    settings.variables[hcoll_switch_for(collective)] = "1";
   if (const Strings added = ucc_additions(tuning); !added.empty()) {
     set("coll_ucc_enable", "1");
     set("coll_ucc_priority", "100");
@@ -55,7 +65,11 @@ Settings settings_for(const Tuning& tuning, const fs::path& home, const fs::path
   // The ranks still get every parameter, with the launch message.
   if (openmpi_of(tuning.machine) < openmpi_5 && !survives_ssh_launch(home))
     set("plm_rsh_pass_environ_mca_params", "0");
-  for (const auto& entry : settings.variables) {
+  for (const auto& setting : tuning.settings())
+    add_variables(settings.unless_set, exported_by(setting));
+  // A threshold replaces the removal of the site's own.
+  for (const auto& entry : settings.variables) settings.unless_set.erase(entry.first);
+  for (const auto& entry : settings.all_variables()) {
     if (!entry.first.starts_with(mca_prefix)) settings.to_forward.push_back(entry.first);
   }
   return settings;

@@ -28,7 +28,18 @@ struct Settings {
   Strings comments;
   // A module that must be loaded first, or empty.
   std::string required_module;
+  // The launch-time settings' variables. They are set only where the user has not set them, so the
+  // preflight script prints them.
+  Environment unless_set;
+
+  Environment all_variables() const;
 };
+
+// What a setting puts in the environment. For one that must not reach large jobs, the guard puts
+// its own values in their place.
+inline const Environment& exported_by(const LaunchSetting& setting) {
+  return setting.most_ranks ? setting.beyond : setting.variables;
+}
 
 Settings settings_for(const Tuning& tuning, const fs::path& home, const fs::path& job_files);
 

@@ -118,7 +118,7 @@ std::string mca_params(const Settings& settings) {
   std::string text =
       comment_lines(settings, "#") +
       "# Add these lines to openmpi-mca-params.conf, and install ucx.conf on every node.\n";
-  for (const auto& [name, value] : settings.variables) {
+  for (const auto& [name, value] : settings.all_variables()) {
     // UCC's ranges cannot be given here, and without them it would take every size.
     if (name.starts_with(mca_prefix) && !has_text(name, "coll_ucc_"))
       text += fmt::format("{} = {}\n", name.substr(std::strlen(mca_prefix)), value);
@@ -129,7 +129,7 @@ std::string mca_params(const Settings& settings) {
 std::string ucx_conf(const Settings& settings) {
   std::string text = comment_lines(settings, "#") +
                      "# Add these lines to the top of UCX's ucx.conf, before any [section].\n";
-  for (const auto& [name, value] : settings.variables) {
+  for (const auto& [name, value] : settings.all_variables()) {
     if (name.starts_with("UCX_")) text += fmt::format("{}={}\n", name, value);
   }
   return text;

@@ -6,6 +6,20 @@
 #include "support/error.hpp"
 
 namespace hatmpi {
+namespace {
+
+std::optional<Layout> layout_holding(const std::set<Shape>& jobs) {
+  std::set<int> densities;
+  int nodes = 0;
+  for (const Shape& job : jobs) {
+    densities.insert(job.ranks_per_node());
+    nodes = std::max(nodes, job.nodes);
+  }
+  if (densities.empty()) return std::nullopt;
+  return Layout{nodes, {densities.begin(), densities.end()}};
+}
+
+}  // namespace
 
 const Withdrawal* withdrawal_of(const std::vector<Withdrawal>& withdrawals, Setting setting) {
   const auto found = std::find_if(withdrawals.rbegin(), withdrawals.rend(),
@@ -88,15 +102,25 @@ std::optional<Layout> layout_of(const Dataset& dataset) {
 }
 
 std::optional<Layout> layout_of(const std::vector<ProtocolMeasurement>& protocols) {
-  std::set<int> densities;
-  int nodes = 0;
+  return layout_holding(jobs_in(protocols));
+}
+
+std::optional<Layout> layout_of(const std::vector<TrafficTiming>& traffic) {
+  return layout_holding(jobs_in(traffic));
+}
+
+std::set<Shape> jobs_in(const std::vector<ProtocolMeasurement>& protocols) {
+  std::set<Shape> jobs;
   for (const auto& row : protocols) {
-    if (!row.job) continue;
-    densities.insert(row.job->ranks_per_node());
-    nodes = std::max(nodes, row.job->nodes);
+    if (row.job) jobs.insert(*row.job);
   }
-  if (densities.empty()) return std::nullopt;
-  return Layout{nodes, {densities.begin(), densities.end()}};
+  return jobs;
+}
+
+std::set<Shape> jobs_in(const std::vector<TrafficTiming>& traffic) {
+  std::set<Shape> jobs;
+  for (const auto& row : traffic) jobs.insert(row.point.job);
+  return jobs;
 }
 
 }  // namespace hatmpi

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "machine/machine.hpp"
 #include "openmpi/cell.hpp"
 #include "openmpi/choice.hpp"
-#include "settings/traffic.hpp"
+#include "settings/launch_setting.hpp"
 
 namespace hatmpi {
 
@@ -34,7 +35,7 @@ struct Measurement {
   int batch = 0;
   // The standard error of the time, as a share of it.
   std::optional<double> spread;
-  // The UCX settings in force.
+  // The label of the launch-time settings and the threshold in force.
   std::string threshold;
   // Who served the call.
   std::optional<Component> component;
@@ -72,19 +73,24 @@ struct TrafficTiming {
   double control_us = 1;
 };
 
-enum class Setting { rule, threshold, hcoll };
-constexpr auto spellings(Setting) { return std::array{"rule", "threshold", "hcoll"}; }
+// `hcoll` turns it off altogether, and `hcoll_switch` for one collective.
+enum class Setting { rule, threshold, hcoll, hcoll_switch, launch };
+constexpr auto spellings(Setting) {
+  return std::array{"rule", "threshold", "hcoll", "hcoll_switch", "launch"};
+}
 
 // One thing that a bundle changes, and that can be withdrawn by itself.
 struct Change {
   Setting setting = Setting::rule;
-  // The rest is for a rule, which holds up to but not at `to_bytes`.
   Collective collective{};
+  // These five are for a rule, which holds up to but not at `to_bytes`.
   Choice choice = {};
   int min_ranks = 2;
   int max_ranks = hatmpi::max_ranks;
   Bytes from_bytes = 0;
   Bytes to_bytes = max_message_bytes;
+  // A launch-time setting's.
+  std::string label = {};
   auto operator<=>(const Change&) const = default;
 };
 
@@ -113,5 +119,8 @@ std::vector<int> layouts_in(const std::vector<Measurement>& measurements);
 std::optional<Layout> layout_of(const Dataset& dataset);
 // The jobs in which eager and rendezvous were compared; nothing when the rows do not say.
 std::optional<Layout> layout_of(const std::vector<ProtocolMeasurement>& protocols);
+std::optional<Layout> layout_of(const std::vector<TrafficTiming>& traffic);
+std::set<Shape> jobs_in(const std::vector<ProtocolMeasurement>& protocols);
+std::set<Shape> jobs_in(const std::vector<TrafficTiming>& traffic);
 
 }  // namespace hatmpi

@@ -14,7 +14,7 @@ CsvColumns verdict_columns() {
   return with_parameter_columns(
       {{"setting", "verdict"},
        {"speedup", "collective", "algorithm", "segment_bytes", "max_requests", "min_ranks",
-        "max_ranks", "from_bytes", "to_bytes"}});
+        "max_ranks", "from_bytes", "to_bytes", "label"}});
 }
 
 Withdrawal withdrawal_in(const CsvRow& row) {
@@ -22,8 +22,10 @@ Withdrawal withdrawal_in(const CsvRow& row) {
   if (row.one_of<Failing>("verdict") == Failing::slower)
     result.speedup = row.number("speedup", 0, 1e6);
   Change& change = result.change;
-  if (change.setting != Setting::rule) return result;
+  if (change.setting == Setting::launch) change.label = label_in(row, "label");
+  if (change.setting != Setting::rule && change.setting != Setting::hcoll_switch) return result;
   change.collective = row.one_of<Collective>("collective");
+  if (change.setting != Setting::rule) return result;
   change.choice = choice_in(row, change.collective);
   change.min_ranks = static_cast<int>(row.integer("min_ranks", 1, max_ranks));
   change.max_ranks = static_cast<int>(row.integer("max_ranks", change.min_ranks, max_ranks));
@@ -36,7 +38,10 @@ std::string verdict_line(const Withdrawal& withdrawal) {
   const auto& [change, speedup] = withdrawal;
   CsvFields fields{{"setting", name_of(change.setting)},
                    {"verdict", name_of(speedup ? Failing::slower : Failing::breaks_a_call)},
-                   {"speedup", speedup ? fmt::format("{:.3f}", *speedup) : ""}};
+                   {"speedup", speedup ? fmt::format("{:.3f}", *speedup) : ""},
+                   {"label", change.label}};
+  if (change.setting == Setting::hcoll_switch)
+    fields.emplace_back("collective", name_of(change.collective));
   if (change.setting == Setting::rule) {
     append(fields, choice_fields(change.collective, change.choice));
     append(fields, {{"collective", name_of(change.collective)},

@@ -54,6 +54,9 @@ std::vector<Choice> measurable_choices(const Machine& machine, const Cell& cell)
         after_fallbacks(cell.collective, choice, cell.shape.ranks, cell.bytes) == choice)
       choices.push_back(choice);
   }
+  if (component_in_charge(machine, cell) == Component::hcoll &&
+      choice_without_hcoll(machine, cell).component == Component::han)
+    choices.push_back({Component::han});
   if (!can_steer_ucc(machine, cell.collective)) return choices;
   if (component_in_charge(machine, cell) != Component::ucc) {
     if (hazard_of(cell.collective, {Component::ucc}, openmpi_of(machine)) == Hazard::none)
@@ -63,6 +66,11 @@ std::vector<Choice> measurable_choices(const Machine& machine, const Cell& cell)
     choices.push_back({Component::han});
   }
   return choices;
+}
+
+Choice choice_without_hcoll(Machine machine, const Cell& cell) {
+  std::erase(machine.stack.coll, "hcoll");
+  return default_choice(machine, cell);
 }
 
 bool is_eligible(const Machine& machine, const Cell& cell, const Choice& choice,
@@ -78,7 +86,8 @@ bool is_eligible(const Machine& machine, const Cell& cell, const Choice& choice,
 std::vector<Bytes> size_grid(Collective collective, Bytes max_bytes) {
   if (collective == Collective::barrier) return {0};
   std::vector<Bytes> sizes;
-  for (Bytes size = facts_of(collective).element_bytes; size <= max_bytes; size *= 2)
+  for (Bytes size = facts_of(collective).element_bytes; size <= max_bytes;
+       size *= takes_one_rule(collective) ? 4 : 2)
     sizes.push_back(size);
   return sizes;
 }

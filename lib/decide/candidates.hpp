@@ -18,4 +18,7 @@ bool is_eligible(const Machine& machine, const Cell& cell, const Choice& choice,
 // Powers of two from one element up to the limit; for Barrier, just zero.
 std::vector<Bytes> size_grid(Collective collective, Bytes max_bytes);
 
+// What runs where hcoll gives up a collective and no rule applies.
+Choice choice_without_hcoll(Machine machine, const Cell& cell);
+
 }  // namespace hatmpi

@@ -35,6 +35,9 @@ void withdraw_from(RankBlock& block, const Change& rule, Reason reason) {
 std::vector<Change> changes_in(const Tuning& tuning) {
   std::vector<Change> changes;
   if (tuning.replaces_hcoll) changes.push_back({Setting::hcoll});
+  for (const auto collective : tuning.taken_from_hcoll)
+    changes.push_back({Setting::hcoll_switch, collective});
+  for (const auto& setting : tuning.settings()) changes.push_back(change_of(setting));
   if (tuning.thresholds.live) changes.push_back({Setting::threshold});
   for (const auto& [collective, blocks] : tuning.collectives) {
     for (const auto& block : blocks) {
@@ -57,13 +60,24 @@ std::string sizes_text(const Change& rule) {
 std::string describe(const Change& change) {
   if (change.setting == Setting::threshold) return "the threshold";
   if (change.setting == Setting::hcoll) return "turning hcoll off";
+  if (change.setting == Setting::hcoll_switch)
+    return fmt::format("taking {} from hcoll", name_of(change.collective));
+  if (change.setting == Setting::launch) return change.label;
   return fmt::format("{} {}, {}, {} ranks", name_of(change.collective),
                      describe(change.collective, change.choice), sizes_text(change),
                      ranks_text(change.min_ranks, change.max_ranks));
 }
 
 void withdraw(Tuning& tuning, const Change& change, Reason reason) {
-  if (change.setting == Setting::threshold && tuning.thresholds.live) {
+  if (change.setting == Setting::launch) {
+    LaunchSettings kept = tuning.settings();
+    std::erase_if(kept,
+                  [&](const LaunchSetting& setting) { return setting.label == change.label; });
+    tuning.set_settings(kept);
+  }
+  const bool leaves_ucx =
+      change.setting == Setting::launch && tuning.running().stack.pml.value_or("ucx") != "ucx";
+  if ((change.setting == Setting::threshold || leaves_ucx) && tuning.thresholds.live) {
     tuning.thresholds.live = false;
     tuning.thresholds.reason = explanation_of(reason);
   }
@@ -75,12 +89,17 @@ void withdraw(Tuning& tuning, const Change& change, Reason reason) {
   }
   tuning.replaces_hcoll =
       tuning.replaces_hcoll && change.setting != Setting::hcoll && tuning.changes_any_rule();
+  std::erase_if(tuning.taken_from_hcoll, [&](Collective collective) {
+    return change == Change{Setting::hcoll_switch, collective} || !tuning.changes(collective);
+  });
 }
 
 void withdraw(Tuning& tuning, const Withdrawal& withdrawal) {
   const Change& change = withdrawal.change;
   withdraw(tuning,
-           withdrawal.speedup ? change : Change{change.setting, change.collective, change.choice},
+           withdrawal.speedup || change.setting != Setting::rule
+               ? change
+               : Change{change.setting, change.collective, change.choice},
            Reason::failed_verification);
   ThresholdDecision& thresholds = tuning.thresholds;
   if (change.setting != Setting::threshold || !thresholds.values.any()) return;
@@ -93,7 +112,7 @@ void withdraw(Tuning& tuning, const Withdrawal& withdrawal) {
 }
 
 bool affects_others(const Tuning& tuning, const Change& change) {
-  return change.setting != Setting::rule || tuning.replaces_hcoll ||
+  return change.setting != Setting::rule || tuning.displaces_hcoll() ||
          !facts_of(change.collective).leaks_into.empty();
 }
 
@@ -106,7 +125,9 @@ Strings unsafe_rules(const Tuning& tuning) {
     const Hazard hazard = hazard_of(change.collective, change.choice, openmpi_of(tuning.machine));
     const std::string name =
         name_of(change.collective) + " " + describe(change.collective, change.choice);
-    if (facts_of(change.collective).keyed_by_ignored_arguments) {
+    const bool is_split = change.from_bytes > 0 || change.to_bytes < max_message_bytes;
+    if (!takes_rules(change.collective) ||
+        (facts_of(change.collective).keyed_by_ignored_arguments && is_split)) {
       sentences.push_back(name + " is chosen by size, which " + size_split_hazard);
     } else if (hazard != Hazard::none &&
                !(hazard == Hazard::non_commutative && tuning.rules.assume_commutative)) {

@@ -5,7 +5,11 @@
 // A tuning as a list of changes, and putting them back to the default.
 namespace hatmpi {
 
-// The switch that turns hcoll off, the threshold, and then each decision that leaves the default.
+inline Change change_of(const LaunchSetting& setting) {
+  return {.setting = Setting::launch, .label = setting.label};
+}
+// hcoll's switches, the launch-time settings, the threshold, and then each decision that leaves the
+// default.
 std::vector<Change> changes_in(const Tuning& tuning);
 // Such as "alltoall pairwise, 4 KiB to 64 KiB, 16-31 ranks".
 std::string describe(const Change& change);

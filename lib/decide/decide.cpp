@@ -3,6 +3,7 @@
 #include <set>
 
 #include "decide/changes.hpp"
+#include "decide/setting_ladder.hpp"
 #include "machine/site_defaults.hpp"
 #include "policy/policy.hpp"
 #include "support/error.hpp"
@@ -12,44 +13,81 @@ namespace {
 
 std::vector<Collective> collectives_to_decide(const TimeTable& table,
                                               const TuningOptions& options) {
-  if (!options.collectives.empty() || options.for_application) return options.collectives;
+  if (options.names_calls()) return options.collectives;
   std::set<Collective> measured;
   for (const auto& entry : table) measured.insert(entry.first.collective);
   if (!measured.empty()) return {measured.begin(), measured.end()};
-  std::vector<Collective> all = tunable_collectives();
+  std::vector<Collective> all = main_collectives();
   // Those that take no rules are mentioned only to someone who asks for them.
-  std::erase_if(
-      all, [](Collective collective) { return facts_of(collective).keyed_by_ignored_arguments; });
+  std::erase_if(all, [](Collective collective) { return !takes_rules(collective); });
   return all;
 }
 
-bool loses_nothing_without_hcoll(const Posterior& posterior, const Tuning& tuning) {
-  std::set<Collective> compared;
-  bool gains = false;
-  for (const auto& [cell, times] : posterior.table()) {
-    const auto with_hcoll = times.find({});
-    const Decision decision = tuning.decision_for(cell.collective, cell.shape.ranks, cell.bytes);
-    const auto without = times.find(
-        decision.choice.is_default() ? tuned_default(tuning.machine, cell) : decision.choice);
-    if (with_hcoll == times.end() || without == times.end() ||
-        without->second.origin != Origin::measured)
-      return false;
-    if (without->second.time_us >
-        policy::tolerated_slowdown_without_hcoll * with_hcoll->second.time_us)
-      return false;
-    compared.insert(cell.collective);
-    gains = gains || !decision.choice.is_default();
+// False too when the collective was not measured, or not at every size without hcoll.
+bool loses_nothing_without_hcoll(const TimeTable& table, const Tuning& tuning,
+                                 Collective collective) {
+  const auto cells = cells_of(table, collective);
+  return cells.begin() != cells.end() &&
+         std::all_of(cells.begin(), cells.end(), [&](const auto& entry) {
+           const auto& [cell, times] = entry;
+           const auto with_hcoll = times.find({});
+           const Choice choice =
+               tuning.decision_for(collective, cell.shape.ranks, cell.bytes).choice;
+           const auto without = times.find(
+               choice.is_default() ? choice_without_hcoll(tuning.machine, cell) : choice);
+           return with_hcoll != times.end() && without != times.end() &&
+                  without->second.origin == Origin::measured &&
+                  without->second.time_us <=
+                      policy::tolerated_slowdown_without_hcoll * with_hcoll->second.time_us;
+         });
+}
+
+// A collective's own switch touches less than turning hcoll off, so it comes first.
+void decide_about_hcoll(const TimeTable& table, const Dataset& dataset, Tuning& tuning) {
+  // hcoll would lose the device buffers too.
+  if (!contains(coll_components(tuning.machine), "hcoll") || tuning.machine.gpu.count > 0) return;
+  std::vector<Collective> safe = tunable_collectives();
+  std::erase_if(safe, [&](Collective collective) {
+    return !loses_nothing_without_hcoll(table, tuning, collective);
+  });
+  for (const auto collective : safe) {
+    if (tuning.changes(collective) &&
+        contains(tuning.machine.stack.hcoll_switches, name_of(collective)))
+      tuning.taken_from_hcoll.insert(collective);
   }
-  return gains && compared.size() == tunable_collectives().size();
+  const std::vector<Collective> main = main_collectives();
+  tuning.replaces_hcoll =
+      tuning.machine.stack.hcoll_switches.empty() && tuning.changes_any_rule() &&
+      std::all_of(main.begin(), main.end(), [&](Collective one) { return contains(safe, one); });
+  for (const auto& withdrawal : dataset.withdrawals) withdraw(tuning, withdrawal);
+}
+
+void decide_settings(const Dataset& dataset, const TuningOptions& options, Tuning& tuning) {
+  if (!options.settings.enabled) return;
+  SettingLadder ladder = ladder_to_threshold(dataset, options.layout);
+  ladder.climb(Stage::collectives);
+  LaunchSettings wanted = ladder.winners();
+  std::erase_if(wanted, [&](const LaunchSetting& setting) {
+    return !is_wanted(setting, dataset.machine, options);
+  });
+  tuning.set_settings(wanted);
+  tuning.settings_left = ladder.losers();
+  const auto raced = layout_of(dataset.traffic);
+  if (!wanted.empty() && raced->nodes < options.layout.nodes) {
+    tuning.notes.push_back(fmt::format(
+        "the launch-time settings were chosen on {} node(s), and can act differently on {}; verify "
+        "this bundle there",
+        raced->nodes, options.layout.nodes));
+  }
 }
 
 void note_threshold_mismatch(const Dataset& dataset, Tuning& tuning) {
-  const std::string now = tuning.thresholds.in_force().label();
+  const std::string now = label_of(tuning.settings(), tuning.thresholds.in_force().label());
   for (const auto& row : dataset.measurements) {
     if (row.threshold.empty() || row.threshold == now) continue;
-    tuning.notes.push_back(
-        fmt::format("collectives were measured under the threshold {}, not this bundle's ({})",
-                    row.threshold, now));
+    tuning.notes.push_back(fmt::format(
+        "collectives were measured under the threshold and settings {}, not this bundle's ({})",
+        row.threshold, now));
     return;
   }
 }
@@ -71,6 +109,21 @@ void note_threshold_layout(const Dataset& dataset, Tuning& tuning) {
 
 }  // namespace
 
+bool is_wanted(const LaunchSetting& setting, const Machine& machine, const TuningOptions& options) {
+  if (setting.sets_any("UCX_RNDV_THRESH") || setting.sets_any("UCX_RNDV_SEND_NBR_THRESH")) {
+    if (!options.thresholds.enabled) return false;
+  }
+  // Only host buffers are measured.
+  if (setting.stage != Stage::collectives)
+    return !(machine.gpu.count > 0) || options.thresholds.on_gpu_nodes;
+  const auto& traffic = setting.effect.traffic;
+  return !options.names_calls() || std::any_of(traffic.begin(), traffic.end(), [&](Traffic kind) {
+    return is_nonblocking_collective(kind)
+               ? contains(options.settings.nonblocking, kind)
+               : contains(options.collectives, collective_of(kind).value());
+  });
+}
+
 Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& options) {
   Tuning tuning{{},
                 dataset.machine,
@@ -78,18 +131,16 @@ Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& o
                 options.rules,
                 decide_thresholds(model, dataset, options)};
   tuning.notes = options.notes;
-  Posterior posterior(model, dataset.machine, dataset.measurements);
+  decide_settings(dataset, options, tuning);
+  const Machine measured_on = tuning.running();
+  Posterior posterior(model, measured_on, dataset.measurements);
   for (const auto collective : collectives_to_decide(posterior.table(), options)) {
     tuning.collectives[collective] =
         decide_collective(posterior, collective, options, tuning.notes);
   }
   for (const auto& withdrawal : dataset.withdrawals) withdraw(tuning, withdrawal);
-  // hcoll would lose the device buffers too.
-  const bool has_gpus = dataset.machine.gpu.count > 0;
-  tuning.replaces_hcoll = contains(coll_components(dataset.machine), "hcoll") && !has_gpus &&
-                          withdrawal_of(dataset.withdrawals, Setting::hcoll) == nullptr &&
-                          loses_nothing_without_hcoll(posterior, tuning);
-  if (has_gpus && tuning.changes_any_rule()) {
+  decide_about_hcoll(posterior.table(), dataset, tuning);
+  if (dataset.machine.gpu.count > 0 && tuning.changes_any_rule()) {
     tuning.notes.emplace_back(
         "the nodes have GPUs, and tuned's rules were measured or predicted on host buffers only; "
         "device buffers stay with UCC or hcoll where those serve them, and otherwise follow the "

@@ -16,6 +16,14 @@ struct ThresholdOptions {
   std::map<std::pair<Path, Send>, std::map<Bytes, double>> weights;
 };
 
+struct SettingOptions {
+  bool enabled = true;
+  // Also measure those that override the site's own choices.
+  bool stack = false;
+  // The nonblocking collectives that were asked for.
+  std::vector<Traffic> nonblocking;
+};
+
 struct TuningOptions {
   Layout layout;
   EvidenceRules rules;
@@ -26,7 +34,17 @@ struct TuningOptions {
   // Then an empty focus, or list of collectives, means that the application uses none.
   bool for_application = false;
   Strings notes;
+  SettingOptions settings = {};
+
+  // Whether the calls to tune were named, by flags or by a profile.
+  bool names_calls() const {
+    return for_application || !collectives.empty() || !settings.nonblocking.empty();
+  }
 };
+
+// Whether the options ask for a setting: a collective's only if no calls are named, or one of its
+// own.
+bool is_wanted(const LaunchSetting& setting, const Machine& machine, const TuningOptions& options);
 
 // The limits that the machine and the options set together.
 ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options);

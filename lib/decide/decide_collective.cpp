@@ -4,6 +4,7 @@
 
 #include "decide/candidates.hpp"
 #include "decide/decide.hpp"
+#include "decide/one_rule.hpp"
 #include "decide/shapes.hpp"
 #include "decide/smoothing.hpp"
 #include "numerics/statistics.hpp"
@@ -47,7 +48,8 @@ std::vector<Bytes> sizes_for(Collective collective, const std::vector<Shape>& sh
   const Bytes limit = std::min(policy::largest_predicted_bytes,
                                policy::largest_predicted_buffer /
                                    std::max<Bytes>(rule_key(collective, shapes[0].ranks, 1), 1));
-  const auto grid = size_grid(collective, limit);
+  const auto grid =
+      takes_one_rule(collective) ? std::vector<Bytes>{} : size_grid(collective, limit);
   std::set<Bytes> sizes(grid.begin(), grid.end());
   for (const auto& shape : shapes) {
     for (const auto& entry : cells_of(measured, collective, shape)) sizes.insert(entry.first.bytes);
@@ -112,7 +114,7 @@ bool shapes_disagree(const std::vector<std::vector<Evidence>>& by_shape) {
 
 std::vector<RankBlock> decide_collective(Posterior& posterior, Collective collective,
                                          const TuningOptions& options, Strings& notes) {
-  if (facts_of(collective).keyed_by_ignored_arguments) {
+  if (!takes_rules(collective)) {
     if (options.layout.ranks() < 2) return {};
     return {{2, options.layout.ranks(), {{0, {}, Origin::site_default, 1, Reason::no_safe_rule}}}};
   }
@@ -128,7 +130,12 @@ std::vector<RankBlock> decide_collective(Posterior& posterior, Collective collec
     RankBlock block{*start, *std::next(start) - 1};
     // Odd, since an even count hides the fall-backs that odd ones meet.
     const int typical = std::min(((block.min_ranks + block.max_ranks) / 2) | 1, block.max_ranks);
-    const std::vector<Shape> shapes = shapes_for(typical, options, focused);
+    std::vector<Shape> shapes = shapes_for(typical, options, focused);
+    // han's step between nodes follows the rule for that many ranks too.
+    if (const Shape leaders{typical, typical};
+        typical == options.layout.nodes && !contains(shapes, leaders) &&
+        shapes_in(posterior.table(), collective).contains(leaders))
+      shapes.push_back(leaders);
     const std::vector<Bytes> sizes = sizes_for(collective, shapes, posterior.table());
     std::vector<std::vector<Evidence>> by_shape;
     for (const auto& shape : shapes)
@@ -146,7 +153,8 @@ std::vector<RankBlock> decide_collective(Posterior& posterior, Collective collec
                       "weighed by the application's time",
                       name_of(collective), typical, shapes.size()));
     }
-    block.sizes = decisions_from(evidence, collective);
+    block.sizes = takes_one_rule(collective) ? std::vector{one_rule_from(evidence)}
+                                             : decisions_from(evidence, collective);
     blocks.push_back(std::move(block));
   }
   return blocks;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "decide/decide.hpp"
+#include "decide/setting_ladder.hpp"
 #include "decide/threshold_entrants.hpp"
 #include "numerics/statistics.hpp"
 #include "support/error.hpp"
@@ -15,8 +16,12 @@ namespace {
 std::string reason_to_hold_back(const Model& model, const Machine& machine,
                                 const TuningOptions& options, Origin origin) {
   if (machine.stack.pml && machine.stack.pml != "ucx") {
-    return fmt::format("Open MPI uses the {} pml here, not UCX, so the threshold would do nothing",
-                       *machine.stack.pml);
+    return fmt::format(
+        "Open MPI uses the {} pml here, not UCX, so the threshold would do nothing{}",
+        *machine.stack.pml,
+        contains(machine.stack.components, "pml_ucx") && !options.settings.stack
+            ? "; 'hatmpi tune --stack' tries UCX"
+            : "");
   }
   if (!machine.stack.ucx_outranked_by.empty()) {
     return "the site sets MPI_UCX_RNDV_THRESH or MPI_UCX_RNDV_SEND_NBR_THRESH, which outrank a "
@@ -52,16 +57,20 @@ std::string why_none_won(const Thresholds& best, const RaceResult& result) {
 
 // Returns why no value is set, or nothing when one is.
 std::string choose_by_races(const Dataset& dataset, const std::vector<Shape>& jobs,
-                            const ThresholdLimits& limits, ThresholdDecision& decision) {
+                            const ThresholdLimits& limits, const LaunchSettings& before,
+                            ThresholdDecision& decision) {
   std::set<std::string> labels;
   for (const auto& row : dataset.traffic) labels.insert(row.settings);
   Thresholds best;
   RaceResult best_result;
   for (const auto& label : labels) {
-    const auto values = Thresholds::from_label(label);
+    const std::string prefix = label_of(before, "");
+    const auto values = label.starts_with(prefix)
+                            ? Thresholds::from_label(label.substr(prefix.size()))
+                            : std::nullopt;
     if (!values || !limits.allow(*values)) continue;
-    const RaceResult result =
-        race_result(dataset.traffic, threshold_entrant(*values, dataset.protocols, jobs, limits));
+    const RaceResult result = race_result(
+        dataset.traffic, threshold_entrant(*values, dataset.protocols, jobs, limits, before));
     if (std::tie(result.showing, result.speedup) >
         std::tie(best_result.showing, best_result.speedup))
       std::tie(best, best_result) = std::tie(*values, result);
@@ -90,13 +99,16 @@ ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options) 
 
 ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
                                     const TuningOptions& options) {
-  const Machine& machine = dataset.machine;
+  const LaunchSettings before = options.settings.enabled
+                                    ? ladder_to_threshold(dataset, options.layout).winners()
+                                    : LaunchSettings{};
+  const Machine machine = machine_under(dataset.machine, before);
   ThresholdDecision decision;
   if (!options.thresholds.enabled) {
     decision.reason = "--no-threshold was given";
     return decision;
   }
-  const std::vector<Shape> jobs = jobs_that_speak_for(options.layout, dataset.protocols);
+  const std::vector<Shape> jobs = jobs_that_speak_for(options.layout, jobs_in(dataset.protocols));
   ProtocolCurves curves = jobs.empty() ? protocol_curves(dataset.protocols)
                                        : protocol_curves(dataset.protocols, jobs[0]);
   const Origin origin = curves.empty() ? Origin::predicted : Origin::measured;
@@ -113,7 +125,7 @@ ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
 
   std::string doubt;
   if (!jobs.empty()) {
-    doubt = choose_by_races(dataset, jobs, limits, decision);
+    doubt = choose_by_races(dataset, jobs, limits, before, decision);
   } else if (const auto measured = layout_of(dataset.protocols)) {
     doubt = fmt::format("it was measured on {}, and UCX behaves differently on {}",
                         describe_layout(*measured), describe_layout(options.layout));

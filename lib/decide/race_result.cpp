@@ -47,18 +47,21 @@ Comparison compare_launches(const ByLaunch& series) {
   return Comparison(samples);
 }
 
-// Per job and kind of traffic, the sizes at which the entrant was timed.
-using TrafficSeries = std::map<Shape, std::map<Traffic, std::vector<ByLaunch>>>;
+// Per job and kind of traffic, which is a point without its size, the sizes at which the entrant
+// was timed.
+using TrafficSeries = std::map<Shape, std::map<TrafficPoint, std::vector<ByLaunch>>>;
 
 TrafficSeries series_of(const std::vector<TrafficTiming>& rows, const Entrant& entrant) {
   std::map<TrafficPoint, ByLaunch> timed;
+  const bool has_control = !entrant.setting || !replaces_transport(entrant.setting->stage);
   for (const auto& [point, settings, launch, time_us, control_us] : rows) {
-    if (time_us && (settings == entrant.label || settings == default_label))
-      timed[point][launch] = {settings == entrant.label, std::log(*time_us), std::log(control_us)};
+    if (!time_us || (settings != entrant.label && settings != entrant.baseline)) continue;
+    timed[point][launch] = {settings == entrant.label, std::log(*time_us),
+                            has_control ? std::log(control_us) : 0};
   }
   TrafficSeries series;
   for (const auto& point : entrant.points) {
-    auto& sizes = series[point.job][point.traffic];
+    auto& sizes = series[point.job][{point.job, point.traffic, 0, point.first_nodes}];
     if (launches_in(timed[point], true) > 0) sizes.push_back(timed[point]);
   }
   return series;
@@ -85,7 +88,7 @@ struct Findings {
 
 // `chance` is that of a false alarm, which is shared among everything that is looked at.
 void look_for_loss(const Comparison& whole, const std::vector<ByLaunch>& sizes, double chance,
-                   Findings& findings) {
+                   bool is_aimed_at, Findings& findings) {
   const bool is_slow = whole.speedup() < policy::tolerated_speedup;
   const bool is_slower = whole.high(chance) < 1 / policy::least_shown_speedup;
   const bool has_bad_size = std::any_of(sizes.begin(), sizes.end(), [&](const ByLaunch& size) {
@@ -93,13 +96,42 @@ void look_for_loss(const Comparison& whole, const std::vector<ByLaunch>& sizes, 
     return single.speedup() < std::exp(-policy::worst_single_protocol_loss) &&
            single.high(chance) < 1;
   });
-  findings.may_lose = findings.may_lose || is_slow || is_slower || has_bad_size;
+  findings.may_lose =
+      findings.may_lose ||
+      (is_slow && (is_aimed_at || whole.high(policy::suspicion_error_chance) < 1)) || is_slower ||
+      has_bad_size;
   findings.surely_loses = findings.surely_loses || (is_slow && is_slower);
   findings.precise =
       findings.precise && whole.low(policy::race_error_chance) > policy::feared_speedup;
 }
 
+void look_for_gain(const Comparison& overall, int rounds, bool is_threshold, Findings& findings) {
+  const bool is_early = rounds < policy::rounds_to_win;
+  if (is_threshold) {
+    findings.gains |= overall.low(policy::race_error_chance) > policy::least_shown_speedup;
+    findings.may_gain |= (is_early ? overall.high(policy::race_error_chance) : overall.speedup()) >
+                         policy::least_promising_speedup;
+    return;
+  }
+  const bool is_enough = overall.speedup() > policy::least_speedup_of_a_setting;
+  findings.gains |= !is_early && is_enough &&
+                    overall.low(policy::setting_error_chance) > policy::least_shown_speedup;
+  findings.may_gain |= is_enough;
+}
+
 }  // namespace
+
+bool are_independent(const Entrant& a, const Entrant& b) {
+  if (!a.setting || !b.setting || a.setting->stage != Stage::collectives) return false;
+  const auto touches = [](const Entrant& entrant, Traffic traffic) {
+    const Effect& effect = entrant.setting->effect;
+    return contains(effect.traffic, traffic) || contains(effect.indirectly, traffic);
+  };
+  for (size_t i = 0; i < spellings(Traffic{}).size(); ++i) {
+    if (touches(a, static_cast<Traffic>(i)) && touches(b, static_cast<Traffic>(i))) return false;
+  }
+  return true;
+}
 
 RaceResult race_result(const std::vector<TrafficTiming>& rows, const Entrant& entrant) {
   if (std::any_of(rows.begin(), rows.end(), [&](const TrafficTiming& row) {
@@ -117,20 +149,20 @@ RaceResult race_result(const std::vector<TrafficTiming>& rows, const Entrant& en
     const double chance =
         policy::race_error_chance / static_cast<double>(series.size() * job.second.size());
     std::vector<ByLaunch> kinds;
-    for (const auto& [traffic, sizes] : job.second) {
-      const Comparison whole = compare_launches(kinds.emplace_back(mean_by_launch(sizes)));
-      look_for_loss(whole, sizes, chance, findings);
-      by_speedup.emplace(whole.speedup(), traffic);
+    for (const auto& [kind, sizes] : job.second) {
+      const bool is_aimed_at = !entrant.setting || aims_at(entrant.setting->effect, kind);
+      const ByLaunch means = mean_by_launch(sizes);
+      const Comparison whole = compare_launches(means);
+      look_for_loss(whole, sizes, chance, is_aimed_at, findings);
+      by_speedup.emplace(whole.speedup(), kind.traffic);
+      if (is_aimed_at) kinds.push_back(means);
     }
+    if (kinds.empty()) continue;
     const Comparison overall = compare_launches(mean_by_launch(kinds));
     gains.push_back(std::log(overall.speedup()));
-    findings.gains =
-        findings.gains || overall.low(policy::race_error_chance) > policy::least_shown_speedup;
-    findings.may_gain =
-        findings.may_gain || (result.rounds < policy::rounds_to_win
-                                  ? overall.high(policy::race_error_chance)
-                                  : overall.speedup()) > policy::least_promising_speedup;
+    look_for_gain(overall, result.rounds, !entrant.setting, findings);
   }
+  if (gains.empty()) return {Showing::untried, true};
   result.speedup = std::exp(mean(gains));
   std::tie(result.worst_speedup, result.worst) = *by_speedup.begin();
   result.showing = findings.may_lose ? Showing::loses

@@ -10,7 +10,14 @@ struct Entrant {
   std::string label;
   Environment variables;
   std::vector<TrafficPoint> points;
+  // The label of the jobs that it is compared with.
+  std::string baseline = default_label;
+  // Unset for a threshold.
+  std::optional<LaunchSetting> setting = {};
 };
+
+// Whether neither can change the other's traffic, so that one job can time both.
+bool are_independent(const Entrant& a, const Entrant& b);
 
 // From worst to best.
 enum class Showing { untried, fails, loses, ties, wins };
@@ -21,7 +28,7 @@ struct RaceResult {
   bool settled = false;
   // The fewest launches that any of its traffic has had.
   int rounds = 0;
-  // Over all kinds of traffic alike.
+  // Over all kinds of traffic that it aims at, alike.
   double speedup = 1;
   // The traffic that fares worst.
   Traffic worst{};

@@ -45,7 +45,8 @@ std::vector<Traffic> traffic_using(std::pair<Path, Send> key, const Shape& job, 
 
 Entrant threshold_entrant(const Thresholds& thresholds,
                           const std::vector<ProtocolMeasurement>& rows,
-                          const std::vector<Shape>& jobs, const ThresholdLimits& limits) {
+                          const std::vector<Shape>& jobs, const ThresholdLimits& limits,
+                          const LaunchSettings& before) {
   std::set<TrafficPoint> points;
   for (const Shape& job : jobs) {
     for (const auto& [key, curve] : protocol_curves(rows, job)) {
@@ -59,18 +60,19 @@ Entrant threshold_entrant(const Thresholds& thresholds,
       }
     }
   }
-  return {thresholds.label(), thresholds.variables(), {points.begin(), points.end()}};
+  return {label_of(before, thresholds.label()),
+          thresholds.variables(),
+          {points.begin(), points.end()},
+          label_of(before)};
 }
 
-std::vector<Shape> jobs_that_speak_for(const Layout& layout,
-                                       const std::vector<ProtocolMeasurement>& rows) {
+std::vector<Shape> jobs_that_speak_for(const Layout& layout, const std::set<Shape>& measured) {
   std::vector<Shape> jobs;
   for (const Shape& wanted : jobs_of(layout)) {
     std::set<std::pair<double, Shape>> by_distance;
-    for (const auto& row : rows) {
-      if (row.job && row.job->ranks_per_node() == wanted.ranks_per_node() &&
-          (row.job->nodes > 1 || wanted.nodes == 1))
-        by_distance.emplace(std::abs(std::log(1.0 * row.job->nodes / wanted.nodes)), *row.job);
+    for (const Shape& job : measured) {
+      if (job.ranks_per_node() == wanted.ranks_per_node() && (job.nodes > 1 || wanted.nodes == 1))
+        by_distance.emplace(std::abs(std::log(1.0 * job.nodes / wanted.nodes)), job);
     }
     if (by_distance.empty()) return {};
     jobs.push_back(by_distance.begin()->second);

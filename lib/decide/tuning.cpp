@@ -27,9 +27,16 @@ std::string explanation_of(Reason reason) {
       "nothing beats the default by more than the noise",
       "the change did not pass verification",
       "the change could not be verified in the time, sizes and memory given",
-      "Open MPI picks its rule by arguments on which ranks may disagree, so no rule is safe"};
+      "Open MPI picks its rule by arguments on which ranks may disagree, so no rule is safe",
+      "it takes one algorithm for all sizes, and none gains without losing at some size"};
   static_assert(texts.size() == spellings(Reason{}).size());
   return texts.at(static_cast<size_t>(reason));
+}
+
+void Tuning::set_settings(const LaunchSettings& settings) {
+  settings_ = without_idle(machine, settings);
+  under_settings_.reset();
+  if (!settings_.empty()) under_settings_ = machine_under(machine, settings_);
 }
 
 Decision Tuning::decision_for(Collective collective, int ranks, Bytes bytes) const {
@@ -62,13 +69,13 @@ std::optional<std::string> Tuning::blocked_by(Collective collective,
                                               const Decision& decision) const {
   if (openmpi_of(machine) >= openmpi_5 && keeps_forced_algorithm(machine, collective))
     return "the site's forced algorithm";
-  for (const auto& component : coll_components(machine)) {
+  for (const auto& component : coll_components(running())) {
     if (component == "tuned") return std::nullopt;
-    if (component == "han" || (component == "hcoll" && replaces_hcoll)) continue;
+    if (component == "han" || !serves(machine, component, collective)) continue;
+    if (component == "hcoll" && (replaces_hcoll || taken_from_hcoll.contains(collective))) continue;
     // Outranking UCC can switch off in-network offload, which no prediction may do.
     const bool passes_ucc =
-        !contains(machine.stack.ucc_collectives, name_of(collective)) ||
-        (decision.origin == Origin::measured && can_steer_ucc(machine, collective));
+        decision.origin == Origin::measured && can_steer_ucc(machine, collective);
     if (component != "ucc" || !passes_ucc) return component;
   }
   return "a site setting that excludes tuned";

@@ -69,22 +69,37 @@ struct Tuning {
   EvidenceRules rules;
   ThresholdDecision thresholds;
   std::map<Collective, std::vector<RankBlock>> collectives;
-  // hcoll has no switch per collective. It is turned off only when measurements of every
-  // collective show that nothing is lost.
+  // hcoll is turned off only when measurements of every main collective show that nothing is lost.
   bool replaces_hcoll = false;
   Strings notes;
   std::vector<Verified> verified;
   Status status = Status::unverified;
   // What keeps it from being verified, each with what would settle that.
   Strings unsettled;
+  // Otherwise, the collectives for which hcoll's own switch is set, on the same terms.
+  std::set<Collective> taken_from_hcoll;
+  // The names of the launch-time settings that were tried and stay as they are.
+  Strings settings_left;
 
+  const LaunchSettings& settings() const { return settings_; }
+  // Leaves out those that would do nothing.
+  void set_settings(const LaunchSettings& settings);
+  // The machine as jobs under the launch-time settings find it.
+  const Machine& running() const { return under_settings_ ? *under_settings_ : machine; }
+  bool displaces_hcoll() const { return replaces_hcoll || !taken_from_hcoll.empty(); }
   // The default outside the covered rank counts.
   Decision decision_for(Collective collective, int ranks, Bytes bytes) const;
   bool changes(Collective collective) const;
   bool changes_any_rule() const;
-  bool changes_anything() const { return thresholds.live || changes_any_rule(); }
+  bool changes_anything() const {
+    return thresholds.live || !settings_.empty() || changes_any_rule();
+  }
   // The component that outranks tuned and keeps the decision from taking effect, if any.
   std::optional<std::string> blocked_by(Collective collective, const Decision& decision) const;
+
+  // Only set_settings() writes these two.
+  LaunchSettings settings_ = {};
+  std::optional<Machine> under_settings_ = {};
 };
 
 // Calls visit(collective, block, index of the decision in the block).

@@ -25,6 +25,20 @@ std::string rules_fingerprint(const HanRules& rules) {
   return rules.empty() ? "none" : sha256(write_han_rules(rules, {})).substr(0, 8);
 }
 
+// Only a probe that lists the components has looked for the site's settings.
+void add_setting_differences(const Machine& before, const Machine& after,
+                             std::vector<Difference>& found) {
+  if (before.stack.components.empty() || after.stack.components.empty()) return;
+  std::map<std::string, Difference> by_name;
+  for (const auto& [name, setting] : before.site_settings)
+    by_name[name] = {name, setting.value, "unset"};
+  for (const auto& [name, setting] : after.site_settings)
+    by_name.try_emplace(name, Difference{name, "unset"}).first->second.after = setting.value;
+  for (const auto& entry : by_name) {
+    if (entry.second.before != entry.second.after) found.push_back(entry.second);
+  }
+}
+
 }  // namespace
 
 std::vector<Difference> differences(const Machine& before, const Machine& after) {
@@ -47,6 +61,7 @@ std::vector<Difference> differences(const Machine& before, const Machine& after)
     found.push_back({"site_han_rules", rules_fingerprint(before.site_han_rules),
                      rules_fingerprint(after.site_han_rules)});
   }
+  add_setting_differences(before, after, found);
   return found;
 }
 

@@ -64,6 +64,9 @@ void for_each_fact(const Visit& visit, Machines&... m) {
   visit(Fact{"stack.han_rules_file"}, m.stack.han_rules_file...);
   visit(Fact{"stack.ucc_tune", stale}, m.stack.ucc_tune...);
   visit(Fact{"stack.ucx_outranked_by", stale}, m.stack.ucx_outranked_by...);
+  visit(Fact{"stack.components"}, m.stack.components...);
+  visit(Fact{"stack.net_devices"}, m.stack.net_devices...);
+  visit(Fact{"stack.hcoll_switches"}, m.stack.hcoll_switches...);
 }
 
 template <typename Visit, typename... Ports>

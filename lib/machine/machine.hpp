@@ -44,6 +44,14 @@ struct Port {
   bool is_active() const { return state == "active"; }
 };
 
+// A variable that the site has set, in its environment or in a file of UCX or Open MPI.
+struct SiteSetting {
+  std::string value;
+  // The values that take its effect away. Empty where they are not known.
+  std::map<std::string, std::string> undone_by;
+  bool operator==(const SiteSetting&) const = default;
+};
+
 // One kind of node. An unknown fact is absent, never zero.
 struct Machine {
   std::string name;
@@ -84,15 +92,27 @@ struct Machine {
     Text han_rules_file, ucc_tune;
     // Variables that outrank the thresholds which a bundle sets, in lower case.
     Strings ucx_outranked_by;
+    // Components that this build has, in use or not, such as "pml_ucx" and "coll_adapt".
+    Strings components;
+    // UCX's devices for traffic between nodes, separated by commas.
+    Text net_devices;
+    // Collectives that hcoll was seen to give up when its switch for them was set.
+    Strings hcoll_switches;
   } stack;
   // The site's own rules and forced algorithms, which are part of its default.
   RuleSet site_rules;
   // The same for han: its rules file, and the components that its parameters hand calls to.
   HanRules site_han_rules;
+  std::map<std::string, SiteSetting> site_settings;
   std::vector<Port> ports;
   // Facts that no probe or parser found, by key, with where they came from.
   std::map<std::string, std::string> origins;
 };
+
+// Whether it is one of UCX's, UCC's or Open MPI's, and a shell takes it for a name.
+bool is_library_variable(const std::string& name);
+// Whether it stays one word wherever a bundle writes it.
+bool is_plain_value(const std::string& value);
 
 inline int cores_of(const Machine& machine) {
   return static_cast<int>(machine.cpu.cores.value_or(1));

@@ -65,7 +65,8 @@ Port read_port(const YamlNode& node) {
 }
 
 void read_facts(const YamlNode& root, Machine& machine) {
-  Strings top_keys{"format", "name", "site", "site_rules", "site_han_rules", "ports", "origins"};
+  Strings top_keys{"format",         "name",          "site",  "site_rules",
+                   "site_han_rules", "site_settings", "ports", "origins"};
   std::map<std::string, Strings> section_keys;
   for_each_fact(
       [&](const Fact& fact, auto& value) {
@@ -83,6 +84,23 @@ void read_facts(const YamlNode& root, Machine& machine) {
   for (const auto& [section, keys] : section_keys) root.at(section).allow_only(keys);
 }
 
+void read_site_setting(const YamlNode& node, Machine& machine) {
+  node.allow_only({"variable", "value", "undone_by"});
+  SiteSetting& setting = machine.site_settings[variable_in(node.at("variable"))];
+  setting.value = one_line(node.at("value"));
+  for (const auto& entry : node.items_at("undone_by")) {
+    entry.allow_only({"variable", "value"});
+    setting.undone_by[variable_in(entry.at("variable"))] = plain_value_in(entry.at("value"));
+  }
+}
+
+Document site_setting_document(const std::string& name, const SiteSetting& setting) {
+  Document entry{{"variable", name}, {"value", setting.value}};
+  for (const auto& [variable, value] : setting.undone_by)
+    entry["undone_by"].push_back({{"variable", variable}, {"value", value}});
+  return entry;
+}
+
 // The rules file on one line, which keeps the machine file short and needs no second parser.
 std::string on_one_line(const std::string& rules) {
   Strings parts;
@@ -95,6 +113,18 @@ std::string on_one_line(const std::string& rules) {
 
 }  // namespace
 
+std::string variable_in(const YamlNode& node) {
+  if (!is_library_variable(node.text()))
+    node.fail(cite(node.text()) + " is not a variable of UCX, UCC or Open MPI");
+  return node.text();
+}
+
+std::string plain_value_in(const YamlNode& node) {
+  if (!is_plain_value(node.text()))
+    node.fail(cite(node.text()) + " must be one word, without quotes or shell characters");
+  return node.text();
+}
+
 Machine read_machine(const YamlNode& root) {
   root.require_format(machine_format);
   Machine machine;
@@ -102,6 +132,7 @@ Machine read_machine(const YamlNode& root) {
   machine.name = one_line(root.at("name"));
   machine.site = root.find("site") != nullptr ? one_line(root.at("site")) : machine.name;
   for (const auto& port : root.items_at("ports")) machine.ports.push_back(read_port(port));
+  for (const auto& setting : root.items_at("site_settings")) read_site_setting(setting, machine);
   if (const YamlNode* origins = root.find("origins")) {
     for (const auto& entry : origins->entries()) machine.origins[entry.key()] = entry.text();
   }
@@ -137,6 +168,8 @@ Document machine_document(const Machine& machine) {
     document["site_rules"] = on_one_line(write_rules(machine.site_rules, Dialect::classic_v2));
   if (!machine.site_han_rules.empty())
     document["site_han_rules"] = on_one_line(write_han_rules(machine.site_han_rules, openmpi_5));
+  for (const auto& [name, setting] : machine.site_settings)
+    document["site_settings"].push_back(site_setting_document(name, setting));
   for (const auto& port : machine.ports) {
     Document entry{{"device", port.device}, {"port", port.number}};
     for_each_port_fact(

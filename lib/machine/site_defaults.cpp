@@ -33,6 +33,30 @@ bool han_can_hand_over(const Machine& machine, Collective collective) {
   return collective != Collective::allreduce || openmpi_of(machine) >= openmpi_5;
 }
 
+std::string han_handover_variable(Collective collective) {
+  return "OMPI_MCA_coll_han_" + name_of(collective) + "_dynamic_global_communicator_module";
+}
+
+std::string hcoll_switch_for(Collective collective) {
+  std::string name = "HCOLL_ML_DISABLE_" + name_of(collective);
+  for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  return name;
+}
+
+bool serves(const Machine& machine, const std::string& component, Collective collective) {
+  using C = Collective;
+  const std::vector<C> within_a_node{C::allreduce, C::barrier, C::bcast, C::reduce};
+  if (component == "han") return han_serves(machine, collective);
+  if (component == "ucc") return contains(machine.stack.ucc_collectives, name_of(collective));
+  if (component == "adapt") return collective == C::bcast || collective == C::reduce;
+  if (component == "sm" || component == "xhc") return contains(within_a_node, collective);
+  if (component == "acoll") {
+    return contains(within_a_node, collective) ||
+           contains(std::vector{C::allgather, C::alltoall, C::gather}, collective);
+  }
+  return true;
+}
+
 Component component_in_charge(const Machine& machine, const Cell& cell) {
   const Collective collective = cell.collective;
   for (const auto& name : coll_components(machine)) {
@@ -42,11 +66,7 @@ Component component_in_charge(const Machine& machine, const Cell& cell) {
         return handed_to(machine.site_han_rules, cell);
       continue;
     }
-    if (component == Component::ucc &&
-        !contains(machine.stack.ucc_collectives, name_of(collective))) {
-      continue;
-    }
-    return component;
+    if (serves(machine, name, collective)) return component;
   }
   return Component::other;
 }

@@ -17,6 +17,12 @@ bool han_serves(const Machine& machine, Collective collective);
 bool han_takes(const Machine& machine, Collective collective, const Shape& shape);
 // Whether han can give a call that it takes to tuned.
 bool han_can_hand_over(const Machine& machine, Collective collective);
+// Open MPI's parameter that names whom han hands a whole collective to.
+std::string han_handover_variable(Collective collective);
+// The variable that makes hcoll give up a collective. Not every hcoll obeys each.
+std::string hcoll_switch_for(Collective collective);
+// Whether one of coll_components() takes that collective on any communicator.
+bool serves(const Machine& machine, const std::string& component, Collective collective);
 Component component_in_charge(const Machine& machine, const Cell& cell);
 // Whether the site forces an algorithm with a request limit that this release's rules cannot hold.
 // A bundle must then leave that parameter alone.

@@ -89,7 +89,7 @@ Session& LiveMeasurer::session_for(int ranks_per_node) {
   if (session_ && session_->size().ranks_per_node == ranks_per_node) return *session_;
   session_.reset();
   Environment settings = switching_settings(site_.machine);
-  settings.insert(options_.thresholds.begin(), options_.thresholds.end());
+  settings.insert(options_.settings.begin(), options_.settings.end());
   const JobSize size = site_.job(options_.nodes, ranks_per_node);
   with_second_launch([&] { session_ = site_.launch(size, settings); });
   ++launches_;
@@ -149,7 +149,7 @@ std::optional<Measurement> LiveMeasurer::row_from(const Batch& batch, const Choi
                      launch_,
                      batch_,
                      round_to_digits(relative_error_of_median(times), 2),
-                     options_.threshold_label,
+                     options_.settings_label,
                      served,
                      batch.layout};
 }

@@ -12,9 +12,9 @@ namespace hatmpi {
 struct LiveOptions {
   int nodes = 1;
   Pace pace;
-  // The UCX settings to measure under, and how rows name them.
-  Environment thresholds;
-  std::string threshold_label = "default";
+  // The launch-time settings and the threshold to measure under, and how rows name them.
+  Environment settings;
+  std::string settings_label = "default";
   bool allow_tcp_fallback = false;
 };
 

@@ -67,8 +67,9 @@ std::string observe_protocols(Session& session, Path path, Send send, Bytes byte
       .at("protocols");
 }
 
-Text sweep_protocols(const Site& site, const Shape& job, const Pace& pace, bool allow_tcp_fallback,
-                     Journal& journal) {
+Text sweep_protocols(const Site& site, const Shape& job, const Pace& pace, Environment settings,
+                     bool allow_tcp_fallback, Journal& journal) {
+  settings.merge(without_installed_bundle(site.machine));
   std::set<std::tuple<Path, Send, Bytes>> known;
   for (const auto& row : journal.dataset().protocols) {
     if (row.job == job) known.emplace(row.path, row.send, row.bytes);
@@ -81,8 +82,7 @@ Text sweep_protocols(const Site& site, const Shape& job, const Pace& pace, bool 
         if (known.contains({path, send, bytes})) continue;
         if (!session) {
           log_info("comparing eager and rendezvous");
-          session = site.launch(site.job(job.nodes, job.ranks_per_node()),
-                                without_installed_bundle(site.machine));
+          session = site.launch(site.job(job.nodes, job.ranks_per_node()), settings);
           if (!allow_tcp_fallback) require_fabric_in_use(*session, site.machine);
         }
         // Stopping here ends the job cleanly, where the deadline itself would kill it.

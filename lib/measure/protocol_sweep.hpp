@@ -11,7 +11,7 @@ std::string observe_protocols(Session& session, Path path, Send send, Bytes byte
 // Times eager, rendezvous and the default between two ranks of the job while the others rest, for
 // whatever the journal does not hold yet. Returns the pml in use, or nothing when no launch was
 // needed.
-Text sweep_protocols(const Site& site, const Shape& job, const Pace& pace, bool allow_tcp_fallback,
-                     Journal& journal);
+Text sweep_protocols(const Site& site, const Shape& job, const Pace& pace, Environment settings,
+                     bool allow_tcp_fallback, Journal& journal);
 
 }  // namespace hatmpi

@@ -7,17 +7,15 @@ namespace hatmpi {
 namespace {
 
 constexpr std::string_view answer_tag = "@hatmpi ";
-constexpr const char* worker_protocol = "3";
+constexpr const char* worker_protocol = "4";
 
 Command worker_command(const Site& site, const JobSize& size, Environment settings,
                        const fs::path& script) {
   // With a bundle, forwarding is the bundle's job, and one of the things being tested.
   Environment forwarded = library_variables(site.launcher.environment);
-  if (!script.empty()) {
-    const std::string loader = read_bytes(script, MiB);
-    std::erase_if(forwarded, [&](const auto& entry) {
-      return has_text(loader, "hatmpi_set " + entry.first + "=");
-    });
+  if (const fs::path list = script.parent_path() / "forward.conf";
+      !script.empty() && fs::exists(list)) {
+    for (const auto& name : split(read_bytes(list, MiB), " \n")) forwarded.erase(name);
   }
   settings.merge(forwarded);
   Command command = site.launcher.command(size, {site.worker.string()}, settings);

@@ -11,8 +11,8 @@ namespace {
 
 constexpr size_t most_site_groups = 4;
 
-using Scope = std::pair<Collective, bool>;
-Scope scope_of(const Cell& cell) { return {cell.collective, cell.shape.nodes > 1}; }
+using Reach = std::pair<Collective, bool>;
+Reach reach_of(const Cell& cell) { return {cell.collective, cell.shape.nodes > 1}; }
 
 struct Record {
   int cells = 0;
@@ -39,7 +39,7 @@ std::optional<double> confident_gain(const Example& example, std::span<const For
 }
 
 void validate(const Learner& learner, const std::vector<const Example*>& unseen,
-              std::map<Scope, std::map<std::string, Record>>& records) {
+              std::map<Reach, std::map<std::string, Record>>& records) {
   std::map<const Machine*, std::vector<const Example*>> by_machine;
   for (const auto* example : unseen) by_machine[example->machine].push_back(example);
   for (const auto& [machine, examples] : by_machine) {
@@ -55,7 +55,7 @@ void validate(const Learner& learner, const std::vector<const Example*>& unseen,
       const auto gain = confident_gain(*example, std::span(forecasts).subspan(next, count));
       next += count;
       if (!gain) continue;
-      Record& record = records[scope_of(example->query.cell)][machine->site];
+      Record& record = records[reach_of(example->query.cell)][machine->site];
       record = {record.cells + 1,
                 record.losses + (*gain < -std::log(policy::serious_slowdown) ? 1 : 0),
                 record.log_gain + *gain};
@@ -78,7 +78,7 @@ bool carries_over(const std::map<std::string, Record>& by_site) {
 void note_coverage(const std::vector<Example>& examples, CollectiveModel& model) {
   for (const auto& example : examples) {
     const Cell& cell = example.query.cell;
-    Coverage& seen = model.coverage[scope_of(cell)];
+    Coverage& seen = model.coverage[reach_of(cell)];
     if (!contains(seen.sites, example.machine->site)) seen.sites.push_back(example.machine->site);
     seen.max_ranks = std::max(seen.max_ranks, cell.shape.ranks);
     seen.max_ranks_per_node = std::max(seen.max_ranks_per_node, cell.shape.ranks_per_node());
@@ -124,7 +124,7 @@ Reason CollectiveModel::reason_to_distrust(const Machine& machine, const Cell& c
        *rate > max_rate_gbps * policy::extrapolation_factor)) {
     return Reason::unfamiliar_fabric;
   }
-  const auto found = coverage.find(scope_of(cell));
+  const auto found = coverage.find(reach_of(cell));
   if (found == coverage.end()) return Reason::not_validated;
   const Coverage& seen = found->second;
   if (!seen.carries_over && !contains(seen.sites, machine.site)) return Reason::not_validated;
@@ -156,7 +156,7 @@ CollectiveModel train_collective_model(const CollectiveModel& start,
   }
   model.learners.push_back(fit_learner({}, all, seed));
   const size_t groups = sites.size() > 1 ? std::min(sites.size(), most_site_groups) : 0;
-  std::map<Scope, std::map<std::string, Record>> records;
+  std::map<Reach, std::map<std::string, Record>> records;
   for (size_t group = 0; group < groups; ++group) {
     std::vector<const Example*> seen;
     std::vector<const Example*> unseen;
@@ -168,8 +168,8 @@ CollectiveModel train_collective_model(const CollectiveModel& start,
     model.learners.push_back(fit_learner({}, seen, seed));
     validate(model.learners.back(), unseen, records);
   }
-  for (const auto& [scope, by_site] : records)
-    model.coverage[scope].carries_over = carries_over(by_site);
+  for (const auto& [reach, by_site] : records)
+    model.coverage[reach].carries_over = carries_over(by_site);
   return model;
 }
 

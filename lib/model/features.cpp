@@ -29,7 +29,7 @@ constexpr std::array<CellFeature, 7> cell_features{
 // Each of these has a feature that is 1 for its own rows.
 template <typename Visit>
 void for_each_swept_algorithm(const Visit& visit) {
-  for (const auto collective : tunable_collectives()) {
+  for (const auto collective : main_collectives()) {
     for (const auto& algorithm : facts_of(collective).algorithms) {
       if (algorithm.is_swept()) visit(collective, algorithm);
     }

@@ -19,6 +19,7 @@ enum class Reason {
   failed_verification,
   not_verified,
   no_safe_rule,
+  sizes_disagree,
 };
 constexpr auto spellings(Reason) {
   return std::array{"none",
@@ -33,7 +34,8 @@ constexpr auto spellings(Reason) {
                     "default_is_best",
                     "failed_verification",
                     "not_verified",
-                    "no_safe_rule"};
+                    "no_safe_rule",
+                    "sizes_disagree"};
 }
 
 }  // namespace hatmpi

@@ -71,6 +71,12 @@ std::vector<Collective> usual_collectives() {
   return usual;
 }
 
+std::vector<Collective> main_collectives() {
+  std::vector<Collective> main = tunable_collectives();
+  main.erase(std::next(std::find(main.begin(), main.end(), Collective::barrier)), main.end());
+  return main;
+}
+
 const Algorithm* find_algorithm(Collective collective, int id) {
   for (const auto& algorithm : facts_of(collective).algorithms) {
     if (algorithm.id == id) return &algorithm;

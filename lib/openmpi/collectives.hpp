@@ -113,6 +113,9 @@ struct Algorithm {
 // What a rule's "message size" is, in terms of the size that OSU prints.
 enum class SizeKey { bytes, bytes_times_ranks, none };
 
+// Which rules hatmpi writes for a range of rank counts.
+enum class Ruling { by_size, one_for_all_sizes, none };
+
 // Everything about one collective. Each has a file in collectives/ that fills this in.
 struct CollectiveFacts {
   // Set for those that hatmpi measures and writes rules for; the lowest comes first.
@@ -122,6 +125,9 @@ struct CollectiveFacts {
   // Its size key comes from arguments that MPI ignores on some ranks, so ranks can look up
   // different rules in one call.
   bool keyed_by_ignored_arguments = false;
+  Ruling ruling = Ruling::by_size;
+  // It takes a count for each rank, and its size is the mean block.
+  bool has_counts = false;
   // Reductions are measured on floats, like OSU's.
   Bytes element_bytes = 1;
   // Collectives that can run on top of this one, and so obey its rules.
@@ -145,7 +151,15 @@ const CollectiveFacts& facts_of(Collective collective);
 inline bool is_tunable(Collective collective) {
   return facts_of(collective).tuning_order.has_value();
 }
+inline bool takes_rules(Collective collective) {
+  return is_tunable(collective) && facts_of(collective).ruling != Ruling::none;
+}
+inline bool takes_one_rule(Collective collective) {
+  return facts_of(collective).ruling == Ruling::one_for_all_sizes;
+}
 const std::vector<Collective>& tunable_collectives();
+// Those up to Barrier in that order. Programs spend most time in them, and the model knows them.
+std::vector<Collective> main_collectives();
 // Those that are tuned by default.
 std::vector<Collective> usual_collectives();
 const Algorithm* find_algorithm(Collective collective, int id);
@@ -155,6 +169,7 @@ Strings algorithm_names(Collective collective);
 Bytes rule_key(Collective collective, int ranks, Bytes bytes);
 // The largest buffer that one rank passes.
 inline Bytes buffer_bytes(Collective collective, int ranks, Bytes bytes) {
+  if (facts_of(collective).has_counts) return bytes * ranks;
   return std::max(bytes, rule_key(collective, ranks, bytes));
 }
 // Throws InputError for a name that hatmpi does not tune.

@@ -27,7 +27,12 @@ inline constexpr double chance_that_is_surely_noise = 0.95;
 inline constexpr double least_speedup_of_the_defaults_twin = 1.25;
 // A win at two sizes holds between them only within this factor, since crossovers can hide in more.
 inline constexpr Bytes widest_bridged_factor = 4;
-// hcoll has one switch for everything, so it stays on if any cell is this many times slower
+// One rule for all sizes needs timings from this size or less to this size or more, and none of
+// them may be slower than this.
+inline constexpr Bytes smallest_size_to_cover = 64;
+inline constexpr Bytes largest_size_to_cover = 64 * KiB;
+inline constexpr double tolerated_loss_of_one_rule = 0.05;
+// hcoll has no switch by size, so it keeps a collective if any cell is this many times slower
 // without.
 inline constexpr double tolerated_slowdown_without_hcoll = 1.05;
 
@@ -97,6 +102,9 @@ inline constexpr int rounds_to_win = 3;
 inline constexpr double race_error_chance = 0.05;
 // An entrant leaves the race when it gains less than this after as many rounds.
 inline constexpr double least_promising_speedup = 1.02;
+// The table has dozens of settings and most change nothing, so each is held to a stricter standard.
+inline constexpr double setting_error_chance = 0.005;
+inline constexpr double least_speedup_of_a_setting = 1.05;
 
 // Verification
 

@@ -8,10 +8,12 @@
 #include <unistd.h>
 
 #include <memory>
+#include <set>
 
 #include "launch/ucx_of_openmpi.hpp"
 #include "probe/fabric.hpp"
 #include "probe/site_rules.hpp"
+#include "probe/site_settings.hpp"
 #include "probe/sysfs.hpp"
 #include "probe/topology.hpp"
 #include "probe/ucx_info.hpp"
@@ -146,9 +148,28 @@ void warn_of_excluded_ucx(const OpenMpiInfo& info, Strings& warnings) {
   if (info.components.contains("pml:ucx") && !info.allows("pml", "ucx")) {
     const auto source = info.sources.find("pml");
     warnings.push_back(
-        fmt::format("pml = {} (from {}) excludes the UCX pml, so UCX settings do nothing",
+        fmt::format("pml = {} (from {}) excludes the UCX pml, so UCX settings do nothing; 'hatmpi "
+                    "tune --stack' tries it",
                     info.value("pml"), source != info.sources.end() ? source->second : "the site"));
   }
+}
+
+// What jobs could be told to use. `ucx_devices` are such as "rc_verbs/mlx5_0:1".
+void list_alternatives(const OpenMpiInfo& info, const Strings& ucx_devices, Machine& machine) {
+  for (const std::string name : {"ob1", "ucx"}) {
+    if (info.components.contains("pml:" + name)) machine.stack.components.push_back("pml_" + name);
+  }
+  for (const std::string name : {"acoll", "adapt", "han", "libnbc", "sm", "xhc"}) {
+    if (info.allows("coll", name)) machine.stack.components.push_back("coll_" + name);
+  }
+  std::set<std::string> devices;
+  for (const auto& entry : ucx_devices) {
+    const std::string device = entry.substr(entry.find('/') + 1);
+    const bool is_wanted = has_rdma_fabric(machine) ? is_rdma_transport(entry)
+                                                    : entry.starts_with("tcp/") && device != "lo";
+    if (is_wanted && is_plain_value(device) && devices.size() < 16) devices.insert(device);
+  }
+  if (!devices.empty()) machine.stack.net_devices = join({devices.begin(), devices.end()}, ",");
 }
 
 void warn_of_other_ucx(const UcxInstallation& ucx, const Environment& environment,
@@ -203,12 +224,15 @@ Probe probe_this_node(const Environment& environment) {
   // Without memory to lock, ucx_info prints errors about the devices for ever.
   if (probe.faults.empty()) question.emplace_back("-d");
   if (ucx.ucx_info || !ucx.library) ucx_info.emplace(question, environment);
-  const Strings ucx_devices =
-      read_ucx_info(ucx_info ? ucx_info->lines(probe.warnings) : Strings{}, machine);
+  const Strings ucx_answer = ucx_info ? ucx_info->lines(probe.warnings) : Strings{};
+  const Strings ucx_devices = read_ucx_info(ucx_answer, machine);
+  if (machine.stack.ucx) read_ucx_overrides(question[0], ucx_answer, environment, machine);
   const OpenMpiInfo info = parse_ompi_info(ompi_info.lines(probe.warnings));
   describe_openmpi(info, ucx_devices, machine);
   read_site_rules(info, machine, probe.warnings);
   read_ucc_settings(environment, probe);
+  read_openmpi_overrides(info, environment, machine);
+  list_alternatives(info, ucx_devices, machine);
   for (const char* name : {"MPI_UCX_RNDV_THRESH", "MPI_UCX_RNDV_SEND_NBR_THRESH"}) {
     if (variable(environment, name)) machine.stack.ucx_outranked_by.push_back(lower(name));
   }

@@ -69,6 +69,31 @@ struct Extent {
   }
 };
 
+std::string where_it_acts(const LaunchSetting& setting) {
+  Strings calls;
+  for (const Traffic traffic : setting.effect.traffic) calls.push_back(name_of(traffic));
+  std::string text = setting.stage == Stage::collectives ? join(calls, ", ") : "messages";
+  if (setting.effect.from_bytes > 0) text += " from " + format_bytes(setting.effect.from_bytes);
+  return setting.most_ranks ? fmt::format("{}, up to {} ranks", text, *setting.most_ranks) : text;
+}
+
+void add_setting_cautions(const Tuning& tuning, Strings& cautions) {
+  for (const auto& setting : tuning.settings()) {
+    for (const auto& [name, sites] : tuning.machine.site_settings) {
+      if (!setting.variables.contains(name) && setting.variables != sites.undone_by) continue;
+      cautions.push_back(
+          fmt::format("the bundle overrides the site's own {}={}; make sure that it was not set "
+                      "for a reason other than speed",
+                      name, sites.value));
+    }
+  }
+  if (!tuning.settings().empty()) {
+    cautions.push_back(fmt::format(
+        "launch-time settings apply to jobs of every size, and were timed on up to {} ranks",
+        tuning.layout.ranks()));
+  }
+}
+
 std::vector<Strings> change_rows(const Tuning& tuning) {
   std::map<std::tuple<Collective, Origin, bool>, Extent> extents;
   for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
@@ -95,6 +120,7 @@ Strings cautions(const Tuning& tuning) {
     cautions.emplace_back(
         "the Open MPI version is unknown, so the bundle is for 4.1; --openmpi names another");
   add_threshold_cautions(tuning, cautions);
+  add_setting_cautions(tuning, cautions);
   std::set<std::string> blockers;
   for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
     const auto blocker = tuning.blocked_by(collective, block.sizes[i]);
@@ -107,11 +133,17 @@ Strings cautions(const Tuning& tuning) {
                     blocker));
   }
   for (const auto& entry : tuning.collectives) {
-    if (tuning.layout.nodes > 1 && han_serves(tuning.machine, entry.first) &&
+    if (tuning.layout.nodes > 1 && han_serves(tuning.running(), entry.first) &&
         !han_can_hand_over(tuning.machine, entry.first)) {
       cautions.push_back(
           fmt::format("{} between nodes stays with han, which crashes on this Open MPI when it "
                       "hands the call to tuned",
+                      name_of(entry.first)));
+    }
+    if (facts_of(entry.first).keyed_by_ignored_arguments && tuning.changes(entry.first)) {
+      cautions.push_back(
+          fmt::format("with {} rules, a rank must pass a datatype or MPI_DATATYPE_NULL as its "
+                      "ignored send type, not a null pointer",
                       name_of(entry.first)));
     }
     Strings others;
@@ -143,6 +175,12 @@ std::vector<Strings> summary_rows(const Tuning& tuning) {
     rows.push_back({name, value, "sizes that change protocol", name_of(thresholds.origin),
                     thresholds.live ? fmt::format("{:.2f}x", thresholds.speedup) : "not set"});
   }
+  for (const auto& setting : tuning.settings()) {
+    for (const auto& [name, value] : setting.variables) {
+      rows.push_back({name, value, where_it_acts(setting), name_of(Origin::measured),
+                      fmt::format("{:.2f}x", setting.speedup)});
+    }
+  }
   append(rows, change_rows(tuning));
   return rows;
 }
@@ -153,13 +191,17 @@ std::string summary_text(const Tuning& tuning) {
   std::string text = rows.size() > 1 ? format_table(rows) : "Nothing changes: the defaults stay.\n";
   text += "\nLeft at the default:\n";
   if (!thresholds.live) text += fmt::format("  UCX threshold: {}\n", thresholds.reason);
+  if (!tuning.settings_left.empty())
+    text += fmt::format("  {}: no other value clearly gains without losing somewhere\n",
+                        join(tuning.settings_left, ", "));
   bool worth_measuring = false;
   for (const auto& entry : left_alone(tuning)) {
     text += fmt::format("  parts of {}: {}\n", join(entry["collectives"].get<Strings>(), ", "),
                         entry["meaning"].get<std::string>());
-    worth_measuring = worth_measuring || !contains(Strings{"default_is_best", "failed_verification",
-                                                           "not_verified", "no_safe_rule"},
-                                                   entry["reason"].get<std::string>());
+    worth_measuring =
+        worth_measuring || !contains(Strings{"default_is_best", "failed_verification",
+                                             "not_verified", "no_safe_rule", "sizes_disagree"},
+                                     entry["reason"].get<std::string>());
   }
   if (worth_measuring) text += "To measure those: " + measuring_command(tuning) + "\n";
   for (const auto& caution : cautions(tuning)) text += "Note: " + caution + "\n";

@@ -169,9 +169,21 @@ std::vector<Proposal> Acquisition::confirmations(const Sweep& sweep) {
   return proposals;
 }
 
-std::vector<Proposal> Acquisition::everything(const Sweep& sweep) {
+std::vector<Proposal> Acquisition::without_hcoll(const Sweep& sweep) {
+  const Machine& machine = posterior_.machine();
+  if (component_in_charge(machine, sweep.cells[0].cell) != Component::hcoll) return {};
+  std::vector<Query> queries;
+  for (const auto& [bytes, choice] : current_choices(sweep)) {
+    const Cell cell{sweep.collective, sweep.shape, bytes};
+    queries.push_back({cell, {Choice{}, choice_without_hcoll(machine, cell)}});
+    if (!contains(queries.back().choices, choice)) queries.back().choices.push_back(choice);
+  }
+  return missing(sweep, queries);
+}
+
+std::vector<Proposal> Acquisition::missing(const Sweep& sweep, const std::vector<Query>& queries) {
   std::vector<Proposal> proposals;
-  for (const auto& prediction : posterior_.predict(sweep.cells)) {
+  for (const auto& prediction : posterior_.predict(queries)) {
     std::vector<size_t> open;
     for (size_t i = 0; i < prediction.choices.size(); ++i) {
       if (is_open(prediction.cell, prediction.choices[i])) open.push_back(i);

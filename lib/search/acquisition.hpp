@@ -27,9 +27,12 @@ class Acquisition {
   // Wins, and single sizes between wins, that rest on one timing or none.
   std::vector<Proposal> confirmations(const Sweep& sweep);
   // Every point that is still missing.
-  std::vector<Proposal> everything(const Sweep& sweep);
+  std::vector<Proposal> everything(const Sweep& sweep) { return missing(sweep, sweep.cells); }
+  // Under hcoll, what would run in its place. It gives up a collective only at all sizes together.
+  std::vector<Proposal> without_hcoll(const Sweep& sweep);
 
  private:
+  std::vector<Proposal> missing(const Sweep& sweep, const std::vector<Query>& queries);
   bool default_competes(const Cell& cell) const;
   bool is_open(const Cell& cell, const Choice& choice) const;
   Proposal proposal_of(const Sweep& sweep, const CellPosterior& prediction,

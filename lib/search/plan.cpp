@@ -25,6 +25,20 @@ void add_cell(Sweep& sweep, const Machine& machine, const Plan& plan, Bytes byte
   sweep.full_points += full_points_per_size(machine, sweep.collective);
 }
 
+Sweep sweep_of_all_sizes(const Machine& machine, const Plan& plan, Sweep sweep, double weight) {
+  // One rule governs every size, so the plan's limits cannot excuse any from being timed.
+  const bool is_whole = takes_one_rule(sweep.collective);
+  const Bytes smallest =
+      is_whole ? std::min(plan.min_bytes, policy::smallest_size_to_cover) : plan.min_bytes;
+  const Bytes largest =
+      is_whole ? std::max(std::min(plan.max_bytes, Plan().max_bytes), policy::largest_size_to_cover)
+               : plan.max_bytes;
+  for (const Bytes bytes : size_grid(sweep.collective, largest)) {
+    if (bytes >= smallest || bytes == 0) add_cell(sweep, machine, plan, bytes, weight);
+  }
+  return sweep;
+}
+
 std::vector<Sweep> focused_sweeps(const Machine& machine, const Layout& layout, const Plan& plan,
                                   const Focus& focus) {
   double busiest = 0;
@@ -43,7 +57,11 @@ std::vector<Sweep> focused_sweeps(const Machine& machine, const Layout& layout, 
   std::vector<Sweep> sweeps;
   for (const auto& [key, sizes] : wanted) {
     Sweep sweep{key.first, key.second, layout.densest()};
-    for (const auto& [bytes, weight] : sizes) add_cell(sweep, machine, plan, bytes, weight);
+    if (takes_one_rule(key.first)) {
+      sweep = sweep_of_all_sizes(machine, plan, sweep, sizes.begin()->second);
+    } else {
+      for (const auto& [bytes, weight] : sizes) add_cell(sweep, machine, plan, bytes, weight);
+    }
     // These few cells are all that matters, so no share of them is held back.
     sweep.full_points *= 4;
     if (!sweep.cells.empty()) sweeps.push_back(std::move(sweep));
@@ -57,12 +75,12 @@ std::vector<Sweep> focused_sweeps(const Machine& machine, const Layout& layout, 
 
 }  // namespace
 
-Plan load_plan(const fs::path& path) {
+Plan load_plan(const fs::path& path, Plan plan) {
   const YamlNode root = YamlNode::load(path);
   root.require_format(plan_format);
   root.allow_only({"format", "collectives", "min_bytes", "max_bytes", "ranks", "threshold",
-                   "threshold_rounds", "max_memory", "repeats", "point_ms", "iterations"});
-  Plan plan;
+                   "settings", "threshold_rounds", "max_memory", "repeats", "point_ms",
+                   "iterations"});
   if (const auto* node = root.find("collectives")) {
     const Strings names = node->texts();
     try {
@@ -76,6 +94,7 @@ Plan load_plan(const fs::path& path) {
     plan.max_bytes = node->bytes(std::max<Bytes>(plan.min_bytes, 1));
   for (const auto& node : root.items_at("ranks")) plan.ranks.push_back(node.count(2, max_ranks));
   if (const auto* node = root.find("threshold")) plan.threshold = node->flag();
+  if (const auto* node = root.find("settings")) plan.settings = node->flag();
   if (const auto* node = root.find("threshold_rounds")) plan.threshold_rounds = node->count(0, 100);
   if (const auto* node = root.find("max_memory")) plan.max_memory = node->bytes(1);
   if (const auto* node = root.find("repeats"))
@@ -118,7 +137,8 @@ bool fits_memory(const Cell& cell, int ranks_per_node, const Plan& plan, const M
   const Bytes buffer = buffer_bytes(cell.collective, cell.shape.ranks, cell.bytes);
   // Ours to send and to receive, and up to two more inside the algorithm. MPI counts in ints.
   const Bytes per_node = 4 * buffer * std::min(ranks_per_node, cell.shape.ranks);
-  return cell.bytes <= GiB && per_node <= memory_for_buffers(plan, machine);
+  return (facts_of(cell.collective).has_counts ? buffer : cell.bytes) <= GiB &&
+         per_node <= memory_for_buffers(plan, machine);
 }
 
 std::vector<Sweep> plan_sweeps(const Machine& machine, const Layout& layout, const Plan& plan,
@@ -132,15 +152,40 @@ std::vector<Sweep> plan_sweeps(const Machine& machine, const Layout& layout, con
       const Shape shape = Shape::packed(ranks, *per_node);
       if (shape.nodes > layout.nodes || !planned.insert(shape).second) continue;
       for (const auto collective : plan.collectives) {
-        Sweep sweep{collective, shape, *per_node};
-        for (const Bytes bytes : size_grid(collective, plan.max_bytes)) {
-          if (bytes >= plan.min_bytes || bytes == 0)
-            add_cell(sweep, machine, plan, bytes, ranks == layout.nodes * *per_node ? 2 : 1);
-        }
+        Sweep sweep = sweep_of_all_sizes(machine, plan, {collective, shape, *per_node},
+                                         ranks == layout.nodes * *per_node ? 2 : 1);
         if (!sweep.cells.empty()) sweeps.push_back(std::move(sweep));
       }
     }
   }
+  return sweeps;
+}
+
+std::vector<Sweep> sweeps_beneath_han(const Machine& machine, const Layout& layout,
+                                      const Plan& plan, const std::vector<Sweep>& planned,
+                                      bool is_simple) {
+  const int per_node = layout.densest();
+  const Cell whole_job{Collective::allreduce, {layout.ranks(), layout.nodes}, 0};
+  if (!contains(plan.collectives, Collective::allreduce) ||
+      component_in_charge(machine, whole_job) != Component::han)
+    return {};
+  std::vector<Sweep> wanted{{Collective::reduce, {per_node, 1}, per_node},
+                            {Collective::bcast, {per_node, 1}, per_node}};
+  // The pipelined algorithm leaves the step between nodes to libnbc.
+  if (is_simple) {
+    for (const Shape& shape :
+         {Shape{layout.nodes, layout.nodes}, Shape::packed(layout.nodes, per_node)})
+      wanted.push_back({Collective::allreduce, shape, per_node});
+  }
+  std::vector<Sweep> sweeps;
+  for (const auto& sweep : wanted) {
+    const auto is_it = [&](const Sweep& other) {
+      return other.collective == sweep.collective && other.shape == sweep.shape;
+    };
+    if (std::none_of(planned.begin(), planned.end(), is_it))
+      sweeps.push_back(sweep_of_all_sizes(machine, plan, sweep, 1));
+  }
+  std::erase_if(sweeps, [](const Sweep& sweep) { return sweep.cells.empty(); });
   return sweeps;
 }
 

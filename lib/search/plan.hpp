@@ -17,7 +17,9 @@ struct Plan {
   // Empty picks them from the layout.
   std::vector<int> ranks;
   bool threshold = true;
-  // The most launches in which a shortlisted threshold is tried.
+  // Whether the table of launch-time settings is raced.
+  bool settings = false;
+  // The most launches in which a shortlisted threshold, or a setting, is tried.
   int threshold_rounds = 6;
   // For buffers, per node. Unset is a quarter of the node's memory.
   std::optional<Bytes> max_memory;
@@ -25,7 +27,8 @@ struct Plan {
   Pace threshold_pace{9, 3000};
 };
 
-Plan load_plan(const fs::path& path);
+// What the file leaves out stays as in `plan`.
+Plan load_plan(const fs::path& path, Plan plan = {});
 
 // The sizes of one collective on one communicator.
 struct Sweep {
@@ -50,6 +53,11 @@ bool fits_memory(const Cell& cell, int ranks_per_node, const Plan& plan, const M
 // Most valuable first, and grouped by layout. With a focus, only where the application spends time.
 std::vector<Sweep> plan_sweeps(const Machine& machine, const Layout& layout, const Plan& plan,
                                const Focus& focus);
+// The communicators that han makes within a node and between nodes follow tuned's rules for their
+// size. These are the sweeps for them that `planned` lacks.
+std::vector<Sweep> sweeps_beneath_han(const Machine& machine, const Layout& layout,
+                                      const Plan& plan, const std::vector<Sweep>& planned,
+                                      bool is_simple);
 std::vector<Sweep> recorded_sweeps(const ReplayMeasurer& recording, const Plan& plan,
                                    const std::optional<Layout>& layout);
 

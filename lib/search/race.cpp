@@ -10,126 +10,174 @@
 namespace hatmpi {
 namespace {
 
-// The default is timed wherever any of them is.
-Entrant default_against(const std::vector<Entrant>& entrants) {
+using Group = std::vector<Entrant>;
+
+// The baseline is timed wherever any of them is.
+Entrant baseline_of(const std::vector<Entrant>& entrants) {
   std::set<TrafficPoint> points;
   for (const auto& entrant : entrants) points.insert(entrant.points.begin(), entrant.points.end());
-  return {default_label, {}, {points.begin(), points.end()}};
+  return {entrants[0].baseline, {}, {points.begin(), points.end()}};
+}
+
+// Open MPI and UCX go on with something else when they cannot do what a setting says.
+void require_pml(const Session& session, const Environment& variables) {
+  const Text wanted = variable(variables, "OMPI_MCA_pml");
+  if (wanted && session.pml() != *wanted)
+    throw JobFailure("Open MPI used the " + session.pml() + " pml instead", false);
 }
 
 class Race {
  public:
-  Race(const Site& site, const Plan& plan, Journal& journal, int& launches)
-      : site_(site), plan_(plan), journal_(journal), launches_(launches) {}
+  Race(const Racecourse& course, int& launches)
+      : course_(course), site_(course.site), journal_(course.journal), launches_(launches) {}
 
   void run(std::vector<Entrant> field) {
-    for (int round = 0; round < plan_.threshold_rounds; ++round) {
+    for (int round = 0; round < course_.plan.threshold_rounds; ++round) {
       drop_decided(field);
       if (field.empty()) return;
       const int rounds_needed = std::max(policy::rounds_to_win - round, 1);
       log_info(fmt::format("trying {} setting(s) against the default in real jobs", field.size()));
       // In turns from either end, so that a steady drift favours none.
-      if (round % 2 == 0) time(default_against(field));
+      if (round % 2 == 0) time({baseline_of(field)});
       while (field.size() > 1 &&
-             seconds_each_ * rounds_needed * static_cast<double>(field.size() + 1) >
+             seconds_each_ * rounds_needed * static_cast<double>(in_shared_jobs(field).size() + 1) >
                  site_.seconds_left() + (round % 2 == 0 ? seconds_each_ : 0))
         field.pop_back();
-      for (size_t i = 0; i < field.size(); ++i)
-        time(field[round % 2 == 0 ? i : field.size() - 1 - i]);
-      if (round % 2 != 0) time(default_against(field));
+      std::vector<Group> groups = in_shared_jobs(field);
+      if (round % 2 != 0) std::reverse(groups.begin(), groups.end());
+      for (const auto& group : groups) time(group);
+      if (round % 2 != 0) time({baseline_of(field)});
     }
   }
 
  private:
-  // Those that trail a sure winner go too. The rest are put in order, the best first.
+  // Those that trail a sure winner on their own traffic go too. The rest are put in order, the best
+  // first.
   void drop_decided(std::vector<Entrant>& field) {
     std::map<std::string, RaceResult> results;
     for (const auto& entrant : field) {
       const RaceResult& result = results[entrant.label] =
           race_result(journal_.dataset().traffic, entrant);
       if (result.settled && result.showing == Showing::wins)
-        to_beat_ = std::max(to_beat_, result.speedup);
+        to_beat_.emplace_back(entrant, result.speedup);
     }
     std::erase_if(field, [&](const Entrant& entrant) {
       const RaceResult& result = results.at(entrant.label);
-      return result.settled || result.rounds >= plan_.threshold_rounds || result.speedup < to_beat_;
+      const auto outruns_it = [&](const auto& winner) {
+        return result.speedup < winner.second && !are_independent(winner.first, entrant);
+      };
+      return result.settled || result.rounds >= course_.plan.threshold_rounds ||
+             std::any_of(to_beat_.begin(), to_beat_.end(), outruns_it);
     });
     std::stable_sort(field.begin(), field.end(), [&](const Entrant& a, const Entrant& b) {
       return results.at(a.label).speedup > results.at(b.label).speedup;
     });
   }
 
-  void time(const Entrant& entrant) {
+  void time(const Group& group) {
     // Stopping here saves a launch that the deadline would cut short.
     if (seconds_each_ > site_.seconds_left()) throw OutOfTime();
     const double start = site_.now();
-    std::map<Shape, std::vector<TrafficPoint>> by_job;
-    for (const auto& point : entrant.points) by_job[point.job].push_back(point);
-    for (const auto& job : by_job) time_or_record_failure(entrant, job.second);
+    std::set<Shape> jobs;
+    for (const auto& entrant : group) {
+      for (const auto& point : entrant.points) jobs.insert(point.job);
+    }
+    for (const Shape& job : jobs) time_or_record_failure(group, job);
     seconds_each_ = site_.now() - start;
   }
 
-  void time_or_record_failure(const Entrant& entrant, const std::vector<TrafficPoint>& points) {
+  void time_or_record_failure(const Group& group, const Shape& job) {
+    const Entrant& first = group[0];
     for (int attempt = 1;; ++attempt) {
-      std::vector<TrafficTiming> rows;
       try {
-        time_in_one_job(entrant, points, rows);
-        return journal_.record(rows);
+        return journal_.record(time_in_one_job(group, job));
       } catch (const JobFailure& failure) {
-        log_warning(fmt::format("under the settings '{}', {}", entrant.label, failure.what()));
+        if (group.size() > 1) break;
+        log_warning(fmt::format("under the settings '{}', {}", first.label, failure.what()));
         if (attempt < policy::launch_attempts) continue;
-        if (entrant.variables.empty())
+        if (first.variables.empty())
           throw RunError("jobs keep failing with nothing set: {}", failure.what());
-        return journal_.record(std::vector<TrafficTiming>{
-            {points.at(rows.size()), entrant.label, journal_.next_launch()}});
+        return journal_.record(
+            std::vector<TrafficTiming>{{first.points[0], first.label, journal_.next_launch()}});
       }
     }
+    // Any of them may be to blame.
+    for (const auto& entrant : group) time_or_record_failure({entrant}, job);
   }
 
-  void time_in_one_job(const Entrant& entrant, const std::vector<TrafficPoint>& points,
-                       std::vector<TrafficTiming>& rows) {
-    const Shape job = points[0].job;
+  std::vector<TrafficTiming> time_in_one_job(const Group& group, const Shape& job) {
     Environment settings = without_installed_bundle(site_.machine);
-    settings.insert(entrant.variables.begin(), entrant.variables.end());
+    add_variables(settings, course_.variables);
+    for (const auto& entrant : group) add_variables(settings, entrant.variables);
     ++launches_;
     const auto session = site_.launch(site_.job(job.nodes, job.ranks_per_node()), settings);
-    const int launch = journal_.next_launch();
-    for (const auto& point : points) {
-      const auto answers =
-          session->ask(measure_request(name_of(point.traffic), job.ranks, job.ranks_per_node(),
-                                       point.bytes, {untouched_variant}, plan_.pace, true));
-      if (answers.at(0).at("right") != "1")
-        throw JobFailure(describe(point.traffic) + " gave a wrong result", false);
-      rows.push_back({point, entrant.label, launch,
-                      round_to_digits(median(times_in(answers.at(0))), 5),
-                      round_to_digits(median(times_in(answers.at(1))), 5)});
+    require_pml(*session, settings);
+    if (group[0].setting && replaces_transport(group[0].setting->stage) &&
+        !course_.allow_tcp_fallback) {
+      if (const Text evidence = tcp_fallback(*session, site_.machine))
+        throw JobFailure("MPI fell back to TCP: " + *evidence, false);
     }
+    const int launch = journal_.next_launch();
+    std::vector<TrafficTiming> rows;
+    for (const auto& entrant : group) {
+      for (const auto& point : entrant.points) {
+        if (point.job == job) rows.push_back(time_point(*session, entrant, point, launch));
+      }
+    }
+    return rows;
   }
 
+  TrafficTiming time_point(Session& session, const Entrant& entrant, const TrafficPoint& point,
+                           int launch) const {
+    const auto answers = session.ask(measure_request(name_of(point.traffic), point.ranks(),
+                                                     point.job.ranks_per_node(), point.bytes,
+                                                     {untouched_variant}, course_.plan.pace, true));
+    if (answers.at(0).at("right") != "1")
+      throw JobFailure(describe(point.traffic) + " gave a wrong result", false);
+    // A UCC that does not know an algorithm's name steps aside altogether.
+    if (entrant.setting && entrant.setting->sets_any("UCC_") &&
+        !has_text(answers.at(0).at("ran"), "ucc"))
+      throw JobFailure("UCC did not serve the call", false);
+    return {point, entrant.label, launch, round_to_digits(median(times_in(answers.at(0))), 5),
+            round_to_digits(median(times_in(answers.at(1))), 5)};
+  }
+
+  const Racecourse& course_;
   const Site& site_;
-  const Plan& plan_;
   Journal& journal_;
   int& launches_;
-  // What the latest entrant's jobs took.
+  // What the latest group's jobs took.
   double seconds_each_ = 0;
-  double to_beat_ = 0;
+  std::vector<std::pair<Entrant, double>> to_beat_;
 };
 
 }  // namespace
 
-void race(const Site& site, std::vector<Entrant> entrants, const Plan& plan, Journal& journal,
-          int& launches) {
+std::vector<std::vector<Entrant>> in_shared_jobs(const std::vector<Entrant>& entrants) {
+  std::vector<Group> groups;
+  for (const auto& entrant : entrants) {
+    auto place = std::find_if(groups.begin(), groups.end(), [&](const Group& group) {
+      return std::all_of(group.begin(), group.end(),
+                         [&](const Entrant& other) { return are_independent(other, entrant); });
+    });
+    if (place == groups.end()) place = groups.emplace(place);
+    place->push_back(entrant);
+  }
+  return groups;
+}
+
+void race(const Racecourse& course, std::vector<Entrant> entrants, int& launches) {
   for (auto& entrant : entrants) {
     std::erase_if(entrant.points, [&](const TrafficPoint& point) {
       return 4 * bytes_sent(point) * point.job.ranks_per_node() >
-             memory_for_buffers(plan, site.machine);
+             memory_for_buffers(course.plan, course.site.machine);
     });
   }
   try {
-    Race(site, plan, journal, launches).run(entrants);
+    Race(course, launches).run(entrants);
   } catch (const OutOfTime&) {
     const auto is_untried = [&](const Entrant& entrant) {
-      return race_result(journal.dataset().traffic, entrant).showing == Showing::untried;
+      return race_result(course.journal.dataset().traffic, entrant).showing == Showing::untried;
     };
     if (std::all_of(entrants.begin(), entrants.end(), is_untried)) throw;
   }

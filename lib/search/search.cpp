@@ -56,18 +56,30 @@ class LayoutSearch {
       ask_of_each(&Acquisition::everything);
       return complete_;
     }
+    // One rule for all sizes needs every algorithm at each, so there is nothing to search.
+    std::vector<const Sweep*> whole = sweeps_;
+    const auto is_whole = [](const Sweep* sweep) { return takes_one_rule(sweep->collective); };
+    std::erase_if(whole, std::not_fn(is_whole));
+    std::erase_if(sweeps_, is_whole);
+    if (!sweeps_.empty()) search_by_size();
+    sweeps_ = whole;
+    ask_of_each(&Acquisition::everything);
+    return complete_;
+  }
+
+ private:
+  void search_by_size() {
     compare_uncertain_pairs();
-    if (!options_.refines) return complete_;
+    if (!options_.refines) return;
     // Each pass halves the gaps around crossovers, or times once more a win that the last one
     // found.
     for (int pass = 0; pass < 3; ++pass) {
       ask_of_each(&Acquisition::confirmations);
       if (pass < 2) ask_of_each(&Acquisition::crossovers);
     }
-    return complete_;
+    ask_of_each(&Acquisition::without_hcoll);
   }
 
- private:
   // Defaults that the measurer adds by itself are not points that were asked for.
   int points_spent() const {
     int points = 0;
@@ -220,7 +232,7 @@ std::vector<SweepCost> expected_costs(Posterior& posterior, const Sweep& sweep, 
     std::vector<double> times = prediction.log_times.means;
     std::sort(times.begin() + 1, times.end());
     // The guided search times about the default and the two most promising choices per size.
-    while (!exhaustive && times.size() > 3) times.pop_back();
+    while (!exhaustive && !takes_one_rule(sweep.collective) && times.size() > 3) times.pop_back();
     SweepCost& cost = costs.emplace_back(SweepCost{static_cast<int>(times.size())});
     for (const double log_time : times) cost.seconds += live_seconds_for(pace, std::exp(log_time));
   }

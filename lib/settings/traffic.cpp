@@ -17,10 +17,20 @@ std::string describe(Traffic traffic) {
                              "blocking sends between nodes",
                              "nonblocking sends between nodes",
                              "a halo exchange",
-                             "Alltoall",
-                             "Allreduce"};
-  static_assert(texts.size() == spellings(Traffic{}).size());
-  return texts.at(static_cast<size_t>(traffic));
+                             "Alltoall"};
+  if (traffic < Traffic::allreduce) return texts.at(static_cast<size_t>(traffic));
+  std::string name = name_of(traffic);
+  name[0] = static_cast<char>(std::toupper(name[0]));
+  return name;
+}
+
+std::optional<Collective> collective_of(Traffic traffic) {
+  if (traffic == Traffic::alltoall_in_groups) return Collective::alltoall;
+  return from_name<Collective>(name_of(traffic).substr(is_nonblocking_collective(traffic) ? 1 : 0));
+}
+
+std::optional<Traffic> nonblocking_traffic(Collective collective) {
+  return from_name<Traffic>("i" + name_of(collective));
 }
 
 Traffic pairs_on(Path path, Send send) {
@@ -30,8 +40,10 @@ Traffic pairs_on(Path path, Send send) {
 
 Bytes bytes_sent(const TrafficPoint& point) {
   if (point.traffic == Traffic::halo) return halo_faces * point.bytes;
-  if (point.traffic != Traffic::alltoall_in_groups) return point.bytes;
-  return std::min(point.job.ranks, ranks_in_group) * point.bytes;
+  if (point.traffic == Traffic::alltoall_in_groups)
+    return std::min(point.ranks(), ranks_in_group) * point.bytes;
+  const auto collective = collective_of(point.traffic);
+  return collective ? buffer_bytes(*collective, point.ranks(), point.bytes) : point.bytes;
 }
 
 std::vector<Shape> jobs_of(const Layout& layout) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "openmpi/collectives.hpp"
 #include "settings/thresholds.hpp"
 
 // What jobs do while a launch-time setting is judged. All their ranks are active in each kind.
@@ -16,14 +17,37 @@ enum class Traffic {
   isend_inter,
   halo,
   alltoall_in_groups,
-  allreduce
+  allreduce,
+  alltoall,
+  bcast,
+  reduce,
+  allgather,
+  gather,
+  scatter,
+  barrier,
+  iallreduce,
+  ibcast,
+  ireduce,
+  iallgather,
+  iscan,
+  iexscan
 };
 constexpr auto spellings(Traffic) {
-  return std::array{"send_near",   "isend_near", "send_far",           "isend_far", "send_inter",
-                    "isend_inter", "halo",       "alltoall_in_groups", "allreduce"};
+  return std::array{"send_near",  "isend_near",  "send_far", "isend_far",
+                    "send_inter", "isend_inter", "halo",     "alltoall_in_groups",
+                    "allreduce",  "alltoall",    "bcast",    "reduce",
+                    "allgather",  "gather",      "scatter",  "barrier",
+                    "iallreduce", "ibcast",      "ireduce",  "iallgather",
+                    "iscan",      "iexscan"};
 }
 // For a sentence, such as "a halo exchange".
 std::string describe(Traffic traffic);
+
+// Nothing for the pairs and the halo exchange.
+std::optional<Collective> collective_of(Traffic traffic);
+inline bool is_nonblocking_collective(Traffic traffic) { return traffic >= Traffic::iallreduce; }
+// Nothing where Open MPI has no parameter for the nonblocking form's algorithm.
+std::optional<Traffic> nonblocking_traffic(Collective collective);
 
 // Within a node, these are the pairs that reach across its sockets.
 Traffic pairs_on(Path path, Send send);
@@ -32,6 +56,10 @@ struct TrafficPoint {
   Shape job;
   Traffic traffic{};
   Bytes bytes = 0;
+  // The traffic runs on the job's first nodes only. Zero is all of them.
+  int first_nodes = 0;
+
+  int ranks() const { return first_nodes > 0 ? first_nodes * job.ranks_per_node() : job.ranks; }
   auto operator<=>(const TrafficPoint&) const = default;
 };
 

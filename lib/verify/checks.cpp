@@ -39,9 +39,14 @@ class Planner {
       : tuning_(tuning), layout_(layout), plan_(plan) {}
 
   VerificationPlan build() {
-    for (const auto collective : tunable_collectives()) add_guard(collective);
+    for (const auto collective : tunable_collectives()) {
+      if (contains(main_collectives(), collective) || tuning_.collectives.contains(collective))
+        add_guard(collective);
+    }
+    for (const auto& setting : tuning_.settings()) add_setting(setting);
     for (const auto& change : changes_in(tuning_)) {
-      if (change.setting == Setting::hcoll) add_hcoll(change);
+      if (change.setting == Setting::hcoll || change.setting == Setting::hcoll_switch)
+        add_hcoll(change);
       if (change.setting == Setting::threshold) add_threshold(change);
       if (change.setting == Setting::rule) add_rule(change);
     }
@@ -74,16 +79,21 @@ class Planner {
     if (rule.collective == Collective::barrier) return rule.to_bytes;
     const Bytes fitting = largest_fitting(rule.collective, typical_ranks(rule));
     if (rule.from_bytes > fitting) return rule.from_bytes;
+    // Such a rule cannot be cut at a size.
+    if (takes_one_rule(rule.collective)) return rule.to_bytes;
     return std::clamp(policy::reach_of_a_timing * std::min(fitting, plan_.max_bytes),
                       rule.from_bytes, rule.to_bytes);
   }
 
   std::vector<Check> checks_of(const Change& range, const Change& change) const {
     const int ranks = typical_ranks(range);
-    const Bytes end = std::min(range.to_bytes, largest_fitting(range.collective, ranks) + 1);
-    const auto sizes = sizes_within(
-        range.collective, range.from_bytes, end,
-        2 + static_cast<int>(std::max(octaves_between(range.from_bytes, end), 0.0)) / 6);
+    const bool is_whole = takes_one_rule(range.collective);
+    const Bytes end = std::min(
+        is_whole ? std::max(plan_.max_bytes, policy::largest_size_to_cover) : range.to_bytes,
+        largest_fitting(range.collective, ranks) + 1);
+    const int octaves = static_cast<int>(std::max(octaves_between(range.from_bytes, end), 0.0));
+    const auto sizes =
+        sizes_within(range.collective, range.from_bytes, end, 2 + octaves / (is_whole ? 3 : 6));
     std::vector<int> densities(layout_.ranks_per_node.rbegin(), layout_.ranks_per_node.rend());
     // As thinly as the nodes allow: rules see only a communicator's size.
     densities.push_back(divide_up(ranks, layout_.nodes));
@@ -188,10 +198,43 @@ class Planner {
     result_.trials.push_back(trial);
   }
 
+  // Half as large again as the sizes at which it was raced.
+  void add_setting(const LaunchSetting& setting) {
+    Trial trial{change_of(setting), no_deadline};
+    const Shape job{layout_.ranks(), layout_.nodes};
+    if (job.ranks > setting.most_ranks.value_or(max_ranks))
+      return result_.untimed.push_back({trial.change, Obstacle::ranks});
+    for (TrafficPoint point : points_for(setting, job)) {
+      point.bytes += point.bytes / 2;
+      if (!aims_at(setting.effect, point) ||
+          4 * bytes_sent(point) * layout_.densest() > memory_for_buffers(plan_, tuning_.machine))
+        continue;
+      if (trial.checks.empty() || trial.checks.back().operation != name_of(point.traffic)) {
+        trial.checks.push_back({fmt::format("{}, {}", describe(point.traffic), setting.label),
+                                name_of(point.traffic),
+                                point.ranks(),
+                                layout_.densest(),
+                                {},
+                                trial.change});
+      }
+      trial.checks.back().sizes.push_back(point.bytes);
+    }
+    if (trial.checks.empty()) return result_.untimed.push_back({trial.change, Obstacle::ranks});
+    trial.calls = legal_calls_for(setting, layout_);
+    result_.trials.push_back(trial);
+  }
+
   // Without hcoll, whatever has no rule runs on tuned's own choice, which is a change too.
   void add_hcoll(const Change& change) {
-    Trial trial{change, no_deadline, std::exchange(result_.guards, {})};
+    const auto is_taken = [&](Collective collective) {
+      return change.setting == Setting::hcoll || collective == change.collective;
+    };
+    Trial trial{change, no_deadline};
+    for (const auto& guard : std::exchange(result_.guards, {}))
+      (is_taken(from_name<Collective>(guard.operation).value()) ? trial.checks : result_.guards)
+          .push_back(guard);
     for (const auto& [collective, blocks] : tuning_.collectives) {
+      if (!is_taken(collective)) continue;
       for (const auto& block : blocks) {
         for (size_t i = 0; i < block.sizes.size() && block.min_ranks <= layout_.ranks(); ++i) {
           const Reason reason = block.sizes[i].reason;
@@ -209,7 +252,13 @@ class Planner {
       trial.calls.push_back({from_name<Collective>(check.operation).value(), check.ranks,
                              check.ranks_per_node, check.sizes[0]});
     }
-    // hcoll also serves these calls, which take no rules.
+    if (change.setting == Setting::hcoll) add_calls_beside_rules(trial);
+    // Otherwise rules cover every size, and their own trials time it.
+    if (!trial.checks.empty()) result_.trials.push_back(trial);
+  }
+
+  // hcoll serves these too.
+  void add_calls_beside_rules(Trial& trial) const {
     for (const char* operation : {"iallreduce", "alltoallv", "gatherv"}) {
       std::vector<Bytes> sizes{8, 512, 16 * KiB};
       std::erase_if(sizes, [&](Bytes bytes) {
@@ -218,9 +267,8 @@ class Planner {
       });
       if (!sizes.empty())
         trial.checks.push_back({fmt::format("{}, without hcoll", operation), operation,
-                                layout_.ranks(), layout_.densest(), sizes, change});
+                                layout_.ranks(), layout_.densest(), sizes, trial.change});
     }
-    result_.trials.push_back(trial);
   }
 
   void add_guard(Collective collective) {
@@ -241,6 +289,39 @@ class Planner {
 };
 
 }  // namespace
+
+std::vector<LegalCalls> legal_calls_for(const LaunchSetting& setting, const Layout& layout) {
+  const int per_node = layout.densest();
+  // Fewer elements than ranks, a small message, and several segments.
+  constexpr std::array<Bytes, 3> sizes{12, 4000, 600'000};
+  // han's Bcast hangs on mixed datatypes beyond one segment, and each such call costs a time-out.
+  constexpr Bytes largest_bcast = 60'000;
+  std::vector<LegalCalls> calls;
+  if (setting.stage != Stage::collectives) {
+    // Any call shows what a protocol does to a datatype, and this one has no algorithm to blame.
+    for (const Path path : paths_of(layout)) {
+      for (const Bytes bytes : sizes)
+        calls.push_back({Collective::allgather, 2, path == Path::intra ? 2 : 1, bytes});
+    }
+    return calls;
+  }
+  const int nodes = setting.effect.scope == Scope::one_node ? 1 : std::min(layout.nodes, 3);
+  for (const auto* kinds : {&setting.effect.traffic, &setting.effect.indirectly}) {
+    for (const Traffic traffic : *kinds) {
+      const Collective collective = collective_of(traffic).value();
+      for (const Bytes bytes : sizes) {
+        const int ranks = nodes * per_node - (bytes == sizes[0] && nodes * per_node > 2 ? 1 : 0);
+        if (bytes == sizes[0] ||
+            (collective != Collective::barrier &&
+             buffer_bytes(collective, ranks, bytes) <= 4 * largest_optional_buffer))
+          calls.push_back({collective, ranks, per_node,
+                           traffic == Traffic::bcast ? std::min(bytes, largest_bcast) : bytes, true,
+                           is_nonblocking_collective(traffic)});
+      }
+    }
+  }
+  return calls;
+}
 
 double guessed_seconds(const Check& check, const Machine& machine, const Pace& pace) {
   const Collective collective = from_name<Collective>(check.operation).value_or(Collective::bcast);

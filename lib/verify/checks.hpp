@@ -26,6 +26,9 @@ struct LegalCalls {
   Bytes bytes = 0;
   // They are of another collective, which may be built on the one that changed.
   bool indirect = false;
+  bool nonblocking = false;
+
+  std::string name() const { return (nonblocking ? "i" : "") + name_of(collective); }
 };
 
 struct Trial {
@@ -50,7 +53,7 @@ std::map<Obstacle, std::vector<Change>> by_obstacle(const std::vector<Untimed>& 
 
 struct VerificationPlan {
   std::vector<Trial> trials;
-  // Each tunable collective where the default stays.
+  // Each main collective, and each other that has rules, where the default stays.
   std::vector<Check> guards;
   // Changes, and parts of rules, that no trial covers.
   std::vector<Untimed> untimed;
@@ -59,6 +62,8 @@ struct VerificationPlan {
 // A rule is timed at sizes and rank counts between the tuned ones, also spread as thinly over the
 // nodes as they allow. A timing speaks for sizes up to twice its own.
 VerificationPlan plan_verification(const Tuning& tuning, const Layout& layout, const Plan& plan);
+// For each collective that the setting can change, at a few sizes.
+std::vector<LegalCalls> legal_calls_for(const LaunchSetting& setting, const Layout& layout);
 // What timing the check once may take, by the bytes that it moves.
 double guessed_seconds(const Check& check, const Machine& machine, const Pace& pace);
 

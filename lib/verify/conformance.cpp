@@ -20,8 +20,8 @@ std::optional<Conformance::FailedCall> Conformance::first_failure(const LegalCal
                                                                   bool with_bundle) {
   const std::string request = fmt::format(
       "conform collective={} ranks={} ranks_per_node={} bytes={} first={} last={} commutative={:d}",
-      name_of(calls.collective), calls.ranks, calls.ranks_per_node, calls.bytes, first, last,
-      launches_.tuning().rules.assume_commutative);
+      calls.name(), calls.ranks, calls.ranks_per_node, calls.bytes, first, last,
+      assume_commutative_);
   Session& session = launches_.session(with_bundle);
   try {
     const auto wrong = session.ask(request, patience_);
@@ -38,7 +38,7 @@ std::optional<Conformance::FailedCall> Conformance::first_failure(const LegalCal
 // Up to the first that ends the job.
 std::vector<Conformance::FailedCall> Conformance::failures_from(const LegalCalls& calls,
                                                                 int first) {
-  const std::set<int> skipped = calls.indirect ? excused_[calls.collective] : std::set<int>{};
+  const std::set<int> skipped = calls.indirect ? excused_[calls.name()] : std::set<int>{};
   std::vector<FailedCall> failures;
   while (first < after_last_call && (failures.empty() || !failures.back().ended_job)) {
     const auto next = skipped.lower_bound(first);
@@ -62,7 +62,7 @@ Text Conformance::broken_call(const LegalCalls& calls, double call_seconds) {
     std::erase_if(failures, [&](const FailedCall& failure) {
       const bool fails_anyway =
           first_failure(calls, failure.index, failure.index, false).has_value();
-      if (fails_anyway) excused_[calls.collective].insert(failure.index);
+      if (fails_anyway) excused_[calls.name()].insert(failure.index);
       return fails_anyway;
     });
     for (const auto& failure : failures) {
@@ -72,9 +72,9 @@ Text Conformance::broken_call(const LegalCalls& calls, double call_seconds) {
       const bool counts =
           is_first && (!failure.ended_job || ++accidents == policy::launch_attempts);
       if (!counts && !first_failure(calls, failure.index, failure.index, true)) continue;
-      return fmt::format("{} ({}) {} at {} on {} ranks, and works without the bundle",
-                         name_of(calls.collective), replace_all(failure.name, "_", " "),
-                         failure.how, format_bytes(calls.bytes), calls.ranks);
+      return fmt::format("{} ({}) {} at {} on {} ranks, and works without the bundle", calls.name(),
+                         replace_all(failure.name, "_", " "), failure.how,
+                         format_bytes(calls.bytes), calls.ranks);
     }
   }
   return std::nullopt;

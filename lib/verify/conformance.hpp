@@ -2,15 +2,31 @@
 
 #include <set>
 
-#include "verify/launches.hpp"
+#include "measure/session.hpp"
+#include "verify/checks.hpp"
 
 namespace hatmpi {
+
+// Jobs with and without a change, one at a time.
+class ComparedJobs {
+ public:
+  virtual ~ComparedJobs() = default;
+
+  // The running job if it is of that kind, or else a fresh one.
+  virtual Session& session(bool changed) = 0;
+  // After a failure, or to get a fresh job next.
+  virtual void end() = 0;
+  // How long the latest job took to start.
+  virtual double start_seconds() const = 0;
+  virtual const Site& site() const = 0;
+};
 
 // Runs the worker's legal calls under the bundle. Open MPI's own choices get some of them wrong, so
 // a failure counts only if the same call works without the bundle, and fails again with it.
 class Conformance {
  public:
-  explicit Conformance(Launches& launches) : launches_(launches) {}
+  Conformance(ComparedJobs& jobs, bool assume_commutative)
+      : launches_(jobs), assume_commutative_(assume_commutative) {}
 
   // The first call that the bundle breaks, in words. `call_seconds` is what a plain call takes.
   Text broken_call(const LegalCalls& calls, double call_seconds);
@@ -27,10 +43,11 @@ class Conformance {
                                           bool with_bundle);
   std::vector<FailedCall> failures_from(const LegalCalls& calls, int first);
 
-  Launches& launches_;
+  ComparedJobs& launches_;
+  bool assume_commutative_;
   double patience_ = 0;
   // Indirect calls that failed without the bundle too. Each would cost two launches every time.
-  std::map<Collective, std::set<int>> excused_;
+  std::map<std::string, std::set<int>> excused_;
 };
 
 }  // namespace hatmpi

@@ -32,6 +32,31 @@ Strings threshold_faults(Session& session, const Thresholds& thresholds) {
   return faults;
 }
 
+Strings launch_setting_faults(Session& session, const Tuning& tuning) {
+  Environment all = variables_of(tuning.settings());
+  for (const auto& entry : tuning.thresholds.in_force().variables()) all.erase(entry.first);
+  Strings faults;
+  for (const auto& setting : tuning.settings()) {
+    if (session.size().ranks() > setting.most_ranks.value_or(max_ranks)) continue;
+    Strings expected;
+    for (const auto& entry : setting.variables) {
+      if (const Text value = variable(all, entry.first))
+        expected.push_back(entry.first + "=" + *value);
+    }
+    for (const auto& kind :
+         session.ask("settings variables= files= expected=" + join(expected, ";"))) {
+      if (kind.at("expected") == "1") continue;
+      faults.push_back(
+          fmt::format("{} is not in force on {}; a value that you export wins over the bundle's",
+                      describe(setting), kind.at("host")));
+    }
+  }
+  if (const Text pml = variable(all, "OMPI_MCA_pml");
+      faults.empty() && pml && *pml != session.pml())
+    faults.push_back(fmt::format("Open MPI uses the {} pml, not {}", session.pml(), *pml));
+  return faults;
+}
+
 }  // namespace
 
 Strings settings_faults(Session& session, const Manifest& manifest) {
@@ -40,8 +65,8 @@ Strings settings_faults(Session& session, const Manifest& manifest) {
   for (const auto& entry : settings_for(manifest.tuning, manifest.home, manifest.home).variables) {
     (entry.first.ends_with("_filename") ? files : variables).push_back(entry.first);
   }
-  const auto kinds = session.ask(
-      fmt::format("settings variables={} files={}", join(variables, ","), join(files, ",")));
+  const auto kinds = session.ask(fmt::format(
+      "settings variables={} files={} expected=", join(variables, ","), join(files, ",")));
   Strings faults;
   for (size_t i = 0; i < kinds.size(); ++i) {
     if (kinds[i].at("readable") != "1") {
@@ -54,6 +79,7 @@ Strings settings_faults(Session& session, const Manifest& manifest) {
                       kinds[i].at("host"), kinds[0].at("host")));
     }
   }
+  if (faults.empty()) faults = launch_setting_faults(session, manifest.tuning);
   return faults.empty() ? threshold_faults(session, manifest.tuning.thresholds.in_force()) : faults;
 }
 
@@ -75,8 +101,8 @@ Text RuleProof::fault_in(const Check& check, Bytes bytes, const Answer& answer) 
   const Shape shape = Shape::packed(check.ranks, check.ranks_per_node);
   const bool is_even =
       check.ranks % check.ranks_per_node == 0 || !facts_of(collective).han_needs_even_nodes;
-  const bool han_keeps = is_even && han_takes(tuning_.machine, collective, shape) &&
-                         handed_to(han_.empty() ? tuning_.machine.site_han_rules : han_,
+  const bool han_keeps = is_even && han_takes(tuning_.running(), collective, shape) &&
+                         handed_to(han_.empty() ? tuning_.running().site_han_rules : han_,
                                    {collective, shape, bytes}) != Component::tuned;
   // The key of bytes times ranks can put a size next to a boundary under the neighbouring rule.
   const int algorithm =

@@ -7,6 +7,17 @@
 #include "policy/policy.hpp"
 
 namespace hatmpi {
+namespace {
+
+bool changes_empty_messages(const Manifest* manifest) {
+  if (manifest == nullptr) return false;
+  const LaunchSettings& settings = manifest->tuning.settings();
+  return std::any_of(settings.begin(), settings.end(), [](const LaunchSetting& setting) {
+    return replaces_transport(setting.stage);
+  });
+}
+
+}  // namespace
 
 Launches::Launches(Site site, const Manifest& manifest, const VerifyOptions& options)
     : site_(std::move(site)), manifest_(manifest), options_(options), proof_(manifest.tuning) {}
@@ -74,7 +85,9 @@ Sample Launches::time(const Check& check, bool with_bundle) {
     times.push_back(std::log(time_us));
     controls.push_back(std::log(median(times_in(answers.at(1)))));
   }
-  return {with_bundle, mean(times), mean(controls)};
+  const bool has_control =
+      !changes_empty_messages(&manifest_) && !changes_empty_messages(options_.rival);
+  return {with_bundle, mean(times), has_control ? mean(controls) : 0};
 }
 
 }  // namespace hatmpi

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "numerics/comparison.hpp"
+#include "verify/conformance.hpp"
 #include "verify/in_force.hpp"
 
 namespace hatmpi {
@@ -24,15 +25,13 @@ struct BundleFault : std::exception {
 };
 
 // The jobs of a verification, with or without the bundle's env.sh, one at a time.
-class Launches {
+class Launches : public ComparedJobs {
  public:
   Launches(Site site, const Manifest& manifest, const VerifyOptions& options);
 
-  // The running job if it is of that kind, or else a fresh one. The first with the bundle must
-  // prove that every node has the same settings. Throws BundleFault.
-  Session& session(bool with_bundle);
-  // After a failure, or to get a fresh job next.
-  void end() { session_.reset(); }
+  // The first job with the bundle must prove that every node has its settings. Throws BundleFault.
+  Session& session(bool with_bundle) override;
+  void end() override { session_.reset(); }
   // Runs the action again when its job fails. If that goes on, throws BundleFault with the bundle
   // and RunError without it.
   void with_retries(bool with_bundle, const std::function<void()>& action);
@@ -42,15 +41,14 @@ class Launches {
   Sample time(const Check& check, bool with_bundle);
   // The median seconds of a call at the largest size that time() was last given.
   double latest_call_seconds() const { return latest_call_seconds_; }
-  // How long the latest job took to start.
-  double start_seconds() const { return start_seconds_; }
+  double start_seconds() const override { return start_seconds_; }
   // Set when the jobs use TCP on a machine with RDMA, which the options allow.
   const Text& fallback() const { return fallback_; }
 
   // A rule could not be seen to run, because libmpi hides its calls.
   bool untraced() const { return untraced_; }
 
-  const Site& site() const { return site_; }
+  const Site& site() const override { return site_; }
   void set_deadline(double deadline) { site_.deadline = deadline; }
   const Tuning& tuning() const { return manifest_.tuning; }
   const VerifyOptions& options() const { return options_; }

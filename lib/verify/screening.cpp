@@ -32,7 +32,9 @@ std::vector<Trial> most_valuable_first(std::vector<Trial> trials, double seconds
 class Screener {
  public:
   explicit Screener(Launches& launches)
-      : launches_(launches), conformance_(launches), deadline_(launches.site().deadline) {}
+      : launches_(launches),
+        conformance_(launches, launches.tuning().rules.assume_commutative),
+        deadline_(launches.site().deadline) {}
 
   Screening run(const VerificationPlan& plan) {
     launches_.session(true);
@@ -105,8 +107,9 @@ class Screener {
 
   bool has_broken_choice(const Change& change) const {
     return std::any_of(result_.broken.begin(), result_.broken.end(), [&](const Breakage& other) {
-      return std::tie(other.change.setting, other.change.collective, other.change.choice) ==
-             std::tie(change.setting, change.collective, change.choice);
+      return std::tie(other.change.setting, other.change.collective, other.change.choice,
+                      other.change.label) ==
+             std::tie(change.setting, change.collective, change.choice, change.label);
     });
   }
 

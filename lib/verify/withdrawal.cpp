@@ -1,8 +1,10 @@
 #include "verify/withdrawal.hpp"
 
+#include <cmath>
 #include <set>
 
 #include "bundle/bundle.hpp"
+#include "numerics/statistics.hpp"
 #include "policy/policy.hpp"
 #include "support/folder_update.hpp"
 #include "support/log.hpp"
@@ -21,6 +23,16 @@ struct TrialBundle {
   Manifest manifest;
 };
 
+bool can_reach(const Effect& effect, Collective slowed) {
+  std::vector<Traffic> kinds = effect.traffic;
+  append(kinds, effect.indirectly);
+  return std::any_of(kinds.begin(), kinds.end(), [&](Traffic traffic) {
+    const Collective own = collective_of(traffic).value();
+    return !is_nonblocking_collective(traffic) &&
+           (own == slowed || contains(facts_of(own).leaks_into, slowed));
+  });
+}
+
 // What can have slowed a call that the bundle does not mean to change, likeliest first.
 std::vector<Change> causes_of_loss(const Tuning& tuning, const Check& guard) {
   const Collective slowed = from_name<Collective>(guard.operation).value();
@@ -29,6 +41,10 @@ std::vector<Change> causes_of_loss(const Tuning& tuning, const Check& guard) {
     return change.setting != Setting::rule ||
            !contains(facts_of(change.collective).leaks_into, slowed);
   });
+  for (const auto& setting : tuning.settings()) {
+    if (setting.stage == Stage::collectives && can_reach(setting.effect, slowed))
+      leaking.push_back(change_of(setting));
+  }
   if (!leaking.empty()) return leaking;
   return tuning.thresholds.live ? std::vector{Change{Setting::threshold}} : changes_in(tuning);
 }
@@ -74,7 +90,7 @@ class WithdrawalRounds {
     passed_.clear();
     // Without hcoll, each withdrawal leaves sizes that no round has timed.
     for (const auto& [change, all] : passes) {
-      if (all && !tuning_.replaces_hcoll) passed_.insert(change);
+      if (all && !tuning_.displaces_hcoll()) passed_.insert(change);
     }
   }
 
@@ -133,7 +149,8 @@ class WithdrawalRounds {
     if (!screening || !tuning_.changes_anything()) return std::nullopt;
     Verdict verdict = time_tuning(*screening);
     remember_passes(verdict.timings);
-    if (reject_wide_losses(verdict.timings) || reject_overall_loss(verdict.timings))
+    if (reject_wide_losses(verdict.timings) || reject_overall_loss(verdict.timings) ||
+        drop_idle_settings(verdict.timings))
       return std::nullopt;
     if (!drop_possible_losses(verdict.timings)) return verdict;
     if (!tuning_.changes_anything()) return std::nullopt;
@@ -152,7 +169,9 @@ class WithdrawalRounds {
       return std::nullopt;
     set_aside(screening.untimed);
     // Whatever loses its rule now runs without hcoll, and needs checks of its own.
-    if (screened.replaces_hcoll && !screening.untimed.empty()) return std::nullopt;
+    if (screened.displaces_hcoll() && !screening.untimed.empty()) return std::nullopt;
+    // The checks of whatever rested on a launch-time setting no longer hold.
+    if (screened.settings().size() != tuning_.settings().size()) return std::nullopt;
     std::erase_if(screening.checks, [&](const Check& check) { return is_withdrawn(check); });
     screening.broken.clear();
     return screening;
@@ -173,7 +192,9 @@ class WithdrawalRounds {
   }
 
   bool is_withdrawn(const Check& check) const {
-    if (!check.change || check.change->setting != Setting::rule) return false;
+    if (!check.change) return false;
+    if (check.change->setting != Setting::rule)
+      return !contains(changes_in(tuning_), *check.change);
     const Change& rule = *check.change;
     return tuning_.decision_for(rule.collective, rule.min_ranks, rule.from_bytes).choice !=
            rule.choice;
@@ -215,6 +236,21 @@ class WithdrawalRounds {
       return true;
     }
     return false;
+  }
+
+  // A setting reaches every job, so it stays only if fresh launches show its gain again.
+  bool drop_idle_settings(const Timings& timings) {
+    std::map<Change, std::vector<double>> gains;
+    for (const auto& result : timings.results) {
+      if (result.check.change && result.check.change->setting == Setting::launch)
+        gains[*result.check.change].push_back(std::log(result.comparison.speedup()));
+    }
+    std::vector<Change> idle;
+    for (const auto& [change, each] : gains) {
+      if (std::exp(mean(each)) < policy::least_promising_speedup) idle.push_back(change);
+    }
+    set_aside(idle, "their gain did not show again in verification");
+    return !idle.empty();
   }
 
   // Picking by the estimates would flatter the rest, so that is timed afresh.
@@ -284,6 +320,8 @@ std::optional<Verdict> keep_if_as_good(const Site& site, const Tuning& earlier, 
   kept.thresholds = earlier.thresholds;
   kept.collectives = earlier.collectives;
   kept.replaces_hcoll = earlier.replaces_hcoll;
+  kept.taken_from_hcoll = earlier.taken_from_hcoll;
+  kept.set_settings(earlier.settings());
   if (!unsafe_rules(kept).empty()) return std::nullopt;
   try {
     const TrialBundle old_bundle(kept, manifest.home, "earlier");

@@ -54,7 +54,7 @@ Replay::Replay(const fs::path& recording, const CampaignRequest& request, const 
   const auto layout = layout_of(recorded_);
   if (!layout) throw InputError("{} has no collective measurements to replay", recording.string());
   Campaign& campaign = planned_.campaign = request.resolve(*layout);
-  campaign.plan.threshold = false;
+  campaign.plan.threshold = campaign.plan.settings = false;
   if (!request.max_bytes && request.plan.empty()) campaign.plan.max_bytes = max_message_bytes;
   const WantedLayout& wanted = request.tuning.layout;
   const bool is_limited = wanted.nodes || !wanted.ranks_per_node.empty();

@@ -1,9 +1,19 @@
 #include "workflow/budget.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace hatmpi {
+
+double guessed_seconds_per_launch(const Layout& layout) { return 1 + std::log2(layout.nodes); }
+
+bool has_time_for_settings(double seconds, const Layout& layout) {
+  constexpr double fewest_launches = 12;
+  // Timing the traffic takes about as long again.
+  return seconds > fewest_launches * 2 * guessed_seconds_per_launch(layout) *
+                       static_cast<double>(layout.ranks_per_node.size());
+}
 
 double usable_seconds(std::optional<double> budget, std::optional<double> allocation_left) {
   const auto less_margin = [](std::optional<double> seconds, double largest_margin) {

@@ -1,12 +1,16 @@
 #include "workflow/campaign.hpp"
 
+#include "dataset/dataset_file.hpp"
 #include "decide/threshold_entrants.hpp"
+#include "machine/site_defaults.hpp"
+#include "measure/hcoll_switches.hpp"
 #include "measure/live.hpp"
 #include "measure/protocol_sweep.hpp"
 #include "search/discards.hpp"
 #include "search/race.hpp"
 #include "support/log.hpp"
 #include "workflow/budget.hpp"
+#include "workflow/settings_stage.hpp"
 
 namespace hatmpi {
 namespace {
@@ -22,12 +26,13 @@ int row_count(const Dataset& dataset) {
 }
 
 // False when Open MPI does not use UCX.
-bool sweep_each_job(const Site& site, const Campaign& campaign, Journal& journal, int& launches) {
+bool sweep_each_job(const Site& site, const Campaign& campaign, const Environment& settings,
+                    Journal& journal, int& launches) {
   Text pml = site.machine.stack.pml;
   for (const Shape& job : jobs_of(campaign.tuning.layout)) {
     with_second_launch([&] {
       ++launches;
-      const Text used = sweep_protocols(site, job, campaign.plan.threshold_pace,
+      const Text used = sweep_protocols(site, job, campaign.plan.threshold_pace, settings,
                                         campaign.allow_tcp_fallback, journal);
       // A dataset that has every row already needs no launch.
       if (used)
@@ -42,33 +47,37 @@ bool sweep_each_job(const Site& site, const Campaign& campaign, Journal& journal
   return false;
 }
 
-std::vector<Entrant> shortlisted(const Dataset& dataset, const TuningOptions& options) {
+std::vector<Entrant> shortlisted(const Dataset& dataset, const TuningOptions& options,
+                                 const LaunchSettings& before) {
   const ThresholdLimits limits = limits_of(dataset.machine, options);
   const std::vector<Shape> jobs = jobs_of(options.layout);
   std::vector<Entrant> entrants;
   for (const auto& values :
        shortlist_thresholds(protocol_curves(dataset.protocols, jobs[0]), limits)) {
     if (limits.allow(values))
-      entrants.push_back(threshold_entrant(values, dataset.protocols, jobs, limits));
+      entrants.push_back(threshold_entrant(values, dataset.protocols, jobs, limits, before));
   }
   return entrants;
 }
 
-void measure_threshold(const Site& site, const Campaign& campaign, Journal& journal,
-                       CampaignResult& result) {
+void measure_threshold(const Site& site, const Campaign& campaign, const LaunchSettings& before,
+                       Journal& journal, CampaignResult& result) {
   Site limited = site;
   if (!campaign.plan.collectives.empty())
     limited.deadline = site.now() + threshold_share_of_time * site.seconds_left();
+  limited.machine = machine_under(site.machine, before);
+  const Environment variables = variables_of(before);
   const double start = site.now();
+  const int launches_before = result.launches;
   try {
-    if (sweep_each_job(limited, campaign, journal, result.launches) &&
+    if (sweep_each_job(limited, campaign, variables, journal, result.launches) &&
         site.machine.stack.ucx_outranked_by.empty())
-      race(limited, shortlisted(journal.dataset(), campaign.tuning), campaign.plan, journal,
-           result.launches);
+      race({limited, campaign.plan, journal, variables},
+           shortlisted(journal.dataset(), campaign.tuning, before), result.launches);
   } catch (const OutOfTime&) {
     result.complete = false;
   }
-  if (result.launches > 0)
+  if (result.launches > launches_before)
     log_info("the threshold stage took " + format_seconds(site.now() - start));
 }
 
@@ -78,7 +87,8 @@ void require_same_threshold(const Dataset& dataset, const std::string& label,
   for (const auto& row : dataset.measurements) {
     if (row.threshold.empty() || row.threshold == label) continue;
     throw InputError(
-        "{} was measured under the threshold {}, and these options give {}; choose a new folder",
+        "{} was measured under the threshold and settings {}, and these options give {}; choose a "
+        "new folder",
         folder.string(), row.threshold, label);
   }
 }
@@ -93,41 +103,59 @@ void require_candidates(const Journal& journal, const LiveMeasurer& measurer,
                  join(discards.sentences, "; "), folder.string());
 }
 
-}  // namespace
-
-CampaignResult run_live(const Site& site, const Model& model, const Campaign& campaign,
-                        const fs::path& folder) {
-  const Layout& layout = campaign.tuning.layout;
-  const auto sweeps = plan_sweeps(site.machine, layout, campaign.plan, campaign.tuning.focus);
-  if (sweeps.empty() && !campaign.plan.collectives.empty() && campaign.tuning.focus.empty()) {
-    throw InputError(
-        "there is nothing to measure: no size and rank count fits the layout, the sizes and the "
-        "memory bound");
-  }
-  Journal journal(folder, site.machine);
-  const int rows_before = row_count(journal.dataset());
-  CampaignResult result;
-  // More threshold rows could move the threshold from under the collectives that are measured.
-  if (campaign.plan.threshold && journal.dataset().measurements.empty())
-    measure_threshold(site, campaign, journal, result);
-
-  TuningOptions measured_only = campaign.tuning;
-  measured_only.rules.trust = Trust::measured;
-  Thresholds thresholds = decide_thresholds(model, journal.dataset(), measured_only).in_force();
+Thresholds threshold_to_measure_under(const Model& model, const Dataset& dataset,
+                                      TuningOptions options) {
+  options.rules.trust = Trust::measured;
+  const Thresholds thresholds = decide_thresholds(model, dataset, options).in_force();
   // A withdrawn threshold stays in force only to continue rows that were measured under it.
-  const auto& rows = journal.dataset().measurements;
-  if (withdrawal_of(journal.dataset().withdrawals, Setting::threshold) != nullptr &&
-      (rows.empty() || rows.back().threshold != thresholds.label()))
-    thresholds = {};
-  require_same_threshold(journal.dataset(), thresholds.label(), folder);
-  LiveOptions live{layout.nodes, campaign.plan.pace, thresholds.variables(), thresholds.label(),
-                   campaign.allow_tcp_fallback};
+  const auto& rows = dataset.measurements;
+  const bool is_continued = !rows.empty() && has_text(rows.back().threshold, thresholds.label());
+  return withdrawal_of(dataset.withdrawals, Setting::threshold) == nullptr || is_continued
+             ? thresholds
+             : Thresholds{};
+}
+
+bool has_raced_collectives(const Dataset& dataset) {
+  return std::any_of(dataset.traffic.begin(), dataset.traffic.end(), [](const TrafficTiming& row) {
+    return row.settings.ends_with(name_of(Stage::collectives));
+  });
+}
+
+std::vector<Sweep> sweeps_under(const Machine& machine, const LaunchSettings& settings,
+                                const Campaign& campaign) {
+  const TuningOptions& tuning = campaign.tuning;
+  Plan plan = campaign.plan;
+  const bool is_open_ended = plan.settings && !tuning.names_calls();
+  // Without a switch for each collective, hcoll can only go after all the main ones have been
+  // timed.
+  if (is_open_ended && contains(machine.stack.coll, "hcoll") &&
+      machine.stack.hcoll_switches.empty() && !(machine.gpu.count > 0))
+    plan.collectives = main_collectives();
+  std::vector<Sweep> sweeps = plan_sweeps(machine, tuning.layout, plan, tuning.focus);
+  if (!is_open_ended) return sweeps;
+  const bool is_simple =
+      std::any_of(settings.begin(), settings.end(), [](const LaunchSetting& one) {
+        return one.sets_any("OMPI_MCA_coll_han_use_simple_allreduce") ||
+               one.label == "coll_han_use_allreduce_algorithm=simple";
+      });
+  const auto beneath = sweeps_beneath_han(machine, tuning.layout, plan, sweeps, is_simple);
+  // Sweeps of one layout share a launch, and the densest comes first.
+  const auto place = std::find_if(sweeps.begin(), sweeps.end(), [&](const Sweep& sweep) {
+    return sweep.layout != tuning.layout.densest();
+  });
+  sweeps.insert(place, beneath.begin(), beneath.end());
+  return sweeps;
+}
+
+void measure_collectives(const Site& site, const Model& model, const Campaign& campaign,
+                         const std::vector<Sweep>& sweeps, LiveOptions live, Journal& journal,
+                         const fs::path& folder, CampaignResult& result) {
   if (!campaign.exhaustive) live.pace.drop_percent = 200;
   LiveMeasurer measurer(site, live, journal);
   Posterior posterior(model, site.machine, journal.dataset().measurements);
   if (!sweeps.empty())
     log_info(fmt::format("measuring {} sweeps with the threshold at {}", sweeps.size(),
-                         thresholds.label()));
+                         live.settings_label));
   SearchOptions options = search_options(campaign, site.deadline - closing_seconds, journal);
   options.now = [&site] { return site.now(); };
   try {
@@ -136,8 +164,50 @@ CampaignResult run_live(const Site& site, const Model& model, const Campaign& ca
     result.complete = false;
   }
   require_candidates(journal, measurer, folder);
-  return {journal.dataset(), row_count(journal.dataset()) - rows_before,
-          result.launches + measurer.launches(), result.complete, journal.failures()};
+  result.launches += measurer.launches();
+}
+
+}  // namespace
+
+CampaignResult run_live(const Site& site, const Model& model, const Campaign& campaign,
+                        const fs::path& folder) {
+  const Layout& layout = campaign.tuning.layout;
+  if (plan_sweeps(site.machine, layout, campaign.plan, campaign.tuning.focus).empty() &&
+      !campaign.plan.collectives.empty() && campaign.tuning.focus.empty()) {
+    throw InputError(
+        "there is nothing to measure: no size and rank count fits the layout, the sizes and the "
+        "memory bound");
+  }
+  Site running = site;
+  if (!fs::exists(folder / machine_file))
+    running.machine.stack.hcoll_switches = working_hcoll_switches(site, layout);
+  Journal journal(folder, running.machine);
+  const Dataset& dataset = journal.dataset();
+  const int rows_before = row_count(dataset);
+  CampaignResult result;
+  SettingsStage settings(site, campaign, journal, result);
+  settings.run({stages_before_threshold.begin(), stages_before_threshold.end()},
+               settings_share_of_time);
+  // More threshold rows could move the threshold from under what was measured after it.
+  if (campaign.plan.threshold && dataset.measurements.empty() && !has_raced_collectives(dataset))
+    measure_threshold(site, campaign, settings.winners(), journal, result);
+  const Thresholds thresholds = threshold_to_measure_under(model, dataset, campaign.tuning);
+  settings.run({Stage::collectives}, campaign.plan.collectives.empty() ? 1 : settings_share_of_time,
+               thresholds.variables());
+
+  LiveOptions live{layout.nodes, campaign.plan.pace, variables_of(settings.winners()),
+                   label_of(settings.winners(), thresholds.label()), campaign.allow_tcp_fallback};
+  add_variables(live.settings, thresholds.variables());
+  require_same_threshold(dataset, live.settings_label, folder);
+  running.machine = machine_under(site.machine, settings.winners());
+  running.machine.stack.hcoll_switches = dataset.machine.stack.hcoll_switches;
+  measure_collectives(running, model, campaign,
+                      sweeps_under(running.machine, settings.winners(), campaign), live, journal,
+                      folder, result);
+  result.dataset = dataset;
+  result.new_rows = row_count(dataset) - rows_before;
+  result.failures = journal.failures();
+  return result;
 }
 
 CampaignResult run_offline(Measurer& measurer, const Machine& machine,

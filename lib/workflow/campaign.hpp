@@ -20,9 +20,12 @@ struct CampaignResult {
   // False when time ran out first.
   bool complete = true;
   std::vector<Failure> failures;
+  // Launch-time settings that were due, but had no time or came too late for this dataset.
+  std::set<std::string> untried_settings;
 };
 
-// The threshold first, then the collectives with that threshold in force.
+// The settings for messages, the threshold, the settings for collectives and then their algorithms,
+// each with those before it in force.
 CampaignResult run_live(const Site& site, const Model& model, const Campaign& campaign,
                         const fs::path& folder);
 // The same search against any source that needs no launch, such as a recording.

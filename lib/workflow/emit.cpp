@@ -16,6 +16,7 @@ Strings flags_to_remember(const TuningOptions& options) {
   const ThresholdOptions& thresholds = options.thresholds;
   Strings flags;
   if (!thresholds.enabled) flags.emplace_back("--no-threshold");
+  if (!options.settings.enabled) flags.emplace_back("--no-settings");
   if (thresholds.floor != policy::default_min_threshold)
     append(flags, {"--min-threshold", std::to_string(thresholds.floor)});
   if (thresholds.cap) append(flags, {"--max-threshold", std::to_string(*thresholds.cap)});
@@ -92,7 +93,7 @@ Manifest emit(const Model& model, const EmitRequest& request, const Launcher& la
     otherwise.ranks_per_node = {static_cast<int>(*cores)};
   for (const auto& row : dataset.protocols)
     otherwise.nodes = std::max(otherwise.nodes, row.path == Path::inter ? 2 : 1);
-  otherwise = layout_of(dataset.protocols).value_or(otherwise);
+  otherwise = layout_of(dataset.protocols).value_or(layout_of(dataset.traffic).value_or(otherwise));
   const TuningOptions options = request.tuning.resolve(layout_of(dataset).value_or(otherwise));
   Manifest manifest = manifest_for(model, std::move(dataset), options, request.bundle);
   for (const auto& folder : request.datasets) {

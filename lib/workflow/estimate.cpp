@@ -5,7 +5,9 @@
 #include <set>
 
 #include "measure/live.hpp"
+#include "search/race.hpp"
 #include "workflow/budget.hpp"
+#include "workflow/settings_stage.hpp"
 
 namespace hatmpi {
 namespace {
@@ -13,7 +15,6 @@ namespace {
 // Guesses, for this estimate only. A live run goes by the clock.
 constexpr double typical_message_us = 150;
 constexpr int points_per_raced_job = 30;
-double seconds_per_launch(const Layout& layout) { return 1 + std::log2(layout.nodes); }
 
 SweepCost sum_of(const std::vector<SweepCost>& costs, size_t first, size_t last) {
   SweepCost sum;
@@ -23,9 +24,10 @@ SweepCost sum_of(const std::vector<SweepCost>& costs, size_t first, size_t last)
 }
 
 double seconds_in(const CostEstimate& estimate, const Layout& layout) {
-  return std::accumulate(estimate.parts.begin(), estimate.parts.end(),
-                         seconds_per_launch(layout) * static_cast<double>(estimate.launches),
-                         [](double sum, const auto& part) { return sum + part.cost.seconds; });
+  return std::accumulate(
+      estimate.parts.begin(), estimate.parts.end(),
+      guessed_seconds_per_launch(layout) * static_cast<double>(estimate.launches),
+      [](double sum, const auto& part) { return sum + part.cost.seconds; });
 }
 
 void add_threshold_stage(const Campaign& campaign, double seconds, CostEstimate& estimate) {
@@ -49,9 +51,9 @@ void add_threshold_stage(const Campaign& campaign, double seconds, CostEstimate&
       points_per_raced_job * live_seconds_for(plan.pace, typical_message_us * layout.densest());
   const int wanted = layouts * std::min(plan.threshold_rounds, policy::rounds_to_win) *
                      static_cast<int>(policy::shortlist_length + 1);
-  const auto affordable = static_cast<int>(
-      std::clamp((seconds - seconds_in(estimate, layout)) / (each + seconds_per_launch(layout)),
-                 0.0, 1.0 * wanted));
+  const auto affordable = static_cast<int>(std::clamp(
+      (seconds - seconds_in(estimate, layout)) / (each + guessed_seconds_per_launch(layout)), 0.0,
+      1.0 * wanted));
   // Two launches under one value and two under the default are the least that shows anything.
   const bool fits = affordable >= std::min(4 * layouts, wanted);
   const int launches = fits ? affordable : wanted;
@@ -61,6 +63,51 @@ void add_threshold_stage(const Campaign& campaign, double seconds, CostEstimate&
                   fits ? protocol_sizes().back() : protocol_sizes().front(),
                   {launches * points_per_raced_job, launches * each}});
   if (fits) estimate.launches += launches;
+}
+
+// As if nothing won, so that each stage has one heat.
+void add_settings(const PlannedCampaign& planned, const std::vector<Stage>& stages, double seconds,
+                  CostEstimate& estimate) {
+  const Layout& layout = planned.campaign.tuning.layout;
+  const Plan& plan = planned.campaign.plan;
+  const double end = seconds_in(estimate, layout) +
+                     settings_share_of_time * (seconds - seconds_in(estimate, layout));
+  const Dataset empty{planned.machine};
+  SettingLadder ladder(empty, layout, jobs_of(layout));
+  const int rounds = std::min(plan.threshold_rounds, policy::rounds_to_win);
+  for (const Stage stage : stages) {
+    ladder.climb(stage, [&](const Heat& heat) {
+      const auto entrants = entrants_to_race(heat, planned.machine, planned.campaign);
+      if (entrants.empty()) return;
+      std::set<TrafficPoint> baseline;
+      size_t points = 0;
+      for (const auto& entrant : entrants) {
+        baseline.insert(entrant.points.begin(), entrant.points.end());
+        points += entrant.points.size();
+      }
+      const double timed = rounds * static_cast<double>(points + baseline.size());
+      const double timing =
+          timed * live_seconds_for(plan.pace, typical_message_us * layout.densest());
+      const double launches = rounds * static_cast<double>((in_shared_jobs(entrants).size() + 1) *
+                                                           jobs_of(layout).size());
+      const double left = end - seconds_in(estimate, layout);
+      const bool runs = replaces_transport(stage) || has_time_for_settings(left, layout);
+      const double part =
+          runs ? std::clamp(left / (timing + launches * guessed_seconds_per_launch(layout) + 1e-9),
+                            0.0, 1.0)
+               : 0;
+      const auto add = [&](std::vector<CostEstimate::Part>& list, double share, Bytes bytes) {
+        if (share > 0)
+          list.push_back({name_of(stage) + " settings",
+                          jobs_of(layout)[0],
+                          bytes,
+                          {static_cast<int>(share * timed), share * timing}});
+      };
+      add(estimate.parts, part, baseline.rbegin()->bytes);
+      add(estimate.left_out, 1 - part, 0);
+      estimate.launches += static_cast<size_t>(part * launches);
+    });
+  }
 }
 
 // Like the search, it gives up first what costs most for its weight, which is the largest sizes.
@@ -104,9 +151,15 @@ CostEstimate estimate_cost(const Model& model, const PlannedCampaign& planned, d
   const Campaign& campaign = planned.campaign;
   const Layout& layout = campaign.tuning.layout;
   CostEstimate estimate;
+  add_settings(planned, {stages_before_threshold.begin(), stages_before_threshold.end()}, seconds,
+               estimate);
+  const double spent = seconds_in(estimate, layout);
   if (campaign.plan.threshold)
     add_threshold_stage(
-        campaign, planned.sweeps.empty() ? seconds : threshold_share_of_time * seconds, estimate);
+        campaign,
+        planned.sweeps.empty() ? seconds : spent + threshold_share_of_time * (seconds - spent),
+        estimate);
+  add_settings(planned, {Stage::collectives}, seconds, estimate);
   std::set<int> layouts;
   for (const auto& sweep : planned.sweeps) layouts.insert(sweep.layout);
   estimate.launches += layouts.size();

@@ -29,11 +29,15 @@ TuningOptions TuningRequest::resolve(Layout otherwise) const {
 }
 
 Campaign CampaignRequest::resolve(const Layout& otherwise) const {
-  Campaign campaign{plan.empty() ? Plan{} : load_plan(plan), tuning.resolve(otherwise), exhaustive};
+  const Plan usual{.settings = settings};
+  Campaign campaign{plan.empty() ? usual : load_plan(plan, usual), tuning.resolve(otherwise),
+                    exhaustive};
   Plan& resolved = campaign.plan;
+  const SettingOptions& asked = tuning.options.settings;
+  resolved.settings =
+      asked.enabled && (resolved.settings || asked.stack || !asked.nonblocking.empty());
   if (campaign.tuning.for_application && plan.empty()) resolved.max_bytes = GiB;
-  if (!campaign.tuning.collectives.empty() || campaign.tuning.for_application)
-    resolved.collectives = campaign.tuning.collectives;
+  if (campaign.tuning.names_calls()) resolved.collectives = campaign.tuning.collectives;
   resolved.max_bytes = max_bytes.value_or(resolved.max_bytes);
   if (max_memory) resolved.max_memory = max_memory;
   resolved.threshold = campaign.tuning.thresholds.enabled =

@@ -27,6 +27,8 @@ struct CampaignRequest {
   std::optional<Bytes> max_bytes;
   std::optional<Bytes> max_memory;
   bool exhaustive = false;
+  // Whether launch-time settings are raced, where neither the plan nor another flag says so.
+  bool settings = false;
 
   Campaign resolve(const Layout& otherwise) const;
   // Finds bad input before a job has waited in a queue for it.

@@ -25,7 +25,7 @@ int main(int /*argc*/, char** argv) try {
            {"name", describe(collective, choice)},
            {"rule", {rule.algorithm, rule.fan, rule.segment_bytes, rule.max_requests}},
            {"hazard", name_of(hazard_of(collective, choice, openmpi))},
-           {"takes_rules", !facts.keyed_by_ignored_arguments},
+           {"takes_rules", takes_rules(collective)},
            {"leaks_into", leaks}},
           -1);
     }

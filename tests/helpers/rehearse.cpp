@@ -78,6 +78,7 @@ class Rehearsal {
         budget_(std::stod(arguments.at(6)) > 0 ? std::stod(arguments.at(6)) : no_deadline) {
     machine_.cpu.cores = 42;
     machine_.fabric.ports = 2;
+    machine_.stack.components = {"coll_libnbc"};
     recording_.machine = machine_;
     options_.thresholds.enabled = mode_ == "whole";
     if (mode_ == "whole") options_.layout = {32, {32}};
@@ -120,6 +121,7 @@ class Rehearsal {
         {"true_speedup", true_speedup(tuning, truth)},
         {"speedup_of_all_calls", speedup_of_all_calls(tuning, truth)},
         {"threshold_set", tuning.thresholds.live},
+        {"settings", tuning.settings().size()},
         {"timed_speedup", verdict.timings.overall ? verdict.timings.overall->speedup() : 1},
         {"cluster_seconds", site.now()},
         {"seconds", now_seconds() - start}};
@@ -146,7 +148,7 @@ class Rehearsal {
           .verdict;
     TuneOptions tuning;
     tuning.campaign.tuning = options_;
-    tuning.campaign.plan.threshold = options_.thresholds.enabled;
+    tuning.campaign.plan.threshold = tuning.campaign.plan.settings = mode_ == "whole";
     tuning.bundle.out = manifest.home;
     tuning.dataset = manifest.home.string() + ".dataset";
     const TuneResult result = tune(site, model_, tuning);

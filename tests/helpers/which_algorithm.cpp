@@ -28,6 +28,21 @@ void call(const std::string& name, int bytes, MPI_Comm comm, int size) {
     MPI_Alltoall(in.data(), bytes, MPI_BYTE, out.data(), bytes, MPI_BYTE, comm);
   if (name == "allgather")
     MPI_Allgather(in.data(), bytes, MPI_BYTE, out.data(), bytes, MPI_BYTE, comm);
+  if (name == "reduce_scatter_block")
+    MPI_Reduce_scatter_block(in.data(), out.data(), bytes / 4, MPI_INT, MPI_SUM, comm);
+  if (name == "gather")
+    MPI_Gather(in.data(), bytes, MPI_BYTE, out.data(), bytes, MPI_BYTE, 0, comm);
+  if (name == "scatter")
+    MPI_Scatter(in.data(), bytes, MPI_BYTE, out.data(), bytes, MPI_BYTE, 0, comm);
+  const std::vector<int> counts(size, bytes);
+  std::vector<int> places;
+  for (int peer = 0; peer < size; ++peer) places.push_back(peer * bytes);
+  if (name == "allgatherv")
+    MPI_Allgatherv(in.data(), bytes, MPI_BYTE, out.data(), counts.data(), places.data(), MPI_BYTE,
+                   comm);
+  if (name == "alltoallv")
+    MPI_Alltoallv(in.data(), counts.data(), places.data(), MPI_BYTE, out.data(), counts.data(),
+                  places.data(), MPI_BYTE, comm);
   if (name == "bcast") MPI_Bcast(in.data(), bytes, MPI_BYTE, 0, comm);
   if (name == "barrier") MPI_Barrier(comm);
 }

@@ -18,6 +18,9 @@ COLLECTIVES = [
     "barrier",
     "allgatherv",
     "reduce_scatter_block",
+    "alltoallv",
+    "gather",
+    "scatter",
 ]
 ALL_CALLS = (0, 999)
 

@@ -8,6 +8,7 @@ import yaml
 import harness
 
 IDS = {"allgather": 0, "allreduce": 2, "alltoall": 3, "barrier": 6, "bcast": 7, "reduce": 11, "reduce_scatter": 12}
+IDS.update({"allgatherv": 1, "alltoallv": 4, "gather": 9, "reduce_scatter_block": 13, "scatter": 15})
 HEADER = "collective,algorithm,segment_bytes,ranks,nodes,bytes,time_us,statistic,samples"
 
 

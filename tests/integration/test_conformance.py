@@ -134,8 +134,8 @@ def test_bundles_get_legal_calls_right_on_two_nodes(two_nodes, winners, call_num
         for ranks in (2, 3, 4)
     ]
     bundle = made_up.bundle("b", made_up.this_stack(), rows)
-    # Without any rule, han gets calls of Allgather wrong, and its reductions damage memory with a shifted datatype.
-    collectives = [name for name in conformance.COLLECTIVES if name != "allgather"]
+    # Without any rule, han gets calls of these three wrong, and its reductions damage memory with a shifted datatype.
+    collectives = [name for name in conformance.COLLECTIVES if name not in ("allgather", "gather", "scatter")]
 
     def shifted_reductions(collective):
         return [index for name, index in call_numbers[collective].items() if "type_shifted" in name]

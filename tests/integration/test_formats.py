@@ -38,7 +38,8 @@ def test_files_of_format_2_open_whole():
     assert hatmpi_json("check", fixtures / "bundle", "--machine", MACHINE)["differences"] == []
     published = Path("p/generations", hatmpi_json("install", fixtures / "bundle", "--prefix", "p")["installed"])
     was, now = made_up.manifest(fixtures / "bundle"), made_up.manifest(published)
-    assert {**was, "path": "", "files": ""} == {**now, "path": "", "files": ""} and now["status"] == "inconclusive"
+    assert {**was, "path": "", "files": "", "settings": []} == {**now, "path": "", "files": ""}
+    assert now["status"] == "inconclusive"
     shutil.copy(fixtures / "verdicts.csv", shutil.copytree(FIXTURES / "dataset", "d"))
     hatmpi("emit", "--data", "d", "--trust", "measured", "--out", "b")
     assert [decision["algorithm"] for _, _, decision in made_up.changes("b")] == ["linear_sync"]

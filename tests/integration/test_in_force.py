@@ -65,6 +65,20 @@ def test_each_rule_runs_on_its_side_of_each_boundary(site, how):
     assert [with_bundle[request] for request in outside] == [without[request] for request in outside]
 
 
+def test_one_rule_runs_at_every_size_on_its_rank_count_only(site):
+    nodes = max(len(site.hosts), 1)
+    sizes = [4**power for power in range(1, 10)]
+    winners = {"alltoallv": "pairwise", "allgatherv": "ring", "gather": "linear_sync", "scatter": "linear_nb"}
+    rows = [(name, algorithm, 4, nodes, sizes) for name, algorithm in winners.items()]
+    bundle = made_up.bundle("b", made_up.this_stack(), [*rows, ("reduce_scatter_block", "butterfly", 4, nodes, SMALL)])
+    expected = {f"{name}:4:{size}": f"{name}_intra_{winners[name]}" for name in winners for size in (2, 600000)}
+    expected["reduce_scatter_block:4:512"] = "reduce_scatter_block_intra_butterfly"
+    outside = [*(f"{name}:3:64" for name in winners), "reduce_scatter_block:4:4096"]
+    with_bundle = observe(site, load_command("env.sh", bundle), 4, [*expected, *outside])
+    assert with_bundle == {**expected, **observe(site, "", 4, outside)}
+    assert harness.hatmpi_json("check", "--rules", bundle / "coll_tuned.rules")["errors"] == 0
+
+
 def test_han_keeps_what_was_not_tuned(two_nodes):
     bundle = made_up.bundle("b", made_up.this_stack(), [("allreduce", "basic_linear", 4, 2, LARGE)])
     ran = observe(two_nodes, load_command("env.sh", bundle), 4, ["allreduce:4:4096", "allreduce:4:64", "bcast:4:4096"])
@@ -118,7 +132,7 @@ def test_the_sites_own_choice_survives_where_the_default_stays():
 def test_the_model_knows_what_open_mpi_picks_by_itself():
     """A dataset without default rows is compared with the built-in choice, so only other algorithms win."""
     sizes = [16, 1024, 8192, 65536]
-    cells = [(name, ranks, size) for name in [*PAIRS, "allgather"] for ranks in (3, 4, 8) for size in sizes]
+    cells = [(name, ranks, size) for name in made_up.IDS for ranks in (3, 4, 8) for size in sizes]
     ran = observe(harness.HERE, "", 8, [f"{name}:{ranks}:{size}" for name, ranks, size in cells])
     known = harness.run(harness.HELPERS / "builtin_symbol", *(f"{n}:{r}:{s}" for n, r, s in cells)).stdout.split()
     assert list(ran.values()) == known

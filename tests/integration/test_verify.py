@@ -188,6 +188,7 @@ def test_tune_replaces_a_slow_site_default(planted):
         "--out",
         "b",
         "--no-threshold",
+        "--no-settings",
         "--collectives",
         "alltoall",
         "--ranks-per-node",

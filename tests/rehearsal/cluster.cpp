@@ -54,10 +54,18 @@ class RehearsalSession : public Session {
     for (const auto& line : lines_of(file("ucx.conf"))) {
       if (!line.starts_with('#')) settings_.merge(fields_in(line));
     }
-    without_hcoll_ = has_text(file("mca-params.conf"), "coll_hcoll_enable = 0");
+    for (const auto& line : lines_of(file("mca-params.conf"))) {
+      if (!line.starts_with('#'))
+        settings_.merge(fields_in("OMPI_MCA_" + replace_all(line, " ", "")));
+    }
+    for (const auto& name : split(file("env.sh"), " =")) {
+      if (name.starts_with("HCOLL_")) settings_[name] = "1";
+    }
   }
 
-  std::string pml() const override { return "ucx"; }
+  std::string pml() const override {
+    return variable(settings_, "OMPI_MCA_pml").value_or(site_.machine.stack.pml.value_or("ucx"));
+  }
   JobSize size() const override { return size_; }
 
   std::vector<Answer> ask(const std::string& line, std::optional<double> patience) override {
@@ -67,7 +75,8 @@ class RehearsalSession : public Session {
     if (line.starts_with("conform")) return conform(request, patience.value_or(0));
     if (line.starts_with("protocols")) return protocols(request);
     if (line.starts_with("lanes")) return {{{"lanes", scenario_.lanes}}};
-    if (line.starts_with("settings")) return {{{"readable", "1"}, {"host", "node1"}}};
+    if (line.starts_with("settings"))
+      return {{{"readable", "1"}, {"expected", "1"}, {"host", "node1"}}};
     if (line.starts_with("tracing"))
       return {{{"ran", scenario_.can_trace ? "reduce_scatter_intra_ring" : ""}}};
     const double patience_seconds = 1e-6 * number_in(request, "patience_us");
@@ -105,6 +114,10 @@ class RehearsalSession : public Session {
   Answer timed(const Answer& request, const std::string& series, double time_us,
                const std::string& ran = {}) {
     const Pace pace{number_in(request, "repeats"), number_in(request, "point_us")};
+    if (scenario_.settings_speedup && request.contains("collective") &&
+        !series.starts_with("control"))
+      time_us /= scenario_.settings_speedup(settings_, request.at("collective"),
+                                            number_in(request, "bytes"));
     spend(live_seconds_for(pace, time_us));
     if (!series_luck_.contains(series)) series_luck_[series] = factor(scenario_.noise.series);
     time_us *= luck_ * series_luck_[series] * factor(scenario_.noise.timing);
@@ -126,12 +139,17 @@ class RehearsalSession : public Session {
   }
 
   bool has_hcoll() const {
-    return contains(coll_components(site_.machine), "hcoll") && !without_hcoll_;
+    return contains(coll_components(site_.machine), "hcoll") &&
+           !settings_.contains("OMPI_MCA_coll_hcoll_enable");
+  }
+  bool has_hcoll_for(Collective collective) const {
+    return has_hcoll() && !(contains(scenario_.hcoll_obeys, collective) &&
+                            settings_.contains(hcoll_switch_for(collective)));
   }
 
   // Before any fall-back.
   Choice chosen_for(const Cell& cell) const {
-    if (has_hcoll()) return {Component::hcoll};
+    if (has_hcoll_for(cell.collective)) return {Component::hcoll};
     const Choice ruled = choice_of(
         cell.collective, find_rule(rules_, cell.collective, cell.shape.ranks,
                                    rule_key(cell.collective, cell.shape.ranks, cell.bytes)));
@@ -181,13 +199,15 @@ class RehearsalSession : public Session {
       const Strings parts = split(variant, ":");
       const Choice forced = choice_of(cell.collective, {std::stoi(parts[1]), std::stoi(parts[2]),
                                                         std::stoi(parts[3]), std::stoi(parts[4])});
-      if (collective && is_tunable(*collective))
+      if (collective && is_tunable(*collective) &&
+          !(has_hcoll() && *collective == Collective::alltoallv))
         answers.push_back(time_collective(
             request, cell,
             forced.algorithm != 0 && scenario_.obeys_worker ? forced : chosen_for(cell)));
       else
-        answers.push_back(traffic ? time_traffic(request, cell, *traffic)
-                                  : time_call_without_rules(request, cell));
+        answers.push_back(traffic && !is_nonblocking_collective(*traffic)
+                              ? time_traffic(request, cell, *traffic)
+                              : time_call_without_rules(request, cell));
     }
     if (request.at("control") == "1") {
       answers.push_back(timed(request,
@@ -214,8 +234,10 @@ class RehearsalSession : public Session {
     const double seconds =
         3e-6 * (has_truth ? scenario_.truth(cell, choice) : textbook_time(cell, choice));
     for (int call = number_in(request, "first"); call <= last; ++call) {
-      const CallOutcome outcome =
-          scenario_.legal_call ? scenario_.legal_call(cell, choice, call) : CallOutcome::right;
+      const CallOutcome outcome = scenario_.corrupts_under && scenario_.corrupts_under(settings_)
+                                      ? CallOutcome::wrong
+                                  : scenario_.legal_call ? scenario_.legal_call(cell, choice, call)
+                                                         : CallOutcome::right;
       spend(outcome == CallOutcome::hangs ? patience : seconds);
       if (outcome == CallOutcome::right) continue;
       const Answer label{{"index", std::to_string(call)}, {"call", fmt::format("number_{}", call)}};
@@ -231,7 +253,6 @@ class RehearsalSession : public Session {
   JobSize size_;
   Environment settings_;
   RuleSet rules_;
-  bool without_hcoll_ = false;
   double luck_;
   std::map<std::string, double> series_luck_;
 };

@@ -50,6 +50,12 @@ struct Scenario {
   std::function<double(const Cell&)> hcoll_speedup = [](const Cell&) { return 1.0; };
   // The same for calls that take no rules.
   double hcoll_speedup_elsewhere = 1;
+  // The collectives that hcoll gives up when its switch for them is set.
+  std::vector<Collective> hcoll_obeys = {};
+  // What launch-time settings gain for a call, which is named as the worker's operation.
+  std::function<double(const Environment&, const std::string& call, Bytes)> settings_speedup = {};
+  // Whether legal calls give wrong results under these settings.
+  std::function<bool(const Environment&)> corrupts_under = {};
   // Whether libmpi shows which algorithm runs.
   bool can_trace = true;
   // Whether Open MPI runs the algorithm that the worker asks for.

@@ -194,7 +194,7 @@ TEST_CASE("traffic rows read back, also as a spreadsheet saves them") {
       "Halo;Inter:65536;2;32;1;10240;12,5;3\r\n;;;;;;;\r\nhalo;default;2;32;2;10240;FAILED;\r\n",
       "t");
   CHECK(traffic_text(rows).ends_with(
-      "\n2,32,inter:65536,1,halo,10240,12.5,3\n2,32,default,2,halo,10240,failed,\n"));
+      "\n2,32,inter:65536,1,halo,10240,12.5,3,\n2,32,default,2,halo,10240,failed,,\n"));
   CHECK(has_text(input_error_of([&] {
                    parse_traffic(replace_all(traffic_text(rows), "default", "=A1"), "t");
                  }),

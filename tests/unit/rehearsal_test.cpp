@@ -28,8 +28,8 @@ const Change reduce_rule{
     Setting::rule, Collective::reduce, Choice::tuned(Collective::reduce, "linear"), 64, 64, 1024,
     4096};
 
-struct Stage {
-  explicit Stage(const std::vector<Change>& rules = {small_rule, large_rule}) {
+struct Rehearsal {
+  explicit Rehearsal(const std::vector<Change>& rules = {small_rule, large_rule}) {
     set_verbosity(Verbosity::errors);
     manifest.tuning = {"rehearsal", rehearsal_machine(), options.layout};
     manifest.home = scratch.path() / "bundle";
@@ -84,7 +84,7 @@ bool mentions(const Strings& sentences, const std::string& words) {
 }  // namespace
 
 TEST_CASE("a true gain is verified, no gain is inconclusive, and a loss fails") {
-  Stage stage;
+  Rehearsal stage;
   CHECK(stage.verify().status() == Status::verified);
   stage.gains(0.7, 3);
   CHECK(stage.verify().has_loss());
@@ -94,7 +94,7 @@ TEST_CASE("a true gain is verified, no gain is inconclusive, and a loss fails") 
 }
 
 TEST_CASE("a rule that reaches beyond twice the largest size is not verified") {
-  Stage stage;
+  Rehearsal stage;
   stage.options.plan.max_bytes = 4096;
   CHECK(mentions(stage.verify().unsettled(), "--max-bytes 32768"));
   CHECK(stage.run_rounds().verdict.status() == Status::verified);
@@ -103,7 +103,7 @@ TEST_CASE("a rule that reaches beyond twice the largest size is not verified") {
 }
 
 TEST_CASE("a bundle is not verified on fewer nodes, on other nodes, or over TCP") {
-  Stage stage;
+  Rehearsal stage;
   stage.manifest.tuning.layout.nodes = 3;
   CHECK(mentions(stage.verify().unsettled(), "is for 3 node(s)"));
   stage.manifest.tuning.layout.nodes = 2;
@@ -120,14 +120,14 @@ TEST_CASE("a bundle is not verified on fewer nodes, on other nodes, or over TCP"
 }
 
 TEST_CASE("rules that Open MPI does not read are a fault") {
-  Stage stage;
+  Rehearsal stage;
   stage.scenario.reads_rules = false;
   CHECK(mentions(stage.run_rounds().verdict.faults, "not in force"));
 }
 
 TEST_CASE("a rule that breaks a call is withdrawn, unless the default breaks it too") {
   for (const CallOutcome outcome : {CallOutcome::wrong, CallOutcome::crashes, CallOutcome::hangs}) {
-    Stage stage;
+    Rehearsal stage;
     stage.scenario.legal_call = [=](const Cell& cell, const Choice& choice, int call) {
       const bool fails = call == 3 || (call == 7 && cell.collective == small_rule.collective &&
                                        choice == small_rule.choice);
@@ -141,7 +141,7 @@ TEST_CASE("a rule that breaks a call is withdrawn, unless the default breaks it 
 }
 
 TEST_CASE("a node that goes down during a legal call costs no rule") {
-  Stage stage;
+  Rehearsal stage;
   int calls = 0;
   stage.scenario.legal_call = [&](const Cell&, const Choice&, int) {
     return ++calls == 5 ? CallOutcome::crashes : CallOutcome::right;
@@ -150,7 +150,7 @@ TEST_CASE("a node that goes down during a legal call costs no rule") {
 }
 
 TEST_CASE("a rule that loses goes, and the rest is verified") {
-  Stage stage;
+  Rehearsal stage;
   stage.gains(0.7, 1.5);
   CHECK(stage.run_rounds().verdict.status() == Status::verified);
   CHECK(stage.changes() == std::vector{large_rule});
@@ -158,7 +158,7 @@ TEST_CASE("a rule that loses goes, and the rest is verified") {
 }
 
 TEST_CASE("a loss where the default stays is blamed on the rule that leaks into it") {
-  Stage stage({small_rule, reduce_rule});
+  Rehearsal stage({small_rule, reduce_rule});
   const Truth usual = stage.scenario.truth;
   bool reduce_is_ruled = false;
   stage.scenario.noise = no_noise;
@@ -175,7 +175,7 @@ TEST_CASE("a loss where the default stays is blamed on the rule that leaks into 
 
 TEST_CASE("hcoll comes back when a withdrawn rule would leave its sizes slower without it") {
   const auto changes_left = [](double hcoll_speedup_in_range) {
-    Stage stage;
+    Rehearsal stage;
     stage.manifest.tuning.machine.stack.coll = {"hcoll", "tuned"};
     stage.manifest.tuning.replaces_hcoll = true;
     // The whole job is timed in any case, so the rules are for a part of it.
@@ -195,7 +195,7 @@ TEST_CASE("hcoll comes back when a withdrawn rule would leave its sizes slower w
 }
 
 TEST_CASE("hcoll stays when calls that take no rules would be slower without it") {
-  Stage stage;
+  Rehearsal stage;
   stage.manifest.tuning.machine.stack.coll = {"hcoll", "tuned"};
   stage.manifest.tuning.replaces_hcoll = true;
   stage.scenario.noise = no_noise;
@@ -205,7 +205,7 @@ TEST_CASE("hcoll stays when calls that take no rules would be slower without it"
 }
 
 TEST_CASE("rules in a libmpi that hides its calls are kept, but not called verified") {
-  Stage stage;
+  Rehearsal stage;
   stage.scenario.can_trace = false;
   const Verdict verdict = stage.run_rounds().verdict;
   CHECK((verdict.passes() && stage.changes().size() == 2));
@@ -213,7 +213,7 @@ TEST_CASE("rules in a libmpi that hides its calls are kept, but not called verif
 }
 
 TEST_CASE("a run in which another component took every candidate's call fails, and says so") {
-  Stage stage;
+  Rehearsal stage;
   stage.manifest.tuning.machine.stack.coll = {"hcoll", "tuned"};
   stage.scenario.obeys_worker = false;
   stage.options.plan.max_bytes = 8;
@@ -227,7 +227,7 @@ TEST_CASE("a run in which another component took every candidate's call fails, a
 }
 
 TEST_CASE("with little time, the most valuable change is verified and kept") {
-  Stage stage;
+  Rehearsal stage;
   const Truth usual = stage.scenario.truth;
   // Each rule takes about 10 s per launch.
   stage.scenario.truth = [&](const Cell& cell, const Choice& choice) {
@@ -246,7 +246,7 @@ TEST_CASE("with little time, the most valuable change is verified and kept") {
 }
 
 TEST_CASE("a slow call that keeps its default does not take the changes' time") {
-  Stage stage({large_rule});
+  Rehearsal stage({large_rule});
   const Truth usual = stage.scenario.truth;
   stage.scenario.truth = [&](const Cell& cell, const Choice& choice) {
     return cell.collective == Collective::alltoall ? 5e6 : usual(cell, choice);
@@ -259,11 +259,11 @@ TEST_CASE("a slow call that keeps its default does not take the changes' time") 
 
 TEST_CASE("earlier settings stay only if they are as good") {
   const auto keeps = [](const std::vector<Change>& earlier, const std::vector<Change>& fresh) {
-    Stage stage(fresh);
+    Rehearsal stage(fresh);
     stage.run_rounds();
-    const bool kept =
-        keep_if_as_good(stage.site(), Stage(earlier).manifest.tuning, stage.manifest, stage.options)
-            .has_value();
+    const bool kept = keep_if_as_good(stage.site(), Rehearsal(earlier).manifest.tuning,
+                                      stage.manifest, stage.options)
+                          .has_value();
     CHECK(stage.changes() == (kept ? earlier : fresh));
     return kept;
   };
@@ -275,7 +275,7 @@ TEST_CASE("earlier settings stay only if they are as good") {
 }
 
 TEST_CASE("a threshold that verification withdrew does not come back from the dataset") {
-  Stage stage(std::vector<Change>{});
+  Rehearsal stage(std::vector<Change>{});
   stage.options.plan.collectives.clear();
   stage.scenario.threshold_speedup = [&](Traffic) {
     // The threshold wins its race, and loses once there is a bundle to verify.
@@ -292,7 +292,7 @@ TEST_CASE("a threshold that verification withdrew does not come back from the da
 }
 
 TEST_CASE("a threshold that loses takes no rule with it") {
-  Stage stage;
+  Rehearsal stage;
   stage.set_threshold();
   stage.scenario.threshold_speedup = [](Traffic) { return 0.5; };
   CHECK(stage.run_rounds().verdict.status() == Status::verified);
@@ -300,7 +300,7 @@ TEST_CASE("a threshold that loses takes no rule with it") {
 }
 
 TEST_CASE("rules that passed a finished round stay when there is no time for another") {
-  Stage stage;
+  Rehearsal stage;
   stage.set_threshold();
   stage.scenario.threshold_speedup = [](Traffic) { return 0.5; };
   stage.scenario.noise = no_noise;
@@ -312,7 +312,7 @@ TEST_CASE("rules that passed a finished round stay when there is no time for ano
 }
 
 TEST_CASE("out of time, tune leaves the bundle that is there, and a second run continues") {
-  Stage stage;
+  Rehearsal stage;
   stage.options.plan.max_bytes = 64;
   write_bundle(stage.manifest, stage.manifest.home);
   stage.budget = 30;
@@ -329,7 +329,7 @@ TEST_CASE("out of time, tune leaves the bundle that is there, and a second run c
 }
 
 TEST_CASE("tune finds and verifies a planted gain on 2,048 ranks") {
-  Stage stage(std::vector<Change>{});
+  Rehearsal stage(std::vector<Change>{});
   const Choice planted = Choice::tuned(Collective::allreduce, "recursive_doubling");
   stage.options.layout = {64, {32}};
   stage.options.plan.collectives = {Collective::allreduce};

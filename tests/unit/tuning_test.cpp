@@ -51,7 +51,7 @@ Tuning random_tuning(std::mt19937& random) {
     for (int ranks = 2 + pick(3); ranks < 100;
          ranks = tuning.collectives[collective].back().max_ranks + 1 + pick(2)) {
       RankBlock block{ranks, ranks + pick(ranks)};
-      for (Bytes from = 0; from < (collective == Collective::barrier ? 1 : MiB);
+      for (Bytes from = 0; from < (facts_of(collective).size_key == SizeKey::none ? 1 : MiB);
            from = std::max<Bytes>(from, 8) << (1 + pick(6))) {
         block.sizes.push_back(
             {from, pick(3) == 0 ? Choice{} : choices[pick(static_cast<int>(choices.size()))]});

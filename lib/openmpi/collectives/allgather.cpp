@@ -78,8 +78,6 @@ void write_neighbor(ScheduleBuilder& out, Bytes count, const Choice&) {
   if (steps % 2 != 0) out.exchange(other, 2 * count, other, 2 * count);
 }
 
-bool is_on_odd_ranks(const Fallback::Call& call) { return call.ranks % 2 == 1; }
-
 std::vector<Algorithm> algorithms() {
   return {{.id = linear,
            .name = "linear",
@@ -173,6 +171,8 @@ CollectiveFacts allgather_facts() {
   return {.tuning_order = 5,
           .size_key = SizeKey::bytes_times_ranks,
           .keyed_by_ignored_arguments = true,
+          // Open MPI calls it to split a communicator, and programs very often call it in place.
+          .ruling = Ruling::none,
           .han_since = oldest_openmpi,
           .han_needs_even_nodes = true,
           .algorithms = allgather::algorithms(),

@@ -41,6 +41,8 @@ inline bool has_fewer_elements_than_ranks(const Fallback::Call& call) {
   return call.elements < call.ranks;
 }
 
+inline bool is_on_odd_ranks(const Fallback::Call& call) { return call.ranks % 2 == 1; }
+
 // Halving needs an element for each rank that takes part in it.
 inline bool has_too_few_elements_to_halve(const Fallback::Call& call) {
   return call.elements < power_of_two_at_most(call.ranks);

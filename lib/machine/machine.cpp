@@ -1,0 +1,19 @@
+#include "machine/machine.hpp"
+
+#include "support/regex.hpp"
+#include "support/text.hpp"
+
+namespace hatmpi {
+
+bool is_library_variable(const std::string& name) {
+  static const Regex pattern("^(UCX|UCC|OMPI_MCA)_[A-Za-z0-9_]+$");
+  return !has_control_character(name) && pattern.is_in(name) &&
+         std::isupper(static_cast<unsigned char>(name[0])) != 0;
+}
+
+bool is_plain_value(const std::string& value) {
+  static const Regex pattern("^[A-Za-z0-9_^][A-Za-z0-9_.,:@#+/-]*$");
+  return !has_control_character(value) && pattern.is_in(value);
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,287 @@
+// The table of launch-time settings, and their way from the race to the bundle.
+#include "bundle/bundle.hpp"
+#include "bundle/drift.hpp"
+#include "dataset/dataset_file.hpp"
+#include "dataset/verdicts_file.hpp"
+#include "decide/one_rule.hpp"
+#include "machine/differences.hpp"
+#include "machine/machine_file.hpp"
+#include "property.hpp"
+#include "rehearsal/cluster.hpp"
+#include "settings/table.hpp"
+#include "support/log.hpp"
+#include "testing.hpp"
+#include "workflow/tune.hpp"
+
+namespace hatmpi {
+namespace {
+
+Machine machine_with_choices() {
+  Machine machine = rehearsal_machine();
+  machine.stack.components = {"pml_ob1", "pml_ucx", "coll_libnbc"};
+  machine.stack.transports = {"dc_mlx5", "rc_mlx5"};
+  machine.stack.net_devices = "mlx5_0:1,mlx5_1:1";
+  return machine;
+}
+
+Strings candidate_labels(const Machine& machine, const Layout& layout, Stage stage) {
+  Strings labels;
+  for (const auto& setting : candidates_for(machine, layout, stage))
+    labels.push_back(setting.label);
+  return labels;
+}
+
+struct SettingsRun {
+  SettingsRun() {
+    set_verbosity(Verbosity::errors);
+    scenario.noise = no_noise;
+    campaign.plan.collectives.clear();
+    campaign.plan.threshold = false;
+    campaign.plan.settings = true;
+  }
+
+  // Each variable with that value makes the calls whose names hold `call` that much faster.
+  void plant(const std::string& name, const std::string& value, double speedup,
+             const std::string& call = "") {
+    scenario.settings_speedup = [=, earlier = scenario.settings_speedup](
+                                    const Environment& settings, const std::string& called,
+                                    Bytes bytes) {
+      const bool acts = variable(settings, name) == value && has_text(called, call);
+      return (acts ? speedup : 1) * (earlier ? earlier(settings, called, bytes) : 1);
+    };
+  }
+
+  TuneResult run(unsigned seed = 1, double budget = no_deadline) const {
+    return tune(rehearsal_site(machine, scenario, seed, budget), Model(),
+                {campaign, {.out = scratch.path() / "b"}, scratch.path() / "d"});
+  }
+  Environment written() const { return variables_of(run().manifest.tuning.settings()); }
+
+  TemporaryFolder scratch;
+  Machine machine = machine_with_choices();
+  Campaign campaign{{}, {{4, {8}}}};
+  Scenario scenario;
+};
+
+}  // namespace
+
+TEST_CASE("a setting that cannot matter on the machine is no candidate") {
+  Machine machine = machine_with_choices();
+  const auto offers = [&](const Layout& layout, const std::string& label) {
+    return contains(candidate_labels(machine, layout, Stage::protocol), label);
+  };
+  CHECK(offers({2, {8}}, "ucx_max_rndv_rails=1"));
+  CHECK(offers({2, {8}}, "ucx_ib_pci_relaxed_ordering=on"));
+  CHECK_FALSE(offers({2, {8}}, "ucx_rndv_scheme=auto"));
+  CHECK(candidate_labels(machine, {1, {8}}, Stage::protocol).empty());
+  machine.fabric.kind = FabricKind::tcp;
+  machine.stack.net_devices = "eth0";
+  machine.site_settings["UCX_RNDV_SCHEME"] = {"AM"};
+  CHECK(candidate_labels(machine, {1, {8}}, Stage::protocol) ==
+        Strings{"ucx_rndv_scheme=auto", "ucx_rndv_scheme=get_zcopy", "ucx_rndv_scheme=put_zcopy"});
+  CHECK_FALSE(offers({2, {8}}, "ucx_max_rndv_rails=1"));
+  machine.stack.pml = "ob1";
+  CHECK(candidate_labels(machine, {2, {8}}, Stage::protocol).empty());
+  CHECK(candidate_labels(machine, {2, {8}}, Stage::transport) == Strings{"pml=ucx"});
+}
+
+TEST_CASE("every candidate has its own label, plain values and traffic to be judged on") {
+  CHECK(holds([] {
+    Machine machine = machine_with_choices();
+    append(machine.stack.components,
+           {"coll_han", "coll_adapt", "coll_sm", "coll_xhc", "coll_acoll"});
+    machine.stack.openmpi = any_int(0, 1) == 0 ? "4.1.6" : "5.0.8";
+    machine.stack.ucc_collectives = {"allreduce", "bcast"};
+    if (any_int(0, 2) == 0) machine.stack.coll = {"ucc", "han", "tuned"};
+    const Layout layout{any_int(2, 500), {any_int(1, 128)}};
+    for (const auto& name : names_of<Stage>()) {
+      std::set<std::string> labels;
+      for (const auto& setting : candidates_for(machine, layout, from_name<Stage>(name).value())) {
+        RC_ASSERT(labels.insert(setting.label).second && !has_text(setting.label, "/"));
+        RC_ASSERT(!points_for(setting, {layout.ranks(), layout.nodes}).empty());
+        for (const auto& entry : setting.variables)
+          RC_ASSERT(is_library_variable(entry.first) && is_plain_value(entry.second));
+      }
+    }
+  }));
+}
+
+TEST_CASE("a planted bad value of each of UCX's settings is undone, and verified") {
+  for (const auto& [name, bad, usual] : {std::tuple{"UCX_ZCOPY_THRESH", "1", "auto"},
+                                         {"UCX_RNDV_SCHEME", "am", "auto"},
+                                         {"UCX_MAX_RNDV_RAILS", "1", "2"},
+                                         {"UCX_IB_PCI_RELAXED_ORDERING", "off", "auto"}}) {
+    SettingsRun site;
+    site.machine.site_settings[name] = {bad, {{name, usual}}};
+    site.plant(name, usual, 1.5);
+    const Tuning tuning = site.run().manifest.tuning;
+    CHECK(variables_of(tuning.settings()) == Environment{{name, usual}});
+    CHECK(tuning.status == Status::verified);
+    CHECK(variables_of(load_manifest(site.scratch.path() / "b").tuning.settings()).at(name) ==
+          usual);
+    CHECK(site.run().measured.launches == 0);
+  }
+}
+
+TEST_CASE("no setting is written when none differs, however noisy the launches") {
+  for (unsigned seed = 0; seed < 2; ++seed) {
+    SettingsRun site;
+    site.scenario.noise = {};
+    site.campaign.tuning.settings.stack = true;
+    const Tuning tuning = site.run(seed).manifest.tuning;
+    CHECK(tuning.settings().empty());
+    CHECK(contains(tuning.settings_left, "ucx_zcopy_thresh"));
+  }
+}
+
+TEST_CASE("a setting that loses on any traffic is not written, whatever it gains elsewhere") {
+  for (const char* loser : {"halo", "allreduce"}) {
+    SettingsRun site;
+    site.plant("UCX_RNDV_SCHEME", "am", 2, "send");
+    site.plant("UCX_RNDV_SCHEME", "am", 0.8, loser);
+    CHECK(site.written().empty());
+  }
+}
+
+TEST_CASE("winners that touch the same traffic are raced on top of each other") {
+  SettingsRun both;
+  both.plant("UCX_RNDV_SCHEME", "am", 1.5);
+  both.plant("UCX_ZCOPY_THRESH", "4096", 1.3);
+  CHECK(both.written() == Environment{{"UCX_RNDV_SCHEME", "am"}, {"UCX_ZCOPY_THRESH", "4096"}});
+  SettingsRun either;
+  either.scenario.settings_speedup = [](const Environment& settings, const std::string&, Bytes) {
+    return variable(settings, "UCX_RNDV_SCHEME") == "am" ? 1.5
+           : settings.contains("UCX_ZCOPY_THRESH")       ? 1.3
+                                                         : 1;
+  };
+  CHECK(either.written() == Environment{{"UCX_RNDV_SCHEME", "am"}});
+}
+
+TEST_CASE("independent settings share their launches, and a failing one spoils no other") {
+  SettingsRun site;
+  site.machine.stack.pml = "cm";
+  site.plant("OMPI_MCA_coll_libnbc_iscan_algorithm", "recursive_doubling", 2, "iscan");
+  site.plant("OMPI_MCA_coll_libnbc_ibcast_algorithm", "knomial", 2, "ibcast");
+  const TuneResult result = site.run();
+  CHECK(result.manifest.tuning.settings().size() == 2);
+  // Eight values and the baseline in three rounds, and then the legal calls.
+  CHECK(result.measured.launches <= 3 * 3 + 2);
+  SettingsRun failing;
+  failing.scenario = site.scenario;
+  failing.scenario.fails_under = [](const Environment& settings) {
+    return settings.contains("OMPI_MCA_coll_libnbc_ireduce_algorithm");
+  };
+  CHECK(failing.written().size() == 2);
+}
+
+TEST_CASE("a winner that breaks a legal call makes way for the next best") {
+  SettingsRun site;
+  const std::string name = "OMPI_MCA_coll_libnbc_iallreduce_algorithm";
+  site.plant(name, "recursive_doubling", 2, "iallreduce");
+  site.plant(name, "binomial", 1.5, "iallreduce");
+  site.scenario.corrupts_under = [=](const Environment& settings) {
+    return variable(settings, name) == "recursive_doubling";
+  };
+  CHECK(site.written() == Environment{{name, "binomial"}});
+}
+
+TEST_CASE("only --stack overrides the site's pml, and the threshold is then tuned under UCX") {
+  for (const bool stack : {false, true}) {
+    SettingsRun site;
+    site.machine.stack.pml = "cm";
+    site.campaign.plan.threshold = true;
+    site.campaign.tuning.settings.stack = stack;
+    site.plant("OMPI_MCA_pml", "ucx", 2);
+    site.plant("UCX_RNDV_SCHEME", "am", 1.3);
+    Tuning tuning = site.run().manifest.tuning;
+    CHECK(tuning.settings().size() == (stack ? 2 : 0));
+    CHECK(tuning.thresholds.live == stack);
+    withdraw(tuning, Withdrawal{{.setting = Setting::launch, .label = "pml=ucx"}, 0.5});
+    CHECK_FALSE(tuning.changes_anything());
+  }
+}
+
+TEST_CASE("--stack removes an old override, and keeps rc from larger jobs") {
+  SettingsRun site;
+  site.campaign.tuning.settings.stack = true;
+  site.machine.site_settings["UCX_RC_SEG_SIZE"] = {"256", {{"UCX_RC_MLX5_SEG_SIZE", "8256"}}};
+  site.plant("UCX_RC_MLX5_SEG_SIZE", "8256", 1.5);
+  CHECK(site.written() == Environment{{"UCX_RC_MLX5_SEG_SIZE", "8256"}});
+  SettingsRun rc;
+  rc.campaign.tuning.settings.stack = true;
+  rc.plant("UCX_TLS", "rc,sm,self", 1.5);
+  const Dataset dataset = rc.run().measured.dataset;
+  const LaunchSettings settings = decide(Model(), dataset, {{64, {8}}}).settings();
+  REQUIRE(settings.size() == 1);
+  CHECK((settings[0].most_ranks == 32 && settings[0].beyond.at("UCX_TLS") == "all"));
+  CHECK(decide(Model(), dataset, {{4, {16}}}).settings().empty());
+}
+
+TEST_CASE("a withdrawn setting does not come back, and a comparison of bundles names it") {
+  SettingsRun site;
+  site.plant("UCX_RNDV_SCHEME", "am", 1.5);
+  const Tuning before = site.run().manifest.tuning;
+  record_withdrawals(site.scratch.path() / "d", {{change_of(before.settings().at(0)), 0.8}});
+  const Tuning after = site.run().manifest.tuning;
+  CHECK(bundle_differences(before, after) == Strings{"UCX_RNDV_SCHEME was am and is not set"});
+}
+
+TEST_CASE("a short budget goes to the threshold, and says which settings were not tried") {
+  SettingsRun site;
+  site.campaign.plan.threshold = true;
+  const TuneResult result = site.run(1, 300);
+  CHECK(result.manifest.tuning.thresholds.live);
+  CHECK(result.measured.untried_settings.contains("ucx_rndv_scheme"));
+}
+
+TEST_CASE("a site's settings survive its machine file, and a change in them is drift") {
+  Machine machine = machine_with_choices();
+  machine.site_settings["UCX_RC_SEG_SIZE"] = {"2 k", {{"UCX_RC_MLX5_SEG_SIZE", "8256"}}};
+  const std::string text = to_yaml(machine_document(machine));
+  CHECK(read_machine(YamlNode::parse(text, "m")).site_settings == machine.site_settings);
+  CHECK(describe_stale(differences(machine, machine_with_choices())) ==
+        "UCX_RC_SEG_SIZE 2 k -> unset");
+  CHECK(describe_stale(differences(rehearsal_machine(), machine)).empty());
+  CHECK(has_text(input_error_of([&] {
+                   read_machine(YamlNode::parse(replace_all(text, "8256", "$(id)"), "m"));
+                 }),
+                 "must be one word"));
+}
+
+TEST_CASE("one rule for all sizes must cover small and large ones, and lose at none") {
+  const Choice binomial = Choice::tuned(Collective::gather, "binomial");
+  const auto rule_at = [&](const std::map<Bytes, double>& gains) {
+    std::vector<Evidence> sizes;
+    for (const auto& [bytes, gain] : gains) {
+      Evidence& size = sizes.emplace_back(Evidence{bytes});
+      (gain >= 0 ? size.admissible : size.losing)[binomial] = {gain, Origin::measured, gain > 0.1};
+    }
+    return one_rule_from(sizes);
+  };
+  CHECK(rule_at({{16, 0.5}, {KiB, -0.02}, {MiB, 0}}).choice == binomial);
+  CHECK(rule_at({{16, 0.9}, {KiB, 0.9}, {MiB, -0.1}}).reason == Reason::sizes_disagree);
+  CHECK(rule_at({{16, 0.9}, {KiB, 0.9}}).reason == Reason::not_measured);
+  CHECK(rule_at({{KiB, 0.9}, {MiB, 0.9}}).reason == Reason::not_measured);
+}
+
+TEST_CASE("hcoll gives up a collective only through a switch that was seen to work") {
+  for (const bool obeys : {false, true}) {
+    SettingsRun site;
+    site.machine.stack.coll = {"hcoll", "tuned"};
+    site.machine.stack.components.clear();
+    site.campaign.plan = {.max_bytes = 4 * KiB, .ranks = {32}, .threshold = false};
+    site.scenario.hcoll_obeys = {Collective::alltoall};
+    if (obeys) site.scenario.hcoll_obeys.push_back(Collective::allreduce);
+    site.scenario.hcoll_speedup = [](const Cell& cell) {
+      return cell.collective == Collective::allreduce ? 0.5 : 3;
+    };
+    const Tuning tuning = site.run().manifest.tuning;
+    CHECK(tuning.taken_from_hcoll ==
+          (obeys ? std::set{Collective::allreduce} : std::set<Collective>{}));
+    CHECK((tuning.status == Status::verified) == obeys);
+    CHECK(has_text(read_bytes(site.scratch.path() / "b/env.sh", MiB),
+                   "HCOLL_ML_DISABLE_ALLREDUCE=1") == obeys);
+  }
+}
+
+}  // namespace hatmpi
