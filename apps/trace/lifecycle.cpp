@@ -13,7 +13,7 @@
 namespace trace {
 namespace {
 
-constexpr int record_version = 1;
+constexpr int record_version = 2;
 
 // mpirun forwards every variable whose name starts with OMPI_.
 const char* output_folder() { return std::getenv("OMPI_HATMPI_TRACE_FOLDER"); }

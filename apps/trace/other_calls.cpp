@@ -1,19 +1,42 @@
-// Calls that can take long and that no setting of ours affects. They count as time in MPI.
+// Calls that can take long and that tuning does not aim at. All count as time in MPI, and neighbour
+// collectives and one-sided calls get a row each.
 #include "interpose.hpp"
-#include "recorder.hpp"
+#include "requests.hpp"
+
+namespace trace {
+namespace {
+
+// `row` and `request` may be null.
+template <typename Call>
+int count_time(const char* row, const void* request, const Call& call) {
+  if (!is_recorded()) return call();
+  const Timed done = timed(call);
+  const auto lock = recorder.lock();
+  recorder.add_time(done.seconds);
+  if (row == nullptr || done.result != MPI_SUCCESS) return done.result;
+  Tally& tally = recorder.other_call(row);
+  ++tally.calls;
+  tally.seconds += done.seconds;
+  if (request != nullptr) remember({*static_cast<const MPI_Request*>(request), &tally});
+  return done.result;
+}
+
+}  // namespace
 
 // The assembler names get around the prototypes in mpi.h.
-#define HATMPI_TIME(name)                                                                   \
+#define HATMPI_COUNT(name, row, request)                                                    \
   __attribute__((visibility("default"))) int timed_##name(HATMPI_WORDS) asm("PMPI_" #name); \
   int timed_##name(HATMPI_WORDS) {                                                          \
     static const auto real =                                                                \
         reinterpret_cast<int (*)(HATMPI_WORDS)>(dlsym(RTLD_NEXT, "PMPI_" #name));           \
-    return count_time([&] { return real(HATMPI_PASS_WORDS); });                             \
+    return count_time(row, request, [&] { return real(HATMPI_PASS_WORDS); });               \
   }                                                                                         \
   __attribute__((visibility("default"), alias("PMPI_" #name))) int public_##name(           \
       HATMPI_WORDS) asm("MPI_" #name);
-
-namespace trace {
+#define HATMPI_TIME(name) HATMPI_COUNT(name, nullptr, nullptr)
+#define HATMPI_ROW(name) HATMPI_COUNT(name, #name, nullptr)
+// `request` is the one of HATMPI_WORDS in which the call returns it.
+#define HATMPI_STARTED_ROW(name, request) HATMPI_COUNT(name, #name, request)
 
 HATMPI_TIME(Probe)
 HATMPI_TIME(Mprobe)
@@ -30,31 +53,6 @@ HATMPI_TIME(Dist_graph_create)
 HATMPI_TIME(Dist_graph_create_adjacent)
 HATMPI_TIME(Intercomm_create)
 HATMPI_TIME(Intercomm_merge)
-HATMPI_TIME(Neighbor_allgather)
-HATMPI_TIME(Neighbor_allgatherv)
-HATMPI_TIME(Neighbor_alltoall)
-HATMPI_TIME(Neighbor_alltoallv)
-HATMPI_TIME(Neighbor_alltoallw)
-HATMPI_TIME(Win_create)
-HATMPI_TIME(Win_allocate)
-HATMPI_TIME(Win_allocate_shared)
-HATMPI_TIME(Win_free)
-HATMPI_TIME(Win_fence)
-HATMPI_TIME(Win_start)
-HATMPI_TIME(Win_complete)
-HATMPI_TIME(Win_wait)
-HATMPI_TIME(Win_lock)
-HATMPI_TIME(Win_unlock)
-HATMPI_TIME(Win_lock_all)
-HATMPI_TIME(Win_unlock_all)
-HATMPI_TIME(Win_flush)
-HATMPI_TIME(Win_flush_all)
-HATMPI_TIME(Put)
-HATMPI_TIME(Get)
-HATMPI_TIME(Accumulate)
-HATMPI_TIME(Get_accumulate)
-HATMPI_TIME(Fetch_and_op)
-HATMPI_TIME(Compare_and_swap)
 HATMPI_TIME(File_open)
 HATMPI_TIME(File_close)
 HATMPI_TIME(File_sync)
@@ -67,5 +65,44 @@ HATMPI_TIME(File_write)
 HATMPI_TIME(File_write_all)
 HATMPI_TIME(File_write_at)
 HATMPI_TIME(File_write_at_all)
+
+HATMPI_ROW(Neighbor_allgather)
+HATMPI_ROW(Neighbor_allgatherv)
+HATMPI_ROW(Neighbor_alltoall)
+HATMPI_ROW(Neighbor_alltoallv)
+HATMPI_ROW(Neighbor_alltoallw)
+HATMPI_ROW(Win_create)
+HATMPI_ROW(Win_allocate)
+HATMPI_ROW(Win_allocate_shared)
+HATMPI_ROW(Win_free)
+HATMPI_ROW(Win_fence)
+HATMPI_ROW(Win_start)
+HATMPI_ROW(Win_complete)
+HATMPI_ROW(Win_wait)
+HATMPI_ROW(Win_lock)
+HATMPI_ROW(Win_unlock)
+HATMPI_ROW(Win_lock_all)
+HATMPI_ROW(Win_unlock_all)
+HATMPI_ROW(Win_flush)
+HATMPI_ROW(Win_flush_all)
+HATMPI_ROW(Put)
+HATMPI_ROW(Get)
+HATMPI_ROW(Accumulate)
+HATMPI_ROW(Get_accumulate)
+HATMPI_ROW(Fetch_and_op)
+HATMPI_ROW(Compare_and_swap)
+HATMPI_ROW(Win_post)
+HATMPI_ROW(Win_flush_local)
+HATMPI_ROW(Win_flush_local_all)
+
+HATMPI_STARTED_ROW(Ineighbor_allgather, h)
+HATMPI_STARTED_ROW(Ineighbor_allgatherv, i)
+HATMPI_STARTED_ROW(Ineighbor_alltoall, h)
+HATMPI_STARTED_ROW(Ineighbor_alltoallv, j)
+HATMPI_STARTED_ROW(Ineighbor_alltoallw, j)
+HATMPI_STARTED_ROW(Rput, i)
+HATMPI_STARTED_ROW(Rget, i)
+HATMPI_STARTED_ROW(Raccumulate, j)
+HATMPI_STARTED_ROW(Rget_accumulate, m)
 
 }  // namespace trace

@@ -5,6 +5,8 @@
 #include <sstream>
 #include <string_view>
 
+#include "../worker/selected_pml.hpp"
+
 namespace trace {
 namespace {
 
@@ -133,12 +135,19 @@ std::string Recorder::text() const {
     for (const bool blocking : {false, true}) {
       const auto& ranges = messages_[remote][blocking];
       for (size_t range = 0; range < ranges.size(); ++range) {
-        if (ranges[range].calls == 0 && ranges[range].seconds == 0) continue;
+        if (ranges[range].calls == 0) continue;
         out << "messages " << remote << ' ' << blocking << ' ' << range << ' ' << ranges[range]
             << '\n';
       }
     }
+    for (size_t range = 0; range < receiving_[remote].size(); ++range) {
+      if (const double seconds = receiving_[remote][range]; seconds > 0)
+        out << "receiving " << remote << ' ' << range << ' ' << seconds << '\n';
+    }
   }
+  for (const auto& [name, tally] : other_calls_)
+    out << "other " << name << ' ' << tally.calls << ' ' << tally.seconds << '\n';
+  if (rank_ == 0) out << "pml " << worker::selected_pml() << '\n';
   return out.str();
 }
 

@@ -71,9 +71,14 @@ class Recorder {
   // `name` is a literal. Null beyond the limit.
   Tally* collective(const char* name, bool blocking, const Group& group, Bytes bytes);
   Tally& messages(int world_rank, bool blocking, Bytes bytes) {
-    const bool remote = world_rank < 0 || !on_this_node_[world_rank];
-    return messages_[remote][blocking][range_of(bytes)];
+    return messages_[is_remote(world_rank)][blocking][range_of(bytes)];
   }
+  // A receiver cannot tell how a message was sent.
+  void add_receiving(int world_rank, Bytes bytes, double seconds) {
+    receiving_[is_remote(world_rank)][range_of(bytes)] += seconds;
+  }
+  // `name` is a literal.
+  Tally& other_call(const char* name) { return other_calls_[name]; }
   void add_time(double seconds) { mpi_seconds_ += seconds; }
   void note_non_commutative() { non_commutative_ = true; }
 
@@ -81,6 +86,7 @@ class Recorder {
 
  private:
   const Group* find_group(MPI_Comm comm);
+  bool is_remote(int world_rank) const { return world_rank < 0 || !on_this_node_[world_rank]; }
 
   bool on_ = false;
   bool threaded_ = false;
@@ -97,6 +103,8 @@ class Recorder {
   std::pair<MPI_Comm, const Group*> last_used_{};
   std::map<std::tuple<std::uint64_t, int, const char*, bool>, Tally> collectives_;
   std::array<std::array<std::array<Tally, 64>, 2>, 2> messages_{};
+  std::array<std::array<double, 64>, 2> receiving_{};
+  std::map<const char*, Tally> other_calls_;
 };
 
 // Never destroyed, because programs call MPI_Finalize from their own destructors.
@@ -130,16 +138,6 @@ Timed timed(const Call& call) {
   const double seconds = now() - start;
   this_thread.inside_mpi = false;
   return {result, seconds};
-}
-
-// Counts a call as time in MPI and no more.
-template <typename Call>
-int count_time(const Call& call) {
-  if (!is_recorded()) return call();
-  const Timed done = timed(call);
-  const auto lock = recorder.lock();
-  recorder.add_time(done.seconds);
-  return done.result;
 }
 
 }  // namespace trace

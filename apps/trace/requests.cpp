@@ -168,7 +168,7 @@ void note_receive(const Group& group, const char* address, const MPI_Status& sta
   MPI_Count bytes = 0;
   PMPI_Get_elements_x(&status, MPI_BYTE, &bytes);
   const int peer = group.world_rank(status.MPI_SOURCE);
-  recorder.messages(peer, blocking, bytes).seconds += seconds;
+  recorder.add_receiving(peer, bytes, seconds);
   if (peer >= 0) message_log.received(peer, {address, bytes});
 }
 

@@ -1,6 +1,7 @@
 #include "decide/workload_focus.hpp"
 
 #include "support/error.hpp"
+#include "workload/reach.hpp"
 
 namespace hatmpi {
 namespace {
@@ -32,26 +33,25 @@ void focus_on(const Profile& profile, TuningOptions& options) {
         "the profile shows a non-commutative operation, so --assume-commutative would give this "
         "application wrong results");
   }
+  const bool takes_all = !options.names_calls();
   const std::vector<Collective> asked = std::exchange(options.collectives, {});
-  double tunable_seconds = 0;
+  for (const auto& row : profile.nonblocking_collectives) {
+    const auto traffic = nonblocking_traffic(row.collective);
+    if (takes_all && traffic && !contains(options.settings.nonblocking, *traffic))
+      options.settings.nonblocking.push_back(*traffic);
+  }
   for (const auto& row : profile.collectives) {
-    const bool wanted =
-        asked.empty() ? is_tunable(row.collective) : contains(asked, row.collective);
+    const bool wanted = takes_all ? is_tunable(row.collective) : contains(asked, row.collective);
     if (!wanted || row.shape.ranks < 2) continue;
     if (!contains(options.collectives, row.collective))
       options.collectives.push_back(row.collective);
-    tunable_seconds += row.usage.seconds;
     // Rules hold from a measured size upwards, so the range's first size is needed beside its mean.
     for (const Bytes bytes : {row.usage.min_bytes, row.usage.mean_bytes()})
       options.focus[{row.collective, row.shape, bytes}] += row.usage.seconds / 2;
   }
   weigh_messages(profile, options.thresholds);
   options.for_application = true;
-  const double share = std::min(profile.mpi_share(), 0.999);
-  options.notes.push_back(fmt::format(
-      "the application spends {:.1f}% of its time in MPI and {:.1f}% in collectives that rules "
-      "reach, so no tuning can make it more than {:.2f}x faster",
-      100 * share, 100 * tunable_seconds / std::max(profile.wall_seconds, 1e-9), 1 / (1 - share)));
+  options.notes.push_back(ceiling_text(profile));
 }
 
 }  // namespace hatmpi

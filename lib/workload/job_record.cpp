@@ -7,7 +7,7 @@
 namespace hatmpi {
 namespace {
 
-constexpr int trace_version = 1;
+constexpr int trace_version = 2;
 
 class RecordReader {
  public:
@@ -26,6 +26,7 @@ class RecordReader {
     }
     for (const auto& entry : collectives_) trace_.collectives.push_back(entry.second);
     for (const auto& entry : messages_) trace_.messages.push_back(entry.second);
+    for (const auto& entry : other_calls_) trace_.other_calls.push_back(entry.second);
     return std::move(trace_);
   }
 
@@ -54,6 +55,9 @@ class RecordReader {
     if (word == "group") return read_group();
     if (word == "collective") return read_collective();
     if (word == "messages") return read_messages();
+    if (word == "receiving") return read_receiving();
+    if (word == "other") return read_other_call();
+    if (word == "pml") return read_pml();
     if (word == "site") return read_site();
     if (word == "send") return read_send();
     require((word == "overlaps" || word == "follows") && !trace_.sends.empty());
@@ -89,9 +93,13 @@ class RecordReader {
     }
   }
 
-  void add_usage(int range, Usage& usage) {
+  static void set_range(int range, Usage& usage) {
     usage.min_bytes = range == 0 ? 0 : Bytes{1} << (range - 1);
     usage.max_bytes = range == 0 ? 0 : usage.min_bytes + (usage.min_bytes - 1);
+  }
+
+  void add_usage(int range, Usage& usage) {
+    set_range(range, usage);
     usage.calls += next<std::int64_t>();
     usage.bytes += next<Bytes>();
     usage.seconds += next<double>() * scale_;
@@ -111,6 +119,25 @@ class RecordReader {
                            next<bool>() ? Send::blocking : Send::nonblocking};
     const int range = next_below(64);
     add_usage(range, messages_.try_emplace({row.path, row.send, range}, row).first->second.usage);
+  }
+
+  void read_receiving() {
+    const MessageUsage row{next<bool>() ? Path::inter : Path::intra};
+    const int range = next_below(64);
+    Usage& usage = messages_.try_emplace({row.path, std::nullopt, range}, row).first->second.usage;
+    set_range(range, usage);
+    usage.seconds += next<double>() * scale_;
+  }
+
+  void read_other_call() {
+    const std::string call = lower(next<std::string>());
+    OtherUsage& usage = other_calls_.try_emplace(call, OtherUsage{call}).first->second;
+    usage.calls += next<std::int64_t>();
+    usage.seconds += next<double>() * scale_;
+  }
+
+  void read_pml() {
+    if (const auto name = next<std::string>(); name != "unknown") trace_.pml = name;
   }
 
   void read_site() {
@@ -144,7 +171,8 @@ class RecordReader {
   double scale_ = 1;
   std::map<CodeAddress, int> code_;
   std::map<std::tuple<Collective, GroupId, bool, int>, TracedCollective> collectives_;
-  std::map<std::tuple<Path, Send, int>, MessageUsage> messages_;
+  std::map<std::tuple<Path, std::optional<Send>, int>, MessageUsage> messages_;
+  std::map<std::string, OtherUsage> other_calls_;
 };
 
 }  // namespace

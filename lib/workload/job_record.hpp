@@ -79,9 +79,12 @@ struct TracedSend {
 struct JobRecord {
   std::vector<TracedRank> ranks;
   std::map<GroupId, std::vector<int>> groups;
-  // These two hold sums over ranks, scaled where a rank's threads were in MPI at the same time.
+  Text pml;
+  // These three hold sums over ranks, scaled where a rank's threads were in MPI at the same time.
   std::vector<TracedCollective> collectives;
+  // A row without calls holds the time of receiving.
   std::vector<MessageUsage> messages;
+  std::vector<OtherUsage> other_calls;
   std::vector<CodeAddress> code;
   std::vector<TracedSite> sites;
   // Rank by rank, each in the order of sending.

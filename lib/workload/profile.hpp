@@ -40,12 +40,20 @@ struct CollectiveUsage {
   Cell cell() const { return {collective, shape, usage.mean_bytes()}; }
 };
 
-// Calls and bytes are the sends of all ranks; seconds include receiving and waiting.
+// Calls and bytes are the sends of all ranks. Seconds include receiving them and waiting for them.
 struct MessageUsage {
   Path path{};
   // Blocking or nonblocking.
   Send send{};
   Usage usage;
+};
+
+// A neighbour collective or a one-sided call. Calls are those of all ranks.
+struct OtherUsage {
+  // In lower case and without "MPI_".
+  std::string call;
+  std::int64_t calls = 0;
+  double seconds = 0;
 };
 
 // A collective that the program builds from point-to-point messages.
@@ -75,10 +83,12 @@ struct Profile {
   // Whether any reduction used a non-commutative operation.
   bool non_commutative = false;
   std::vector<CollectiveUsage> collectives;
-  // No rule reaches these.
   std::vector<CollectiveUsage> nonblocking_collectives;
   std::vector<MessageUsage> point_to_point;
   std::vector<Finding> findings;
+  std::vector<OtherUsage> other_calls;
+  // What carried the messages. Profiles of the first release do not say.
+  Text pml;
 
   double mpi_share() const { return wall_seconds > 0 ? mpi_seconds / wall_seconds : 0; }
 };

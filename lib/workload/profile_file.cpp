@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include "workload/reach.hpp"
+
 namespace hatmpi {
 namespace {
 
@@ -12,13 +14,18 @@ constexpr std::int64_t largest_sum = std::numeric_limits<std::int64_t>::max();
 
 double rounded_seconds(double seconds) { return round_to_digits(seconds, 6); }
 
+std::string plain_name(const YamlNode& node) {
+  if (has_control_character(node.text())) node.fail(node.key() + " must be one line");
+  return lower(node.text());
+}
+
 Shape read_shape(const YamlNode& node, const Shape& within) {
   const int ranks = node.at("ranks").count(1, within.ranks);
   return {ranks, node.at("nodes").count(1, std::min(ranks, within.nodes))};
 }
 
 Usage read_usage(const YamlNode& node, Strings other_keys, const Profile& profile) {
-  append(other_keys, {"min_bytes", "max_bytes", "calls", "bytes", "seconds"});
+  append(other_keys, {"min_bytes", "max_bytes", "calls", "bytes", "seconds", "reachable"});
   node.allow_only(other_keys);
   const Bytes min_bytes = node.at("min_bytes").integer(0, largest_sum);
   return {min_bytes, node.at("max_bytes").integer(min_bytes, largest_sum),
@@ -64,23 +71,24 @@ Finding read_finding(const YamlNode& node, const Profile& profile) {
           node.at("estimated_saving_seconds").number(0, longest_run_seconds)};
 }
 
-Document with_usage(Document row, const Usage& usage) {
+Document with_usage(Document row, const Usage& usage, bool reachable) {
   row["min_bytes"] = usage.min_bytes;
   row["max_bytes"] = usage.max_bytes;
   row["calls"] = usage.calls;
   row["bytes"] = usage.bytes;
   row["seconds"] = rounded_seconds(usage.seconds);
+  row["reachable"] = reachable;
   return row;
 }
 
-Document collective_usage_document(const std::vector<CollectiveUsage>& rows) {
+Document collective_usage_document(const std::vector<CollectiveUsage>& rows, bool blocking) {
   Document list = Document::array();
   for (const auto& row : rows) {
     list.push_back(with_usage({{"collective", name_of(row.collective)},
                                {"shape", name_of(row.kind)},
                                {"ranks", row.shape.ranks},
                                {"nodes", row.shape.nodes}},
-                              row.usage));
+                              row.usage, is_reachable(row, blocking)));
   }
   return list;
 }
@@ -105,7 +113,7 @@ Profile read_profile(const YamlNode& root) {
   root.require_format(profile_format);
   root.allow_only({"format", "command", "ranks", "nodes", "wall_seconds", "mpi_seconds",
                    "non_commutative", "collectives", "nonblocking_collectives", "point_to_point",
-                   "findings"});
+                   "findings", "other_calls", "pml", "reachable_seconds"});
   Profile profile;
   profile.command = root.texts_at("command");
   profile.world = read_shape(root, {max_ranks, max_ranks});
@@ -118,6 +126,15 @@ Profile read_profile(const YamlNode& root) {
   for (const auto& node : root.items_at("point_to_point")) {
     profile.point_to_point.push_back(read_message_usage(node, profile));
   }
+  // The first release booked waiting by the kind of receive.
+  profile.point_to_point = credit_to_sends(profile.point_to_point);
+  if (const auto* node = root.find("pml")) profile.pml = plain_name(*node);
+  for (const auto& node : root.items_at("other_calls")) {
+    node.allow_only({"call", "calls", "seconds"});
+    profile.other_calls.push_back({plain_name(node.at("call")),
+                                   node.at("calls").integer(0, largest_sum),
+                                   node.at("seconds").number(0, profile.mpi_seconds)});
+  }
   for (const auto& node : root.items_at("findings")) {
     profile.findings.push_back(read_finding(node, profile));
   }
@@ -129,22 +146,30 @@ Profile load_profile(const fs::path& path) { return read_profile(YamlNode::load(
 Document profile_document(const Profile& profile) {
   Document messages = Document::array();
   for (const auto& row : profile.point_to_point) {
-    messages.push_back(
-        with_usage({{"path", name_of(row.path)}, {"send", name_of(row.send)}}, row.usage));
+    messages.push_back(with_usage({{"path", name_of(row.path)}, {"send", name_of(row.send)}},
+                                  row.usage, is_reachable(row, profile.pml)));
   }
   Document findings = Document::array();
   for (const auto& finding : profile.findings) findings.push_back(finding_document(finding));
-  return {{"format", profile_format},
-          {"command", profile.command},
-          {"ranks", profile.world.ranks},
-          {"nodes", profile.world.nodes},
-          {"wall_seconds", rounded_seconds(profile.wall_seconds)},
-          {"mpi_seconds", rounded_seconds(profile.mpi_seconds)},
-          {"non_commutative", profile.non_commutative},
-          {"collectives", collective_usage_document(profile.collectives)},
-          {"nonblocking_collectives", collective_usage_document(profile.nonblocking_collectives)},
-          {"point_to_point", messages},
-          {"findings", findings}};
+  Document others = Document::array();
+  for (const auto& [call, calls, seconds] : profile.other_calls)
+    others.push_back({{"call", call}, {"calls", calls}, {"seconds", rounded_seconds(seconds)}});
+  Document document{{"format", profile_format},
+                    {"command", profile.command},
+                    {"ranks", profile.world.ranks},
+                    {"nodes", profile.world.nodes},
+                    {"wall_seconds", rounded_seconds(profile.wall_seconds)},
+                    {"mpi_seconds", rounded_seconds(profile.mpi_seconds)},
+                    {"non_commutative", profile.non_commutative},
+                    {"collectives", collective_usage_document(profile.collectives, true)},
+                    {"nonblocking_collectives",
+                     collective_usage_document(profile.nonblocking_collectives, false)},
+                    {"point_to_point", messages},
+                    {"other_calls", others},
+                    {"findings", findings},
+                    {"reachable_seconds", rounded_seconds(reachable_seconds(profile))}};
+  if (profile.pml) document["pml"] = *profile.pml;
+  return document;
 }
 
 }  // namespace hatmpi

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "workload/reach.hpp"
 #include "workload/shapes.hpp"
 
 namespace hatmpi {
@@ -46,33 +47,37 @@ std::vector<CollectiveUsage> collectives_by_shape(const JobRecord& trace,
 std::string usage_table(const Profile& profile) {
   constexpr size_t most_rows = 12;
   struct Line {
-    std::string call, where;
+    std::string call, where, size;
     Usage usage;
+    bool reachable = false;
   };
   std::vector<Line> lines;
-  const auto add = [&](const std::vector<CollectiveUsage>& rows, const std::string& prefix) {
-    for (const auto& row : rows) {
+  for (const bool blocking : {true, false}) {
+    for (const auto& row : blocking ? profile.collectives : profile.nonblocking_collectives) {
       lines.push_back(
-          {prefix + name_of(row.collective),
+          {(blocking ? "" : "i") + name_of(row.collective),
            fmt::format("{}, {} on {}", name_of(row.kind), row.shape.ranks, row.shape.nodes),
-           row.usage});
+           format_bytes(row.usage.mean_bytes()), row.usage, is_reachable(row, blocking)});
     }
-  };
-  add(profile.collectives, "");
-  add(profile.nonblocking_collectives, "i");
-  for (const auto& row : profile.point_to_point) {
-    lines.push_back({name_of(row.send) + " messages", name_of(row.path) + "-node", row.usage});
   }
+  for (const auto& row : profile.point_to_point) {
+    lines.push_back({name_of(row.send) + " messages", name_of(row.path) + "-node",
+                     format_bytes(row.usage.mean_bytes()), row.usage,
+                     is_reachable(row, profile.pml)});
+  }
+  for (const auto& [call, calls, seconds] : profile.other_calls)
+    lines.push_back({call, "-", "-", {.calls = calls, .seconds = seconds}});
   if (lines.empty()) return {};
   sort_by_time(lines);
   lines.resize(std::min(lines.size(), most_rows));
-  std::vector<Strings> table{{"call", "ranks on nodes", "mean size", "calls", "share of run"}};
+  std::vector<Strings> table{
+      {"call", "ranks on nodes", "mean size", "calls", "share of run", "tuning reaches it"}};
   for (const auto& line : lines) {
-    table.push_back({line.call, line.where, format_bytes(line.usage.mean_bytes()),
-                     std::to_string(line.usage.calls),
-                     fmt::format("{:.1f}%", 100 * line.usage.seconds / profile.wall_seconds)});
+    table.push_back({line.call, line.where, line.size, std::to_string(line.usage.calls),
+                     fmt::format("{:.1f}%", 100 * line.usage.seconds / profile.wall_seconds),
+                     line.reachable ? "yes" : "no"});
   }
-  return '\n' + format_table(table);
+  return fmt::format("\n{}Note: {}\n", format_table(table), ceiling_text(profile));
 }
 
 std::string finding_text(const Finding& finding) {
@@ -89,7 +94,7 @@ std::string finding_text(const Finding& finding) {
 
 Profile summarise(const JobRecord& trace) {
   const Placement placement(trace.node_of_ranks());
-  Profile profile{.world = placement.world()};
+  Profile profile{.world = placement.world(), .other_calls = trace.other_calls, .pml = trace.pml};
   for (const auto& rank : trace.ranks) {
     profile.wall_seconds += rank.wall_seconds / profile.world.ranks;
     profile.mpi_seconds += rank.mpi_seconds / profile.world.ranks;
@@ -97,7 +102,8 @@ Profile summarise(const JobRecord& trace) {
   }
   profile.collectives = collectives_by_shape(trace, placement, true);
   profile.nonblocking_collectives = collectives_by_shape(trace, placement, false);
-  profile.point_to_point = trace.messages;
+  for (auto& row : profile.other_calls) row.seconds /= profile.world.ranks;
+  profile.point_to_point = credit_to_sends(trace.messages);
   for (auto& row : profile.point_to_point) row.usage.seconds /= profile.world.ranks;
   sort_by_time(profile.point_to_point);
   return profile;

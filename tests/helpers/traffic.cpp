@@ -249,6 +249,24 @@ void collectives(Team& t) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+void neighbours_and_window(Team& t) {
+  MPI_Comm ring = MPI_COMM_NULL;
+  const int periodic = 1;
+  MPI_Cart_create(MPI_COMM_WORLD, 1, &t.size, &periodic, 0, &ring);
+  MPI_Neighbor_allgather(t.own(0), t.ints, MPI_INT, t.got(0), t.ints, MPI_INT, ring);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ineighbor_alltoall(t.own(0), t.ints, MPI_INT, t.got(0), t.ints, MPI_INT, ring, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Comm_free(&ring);
+  MPI_Win window = MPI_WIN_NULL;
+  int* shared = nullptr;
+  MPI_Win_allocate(4L * t.ints, 4, MPI_INFO_NULL, MPI_COMM_WORLD, &shared, &window);
+  MPI_Win_fence(0, window);
+  MPI_Put(t.own(0), t.ints, MPI_INT, (t.me + 1) % t.size, 0, t.ints, MPI_INT, window);
+  MPI_Win_fence(0, window);
+  MPI_Win_free(&window);
+}
+
 // Pairs of neighbours, every other rank, and all but the last.
 void subsets(Team& t) {
   for (const int colour : {t.me / 2, t.me % 2, t.me + 1 < t.size ? 0 : MPI_UNDEFINED}) {
@@ -326,6 +344,7 @@ const std::map<std::string, void (*)(Team&)> kinds{KIND(alltoall),
                                                    KIND(late_rank),
                                                    KIND(collectives),
                                                    KIND(subsets),
+                                                   KIND(neighbours_and_window),
                                                    KIND(non_commutative),
                                                    KIND(threads),
                                                    KIND(print_memory),

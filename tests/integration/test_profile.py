@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import HELPERS, HERE, SOURCE, openmpi_major, run
+from harness import HELPERS, HERE, SOURCE, WITH_UCX, openmpi_major, run
 
 TRAFFIC = HELPERS / "traffic"
 YIELD = {"OMPI_MCA_mpi_yield_when_idle": "1"}
@@ -117,9 +117,28 @@ def test_waiting_is_booked_to_what_was_waited_for():
     result = profile(*mpirun(2), TRAFFIC, "late_rank:1:25", "non_commutative")
     seconds = {row["collective"]: row["seconds"] for row in result["collectives"]}
     polled = max((row for row in result["point_to_point"]), key=lambda row: row["seconds"])
-    assert (polled["send"], polled["min_bytes"]) == ("nonblocking", 64)
+    # The receive is nonblocking, and the send that it waits for is not.
+    assert [(row["send"], row["min_bytes"], row["calls"]) for row in result["point_to_point"]] == [("blocking", 64, 1)]
     assert 0 < seconds["barrier"] + polled["seconds"] <= result["mpi_seconds"] < result["wall_seconds"]
     assert result["non_commutative"]
+
+
+@pytest.mark.mpi
+@pytest.mark.parametrize("site, pml", [(HERE, "ob1"), (WITH_UCX, "ucx")])
+def test_rows_say_whether_tuning_reaches_them(site, pml):
+    result = profile(*mpirun(2), TRAFFIC, "halo:1:4096", "halo:1:4", "collectives", site=site)
+    reachable = {row["min_bytes"] for row in result["point_to_point"] if row["reachable"]}
+    assert (result["pml"], reachable) == (pml, {16384} if pml == "ucx" else set())
+    rows = [row for key in ("collectives", "nonblocking_collectives", "point_to_point") for row in result[key]]
+    assert result["reachable_seconds"] == pytest.approx(sum(row["seconds"] for row in rows if row["reachable"]), 1e-4)
+
+
+@pytest.mark.mpi
+def test_neighbour_collectives_and_one_sided_calls_get_rows():
+    result = profile(*mpirun(3), TRAFFIC, "neighbours_and_window:2:5")
+    each_round = {"neighbor_allgather": 3, "ineighbor_alltoall": 3, "put": 3, "win_fence": 6}
+    calls = {row["call"]: row["calls"] for row in result["other_calls"]}
+    assert {call: calls[call] / 2 for call in each_round} == each_round and result["reachable_seconds"] == 0
 
 
 @pytest.mark.mpi

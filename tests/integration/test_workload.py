@@ -9,6 +9,8 @@ import harness
 import made_up
 from harness import hatmpi, rows_of
 
+QUICK = ("--no-threshold", "--no-settings", "--pairs", 2)
+
 
 def write_profile(world, rows, **more):
     """`rows` holds (collective, ranks, nodes, shape, bytes, seconds)."""
@@ -46,9 +48,9 @@ def write_profile(world, rows, **more):
 @pytest.mark.mpi
 def test_the_budget_goes_where_the_application_spends_its_time():
     write_profile((2, 1), [("bcast", 2, 1, "world", 4096, 1.5), ("alltoall", 2, 1, "world", 64, 0.0001)])
-    summary = hatmpi("tune", "--workload", "p.yaml", "--out", "b", "--no-threshold", "--pairs", 2).stdout
+    summary = hatmpi("tune", "--workload", "p.yaml", "--out", "b", *QUICK).stdout
     assert {(row["collective"], row["bytes"]) for row in rows_of("b.dataset/measurements.csv")} == {("bcast", "4096")}
-    assert "20.0% of its time in MPI" in summary and "more than 1.25x" in summary
+    assert "20.0% of its time in MPI" in summary and "more than 1.18x" in summary
 
 
 @pytest.mark.parametrize("within_a_node, across_nodes, expected", [(1.5, 0.1, 2), (0.1, 1.5, 1)])
@@ -73,8 +75,8 @@ def test_shapes_that_disagree_are_weighed_by_time(within_a_node, across_nodes, e
     assert "weighed by the application's time" in summary
 
 
-@pytest.mark.parametrize("size, is_set", [(32768, True), (64, False)])
-def test_the_threshold_follows_the_applications_messages(size, is_set):
+@pytest.mark.parametrize("size, calls, is_set", [(32768, 1, True), (64, 1, False), (32768, 0, False)])
+def test_the_threshold_follows_the_applications_messages(size, calls, is_set):
     data = made_up.dataset("d", {"stack": {"openmpi": "4.1.6"}}, crossovers={"intra": 65536})
     write_profile(
         (2, 1),
@@ -85,7 +87,7 @@ def test_the_threshold_follows_the_applications_messages(size, is_set):
                 "send": "nonblocking",
                 "min_bytes": size,
                 "max_bytes": 2 * size - 1,
-                "calls": 1,
+                "calls": calls,
                 "bytes": size,
                 "seconds": 1,
             }

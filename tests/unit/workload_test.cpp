@@ -2,6 +2,7 @@
 
 #include "testing.hpp"
 #include "workload/profile_file.hpp"
+#include "workload/reach.hpp"
 #include "workload/shapes.hpp"
 #include "workload/summary.hpp"
 
@@ -9,7 +10,7 @@ namespace hatmpi {
 namespace {
 
 // Two ranks on two nodes. Rank 1's threads were in MPI for twice the length of the run.
-constexpr const char* two_rank_record = R"(trace 1 2
+constexpr const char* two_rank_record = R"(trace 2 2
 rank 0 0 10 4 0
 group 5 0 1
 collective allreduce 5 1 4 3 24 4
@@ -51,11 +52,37 @@ TEST_CASE("a profile holds means over ranks, and no rank exceeds its run time") 
   CHECK(profile.point_to_point[0].usage.seconds == 2);
 }
 
+TEST_CASE(
+    "waiting goes to the sends of its size, and the ceiling counts only what tuning reaches") {
+  const std::string record = R"(trace 2 1
+rank 0 0 10 9 0
+messages 0 1 16 30 1200000 1
+messages 0 1 4 30 240 1
+messages 0 0 4 10 80 0
+receiving 0 16 1
+receiving 0 4 4
+other Win_fence 5 2
+pml ucx
+end
+)";
+  const Profile profile = profile_of_record(record);
+  std::map<std::pair<Send, Bytes>, double> seconds;
+  for (const auto& row : profile.point_to_point)
+    seconds[{row.send, row.usage.min_bytes}] = row.usage.seconds;
+  CHECK(seconds == decltype(seconds){{{Send::blocking, 32768}, 2},
+                                     {{Send::blocking, 8}, 4},
+                                     {{Send::nonblocking, 8}, 1}});
+  CHECK(has_text(ceiling_text(profile), "20.0% in calls that tuning reaches"));
+  CHECK(has_text(ceiling_text(profile), "1.25x"));
+  CHECK(has_text(profile_text(profile), "win_fence"));
+  CHECK(reachable_seconds(profile_of_record(replace_all(record, "pml ucx", "pml ob1"))) == 0);
+}
+
 TEST_CASE("a damaged record gives no profile") {
   CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "end\n", "")), RunError);
   CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "rank 1 1", "rank 1 9")),
                   RunError);
-  CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "trace 1", "trace 2")), RunError);
+  CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "trace 2", "trace 1")), RunError);
 }
 
 TEST_CASE("a profile file reads back, and a wrong one names its line") {
