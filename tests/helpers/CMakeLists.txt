@@ -41,3 +41,6 @@ target_link_options(traffic PRIVATE -fno-sanitize=all)
 add_executable(message_patterns message_patterns.cpp)
 target_link_libraries(message_patterns PRIVATE hatmpi_simulate MPI::MPI_CXX)
 set_target_properties(message_patterns PROPERTIES ENABLE_EXPORTS ON)
+
+add_executable(table_candidates table_candidates.cpp)
+target_link_libraries(table_candidates PRIVATE hatmpi_settings)

@@ -1,0 +1,156 @@
+"""Launch-time settings on the real stack: the table's values, and how a bundle delivers them."""
+
+import itertools
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+import yaml
+
+import conformance
+import harness
+import made_up
+from harness import hatmpi, rows_of
+from test_in_force import load_command
+from test_verify import SLOW_PAIRWISE
+
+pytestmark = pytest.mark.mpi
+
+BRIEF = "format: 1\nthreshold: false\nthreshold_rounds: 1\nrepeats: 1\npoint_ms: 0.01\n"
+WITH_UCC = {"OMPI_MCA_coll_ucc_enable": "1", "OMPI_MCA_coll_ucc_priority": "100"}
+
+
+def candidates(machine, nodes, ranks_per_node):
+    Path("machine").write_text(yaml.safe_dump({"format": 1, **machine}))
+    lines = harness.run(harness.HELPERS / "table_candidates", "machine", nodes, ranks_per_node).stdout.splitlines()
+    return {setting["label"]: setting for setting in map(json.loads, lines)}
+
+
+def bundle_with(label, machine, nodes=2, ranks_per_node=1):
+    """From made-up rows, in which that setting halves every time."""
+    setting = candidates(machine, nodes, ranks_per_node)[label]
+    data = made_up.dataset("d", machine)
+    lines = ["nodes,ranks_per_node,settings,launch,traffic,bytes,first_nodes,time_us,control_us"]
+    for launch in range(1, 7):
+        name, time = (f"{setting['stage']}/{label}", 50) if launch % 2 else (setting["stage"], 100)
+        rest = [f"{traffic},{size},{first},{time + launch / 100},1" for traffic, size, first in setting["points"]]
+        lines += [f"{nodes},{ranks_per_node},{name},{launch},{fields}" for fields in rest]
+    (data / "traffic.csv").write_text("\n".join(lines) + "\n")
+    hatmpi("emit", "--data", data, "--trust", "measured", "--out", "b")
+    return Path("b").resolve()
+
+
+def values_on_ranks(site, setup, variable, ranks_per_node=1):
+    hosts = ",".join(f"{host}:{ranks_per_node}" for host in site.hosts)
+    return site.run("bash", "-c", f"{setup}\nmpirun --host {hosts} --bind-to none printenv {variable}").stdout.split()
+
+
+def test_probe_finds_the_sites_variables_and_what_undoes_them():
+    Path("home").mkdir()
+    Path("home/ucx.conf").write_text("UCX_TCP_TX_SEG_SIZE=1024\n")
+    env = {"UCX_BCOPY_THRESH": "7", "UCX_LOG_LEVEL": "error", "HOME": Path("home").resolve()}
+    machine = harness.hatmpi_json("probe", env={**env, "OMPI_MCA_coll_libnbc_ibcast_algorithm": "3"})
+    found = {entry["variable"]: entry for entry in machine["site_settings"]}
+    assert found["UCX_TCP_TX_SEG_SIZE"]["undone_by"] == [{"variable": "UCX_TCP_TX_SEG_SIZE", "value": "8K"}]
+    assert found["UCX_BCOPY_THRESH"]["undone_by"][0]["value"] in ("0", "auto") and "UCX_LOG_LEVEL" not in found
+    assert found["OMPI_MCA_coll_libnbc_ibcast_algorithm"]["value"] == "3"
+
+
+def test_the_libraries_know_every_variable_and_value_in_the_table():
+    machine = made_up.this_stack()
+    machine = {**machine, "fabric": {"kind": "roce"}, "stack": {**machine["stack"], "net_devices": "a,b,c"}}
+    pairs = {pair for setting in candidates(machine, 2, 2).values() for pair in setting["variables"].items()}
+    parameters = harness.run("ompi_info", "--parsable", "--all").stdout
+    assert len(pairs) > 20
+    for name, value in pairs:
+        if name.startswith("UCX_"):
+            said = harness.run("ucx_info", "-c", env={name: value})
+            assert f"\n{name}=" in said.stdout and "Invalid" not in said.stdout + said.stderr, name
+        else:
+            lines = [line for line in parameters.splitlines() if f":param:{name.removeprefix('OMPI_MCA_')}:" in line]
+            named = [line.split(":")[-1] for line in lines if ":enumerator:" in line]
+            assert lines and (value.isdigit() or value in named), name
+
+
+def test_every_value_for_a_collective_gets_the_legal_calls_right(two_nodes):
+    with conformance.Job(harness.HERE, 2) as job:
+        shifted = {}
+        for call in ("allreduce", "reduce", "ireduce"):
+            job.first_failure(call, 2, 0)
+            shifted[call] = [index for index, name in job.announced if "type_shifted" in name]
+    # Whatever is set, han and libnbc damage memory with a shifted datatype here.
+    cases = [(3, 12, {**shifted, "allreduce": ()}), (4, 70000, shifted)]
+    settings = [one for one in candidates(made_up.this_stack(), 2, 2).values() if one["stage"] == "collectives"]
+    wrong = []
+    for setting in settings:
+        setup = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in setting["variables"].items())
+        with conformance.Job(two_nodes, 4, setup) as job:
+            for call, (ranks, size, skipped) in itertools.product({point[0] for point in setting["points"]}, cases):
+                # han's Bcast in several segments hangs on mixed datatypes.
+                size = size if "reduce" in call else min(size, 4000)
+                failures = job.failures(call, ranks, size, skipped.get(call, ()))
+                wrong += [(setting["label"], call, *failure) for failure in failures]
+    assert len(settings) > 8 and wrong == []
+
+
+@pytest.mark.parametrize("how", ["env.sh", "lmod"])
+def test_a_setting_replaces_the_sites_value_on_every_node_but_not_the_users(two_nodes, how):
+    bundle = bundle_with("ucx_zcopy_thresh=auto", made_up.this_stack({**harness.UCX_PML, "UCX_ZCOPY_THRESH": "1"}))
+    entry = made_up.manifest(bundle)["settings"][0]
+    assert {"variable": "UCX_ZCOPY_THRESH", "value": "auto", "origin": "measured", "speedup": 2}.items() < entry.items()
+    load = load_command(how, bundle)
+    for setup, value in [
+        (f"export UCX_ZCOPY_THRESH=1\n{load}", "auto"),
+        (f"export UCX_ZCOPY_THRESH=5000\n{load}", "5000"),
+        (f"{load}\nexport UCX_ZCOPY_THRESH=6000", "6000"),
+    ]:
+        assert values_on_ranks(two_nodes, setup, "UCX_ZCOPY_THRESH") == [value] * 2
+    unload = f". {bundle}/unload.sh" if how == "env.sh" else "module unload hatmpi"
+    assert made_up.environment_after(f"export UCX_ZCOPY_THRESH=1\n{load}\n{unload}")["UCX_ZCOPY_THRESH"] == "1"
+
+
+def test_rc_reaches_no_job_that_is_larger_than_those_measured(two_nodes):
+    machine = made_up.this_stack()
+    bundle = bundle_with("ucx_tls=rc_sm_self", {**machine, "stack": {**machine["stack"], "transports": ["rc_verbs"]}})
+    load = load_command("env.sh", bundle)
+    assert values_on_ranks(two_nodes, load, "UCX_TLS") == ["rc,sm,self"] * 2
+    assert values_on_ranks(two_nodes, load, "UCX_TLS", 2) == ["all"] * 4
+    assert values_on_ranks(two_nodes, f"{load}\nexport UCX_TLS=ud", "UCX_TLS") == ["ud"] * 2
+
+
+def test_verify_proves_a_setting_in_force_or_says_that_it_is_not():
+    bundle_with("pml=ucx", made_up.this_stack({}), 1, 2)
+    flags = ("b", "--max-bytes", 64, "--pairs", 2)
+    faults = harness.hatmpi_json("verify", *flags, env={"OMPI_MCA_pml": "ob1"}, status=3)["faults"]
+    assert "pml=ucx is not in force" in faults[0]
+    verdict = harness.hatmpi_json("verify", *flags, env=SLOW_PAIRWISE, status=None)
+    assert verdict["faults"] == [] and any("pml=ucx" in check["subject"] for check in verdict["checks"])
+
+
+def test_stack_tries_ucx_where_the_site_does_not_use_it():
+    Path("plan").write_text(BRIEF)
+    flags = ("--stack", "--collectives", "iallreduce,iexscan", "--ranks-per-node", 2)
+    hatmpi("bench", "--out", "d", "--plan", "plan", *flags)
+    timed = {row["settings"] for row in rows_of("d/traffic.csv") if row["time_us"] != "failed"}
+    assert {"transport/pml=ucx", "collectives/coll_libnbc_iexscan_algorithm=recursive_doubling"} <= timed
+    assert not any("ibcast" in label for label in timed)
+
+
+def test_uccs_own_algorithms_are_raced_where_it_serves_the_call():
+    Path("plan").write_text(BRIEF + "ranks: [2]\nmax_bytes: 4\n")
+    flags = ("--plan", "plan", "--settings", "--collectives", "allreduce", "--ranks-per-node", 2)
+    harness.WITH_UCX.hatmpi("bench", "--out", "d", *flags, env=WITH_UCC)
+    rows = [row for row in rows_of("d/traffic.csv") if "ucc_allreduce" in row["settings"]]
+    assert bool(rows) == ("ucc_collectives" in made_up.this_stack()["stack"])
+    assert all(row["time_us"] != "failed" for row in rows)
+
+
+def test_the_other_collectives_are_measured_at_sizes_that_one_rule_needs():
+    Path("plan").write_text(BRIEF + "ranks: [3]\nmax_bytes: 16\n")
+    names = "alltoallv,allgatherv,gather,scatter,reduce_scatter_block"
+    hatmpi("bench", "--out", "d", "--plan", "plan", "--collectives", names, "--exhaustive", "--ranks-per-node", 3)
+    largest = {(row["collective"], row["algorithm"]): int(row["bytes"]) for row in rows_of("d/measurements.csv")}
+    assert largest["alltoallv", "pairwise"] == largest["allgatherv", "ring"] == 65536
+    assert largest["gather", "linear_sync"] == largest["scatter", "linear_nb"] == 65536
+    assert largest["reduce_scatter_block", "basic_linear"] == 16 and not Path("d/failures.csv").exists()
