@@ -1,0 +1,140 @@
+"""What the launch-time settings gain and cost, and whether planted bad values are undone. Needs root."""
+
+import argparse
+import dataclasses
+import json
+import os
+import re
+import tempfile
+import time
+from pathlib import Path
+
+import harness
+import made_up
+
+# Each is a variable, a bad value, the ranks on each of two nodes (or None for one node), and the flags that reach it.
+PLANTED = [
+    ("UCX_ZCOPY_THRESH", "1", 1, "--settings --collectives iscan"),
+    ("UCX_RNDV_SCHEME", "put_zcopy", None, "--settings --collectives iscan"),
+    ("UCX_TLS", "tcp,self", None, "--stack --collectives iscan"),
+    ("UCX_TCP_TX_SEG_SIZE", "256", 1, "--stack --collectives iscan"),
+    ("OMPI_MCA_coll_libnbc_ibcast_algorithm", "chain", None, "--collectives ibcast"),
+    ("OMPI_MCA_coll_han_allreduce_segsize", "512", 2, "--settings --collectives allreduce"),
+]
+OSU_PROGRAMS = {"send": "latency", "isend": "bibw", "halo": "bibw"}
+LAMMPS_INPUT = """units lj
+lattice fcc 0.8442
+region box block 0 10 0 10 0 10
+create_box 1 box
+create_atoms 1 box
+mass 1 1.0
+velocity all create 3.0 1
+pair_style lj/cut 2.5
+pair_coeff 1 1 1.0 1.0
+fix 1 all nve
+run 250
+"""
+
+
+@dataclasses.dataclass
+class Job:
+    site: harness.Site
+    ranks_per_node: int
+
+    def flags(self) -> list[object]:
+        hosts = ["--hostfile", self.site.hostfile] if self.site.hosts else []
+        return [*hosts, "--ranks-per-node", self.ranks_per_node]
+
+    def name(self) -> str:
+        return f"{max(len(self.site.hosts), 1)}x{self.ranks_per_node}"
+
+    def mpirun(self) -> list[object]:
+        hosts = ",".join(f"{host}:{self.ranks_per_node}" for host in self.site.hosts)
+        return ["mpirun", "--host", hosts, "--bind-to", "none"] if hosts else ["mpirun", "-n", self.ranks_per_node]
+
+
+def job_on(cluster: harness.Site, ranks_per_node: int | None) -> Job:
+    if ranks_per_node is None:
+        return Job(harness.WITH_UCX, 2)
+    yielding = {"OMPI_MCA_mpi_yield_when_idle": "1"} if ranks_per_node > 1 else {}
+    return Job(dataclasses.replace(cluster, env={**cluster.env, **yielding}), ranks_per_node)
+
+
+def settings_in(bundle: str) -> str:
+    return ", ".join({f"{one['label']} {one['speedup']}x": 0 for one in made_up.manifest(bundle)["settings"]}) or "none"
+
+
+def tune(job: Job, bundle: str, *flags: object) -> None:
+    start = time.monotonic()
+    done = job.site.hatmpi("tune", "--max-bytes", "1M", "--out", bundle, *job.flags(), *flags, timeout=3600)
+    manifest = made_up.manifest(bundle)
+    print(f"{bundle}: {time.monotonic() - start:.0f} s, {manifest['status']}; settings: {settings_in(bundle)}")
+    print(f"  threshold set: {manifest['thresholds']['set']}; {len(made_up.changes(bundle))} rules")
+    print("  " + "; ".join(re.findall("the .* took .*", done.stderr)))
+    for figure in manifest.get("verified", []):
+        if figure["subject"] == "all changes" or "=" in figure["subject"]:
+            print("  {subject}: {speedup}x ({low} to {high})".format(**figure), flush=True)
+
+
+def one_at_a_time(job: Job, dataset: Path, osu: Path) -> None:
+    """One launch of OSU for each value that was raced and each kind of its traffic; a race makes at least two."""
+    nodes = max(len(job.site.hosts), 1)
+    table = harness.run(harness.HELPERS / "table_candidates", dataset / "machine.yaml", nodes, job.ranks_per_node)
+    raced = {row["settings"].split("/")[-1] for row in harness.rows_of(dataset / "traffic.csv")}
+    start, launches, lacking = time.monotonic(), 0, 0
+    for setting in map(json.loads, table.stdout.splitlines()):
+        kinds = {point[0].split("_")[0] for point in setting["points"] if setting["label"] in raced}
+        for program in {osu / f"osu_{OSU_PROGRAMS.get(kind, kind)}" for kind in kinds}:
+            # OSU's benchmarks for pairs take exactly two ranks.
+            pair = program.name[4:] in OSU_PROGRAMS.values()
+            where = Job(job.site, 2 // nodes) if pair else job
+            variables = [f"{name}={value}" for name, value in setting["variables"].items()]
+            if program.exists():
+                job.site.run(*where.mpirun(), "env", *variables, program, "-i", 20, "-x", 2, status=None)
+            launches, lacking = launches + program.exists(), lacking + (not program.exists())
+    print(f"  OSU: {launches} launches in {time.monotonic() - start:.0f} s; no program for {lacking} more", flush=True)
+
+
+def planted(cluster: harness.Site) -> None:
+    Path("plan").write_text("format: 1\nthreshold: false\nmax_bytes: 4\nranks: [2]\n")
+    for variable, value, ranks_per_node, flags in PLANTED:
+        if "_han_" in variable and harness.openmpi_major() < 5:
+            continue
+        job = job_on(cluster, ranks_per_node)
+        words = ("--out", variable, "--plan", "plan", *job.flags(), *flags.split())
+        job.site.hatmpi("bench", *words, env={variable: value}, timeout=3600)
+        harness.hatmpi("emit", "--data", variable, "--trust", "measured", "--out", "b")
+        print(f"{job.name()} {variable}={value}: {settings_in('b')}", flush=True)
+
+
+def lammps() -> None:
+    Path("in.melt").write_text(LAMMPS_INPUT)
+    program = ("lmp", "-in", "in.melt", "-log", "none", "-screen", "none")
+    for site in (harness.HERE, harness.WITH_UCX):
+        print(site.hatmpi("profile", "--out", "profile.yaml", "--", "mpirun", "-n", 2, *program).stdout)
+    print(harness.WITH_UCX.hatmpi("tune", "--workload", "profile.yaml", "--out", "lammps", timeout=3600).stdout)
+    print(harness.WITH_UCX.hatmpi("verify", "lammps", "--pairs", 10, "--", *program, status=None).stdout)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=["1x2", "2x1", "2x2", "planted", "lammps"])
+    parser.add_argument("--osu", type=lambda text: Path(text).resolve(), help="a folder with OSU's programs")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, harness.namespace_cluster() as cluster:
+        os.chdir(folder)
+        for part in arguments.parts:
+            if part == "planted":
+                planted(cluster)
+            elif part == "lammps":
+                lammps()
+            else:
+                job = job_on(cluster, None if part == "1x2" else int(part[-1]))
+                tune(job, f"without-{part}", "--no-settings")
+                tune(job, f"with-{part}")
+                if arguments.osu:
+                    one_at_a_time(job, Path(f"with-{part}.dataset"), arguments.osu)
+
+
+if __name__ == "__main__":
+    main()
