@@ -9,8 +9,6 @@ import harness
 import made_up
 from harness import rows_of
 
-pytestmark = pytest.mark.mpi
-
 YIELDING = f"LD_PRELOAD={harness.HELPERS / 'libyield_when_idle.so'}"
 ONLY_TCP = {"UCX_TLS": "tcp,self,sm"}
 
@@ -61,7 +59,8 @@ def test_a_low_memlock_limit_is_named_with_its_node(verbs):
 
 @pytest.mark.long
 def test_tune_and_verify_run_over_rdma(verbs):
-    Path("plan").write_text("format: 1\nmax_bytes: 16K\nthreshold_rounds: 2\nrepeats: 3\npoint_ms: 0.5\n")
+    plan = "format: 1\nmax_bytes: 16K\nsettings: false\nthreshold_rounds: 2\nrepeats: 3\npoint_ms: 0.5\n"
+    Path("plan").write_text(plan)
     before = verbs.packets_received()
     tuned = verbs.json("tune", "--out", "b", "--plan", "plan", "--pairs", 2, *on(verbs, 1), timeout=3000)
     assert tuned["complete"] and {row["nodes"] for row in rows_of("b.dataset/measurements.csv")} == {"2"}
