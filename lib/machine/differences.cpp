@@ -34,8 +34,10 @@ void add_setting_differences(const Machine& before, const Machine& after,
     by_name[name] = {name, setting.value, "unset"};
   for (const auto& [name, setting] : after.site_settings)
     by_name.try_emplace(name, Difference{name, "unset"}).first->second.after = setting.value;
-  for (const auto& entry : by_name) {
-    if (entry.second.before != entry.second.after) found.push_back(entry.second);
+  for (auto& [name, difference] : by_name) {
+    // Nodes that are alike can number their adapters differently.
+    if (name == "UCX_NET_DEVICES") difference.effect = OnChange::warn;
+    if (difference.before != difference.after) found.push_back(difference);
   }
 }
 

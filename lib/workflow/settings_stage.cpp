@@ -55,10 +55,16 @@ bool is_of_heat(const TrafficTiming& row, const Heat& heat) {
 
 std::vector<Entrant> entrants_to_race(const Heat& heat, const Machine& machine,
                                       const Campaign& campaign) {
+  TuningOptions options = campaign.tuning;
+  // A plan's own list of collectives names the calls too, even when it is empty.
+  if (!options.names_calls() && campaign.plan.collectives != usual_collectives()) {
+    options.collectives = campaign.plan.collectives;
+    options.for_application = true;
+  }
   std::vector<Entrant> entrants = heat.entrants;
   std::erase_if(entrants, [&](const Entrant& entrant) {
     const LaunchSetting& setting = *entrant.setting;
-    return !campaign.plan.settings || !is_wanted(setting, machine, campaign.tuning) ||
+    return !campaign.plan.settings || !is_wanted(setting, machine, options) ||
            (replaces_transport(setting.stage) && !campaign.tuning.settings.stack);
   });
   // What the site has set is the likeliest to be wrong, and the last go when time is short.

@@ -15,8 +15,6 @@ from harness import hatmpi, rows_of
 from test_in_force import load_command
 from test_verify import SLOW_PAIRWISE
 
-pytestmark = pytest.mark.mpi
-
 BRIEF = "format: 1\nthreshold: false\nthreshold_rounds: 1\nrepeats: 1\npoint_ms: 0.01\n"
 WITH_UCC = {"OMPI_MCA_coll_ucc_enable": "1", "OMPI_MCA_coll_ucc_priority": "100"}
 
@@ -46,6 +44,7 @@ def values_on_ranks(site, setup, variable, ranks_per_node=1):
     return site.run("bash", "-c", f"{setup}\nmpirun --host {hosts} --bind-to none printenv {variable}").stdout.split()
 
 
+@pytest.mark.mpi
 def test_probe_finds_the_sites_variables_and_what_undoes_them():
     Path("home").mkdir()
     Path("home/ucx.conf").write_text("UCX_TCP_TX_SEG_SIZE=1024\n")
@@ -57,6 +56,7 @@ def test_probe_finds_the_sites_variables_and_what_undoes_them():
     assert found["OMPI_MCA_coll_libnbc_ibcast_algorithm"]["value"] == "3"
 
 
+@pytest.mark.mpi
 def test_the_libraries_know_every_variable_and_value_in_the_table():
     machine = made_up.this_stack()
     machine = {**machine, "fabric": {"kind": "roce"}, "stack": {**machine["stack"], "net_devices": "a,b,c"}}
@@ -73,6 +73,7 @@ def test_the_libraries_know_every_variable_and_value_in_the_table():
             assert lines and (value.isdigit() or value in named), name
 
 
+@pytest.mark.mpi
 def test_every_value_for_a_collective_gets_the_legal_calls_right(two_nodes):
     with conformance.Job(harness.HERE, 2) as job:
         shifted = {}
@@ -94,6 +95,7 @@ def test_every_value_for_a_collective_gets_the_legal_calls_right(two_nodes):
     assert len(settings) > 8 and wrong == []
 
 
+@pytest.mark.mpi
 @pytest.mark.parametrize("how", ["env.sh", "lmod"])
 def test_a_setting_replaces_the_sites_value_on_every_node_but_not_the_users(two_nodes, how):
     bundle = bundle_with("ucx_zcopy_thresh=auto", made_up.this_stack({**harness.UCX_PML, "UCX_ZCOPY_THRESH": "1"}))
@@ -110,6 +112,7 @@ def test_a_setting_replaces_the_sites_value_on_every_node_but_not_the_users(two_
     assert made_up.environment_after(f"export UCX_ZCOPY_THRESH=1\n{load}\n{unload}")["UCX_ZCOPY_THRESH"] == "1"
 
 
+@pytest.mark.mpi
 def test_rc_reaches_no_job_that_is_larger_than_those_measured(two_nodes):
     machine = made_up.this_stack()
     bundle = bundle_with("ucx_tls=rc_sm_self", {**machine, "stack": {**machine["stack"], "transports": ["rc_verbs"]}})
@@ -119,6 +122,15 @@ def test_rc_reaches_no_job_that_is_larger_than_those_measured(two_nodes):
     assert values_on_ranks(two_nodes, f"{load}\nexport UCX_TLS=ud", "UCX_TLS") == ["ud"] * 2
 
 
+def test_rc_is_kept_from_large_steps_under_srun_too(login):
+    machine = made_up.this_stack()
+    bundle = bundle_with("ucx_tls=rc_sm_self", {**machine, "stack": {**machine["stack"], "transports": ["rc_verbs"]}})
+    for tasks, value in ((2, "rc,sm,self"), (4, "all")):
+        script = f". {bundle}/env.sh; srun --nodes=2 --ntasks={tasks} printenv UCX_TLS"
+        assert login.run("bash", "-c", script).stdout.split() == [value] * tasks
+
+
+@pytest.mark.mpi
 def test_verify_proves_a_setting_in_force_or_says_that_it_is_not():
     bundle_with("pml=ucx", made_up.this_stack({}), 1, 2)
     flags = ("b", "--max-bytes", 64, "--pairs", 2)
@@ -128,6 +140,7 @@ def test_verify_proves_a_setting_in_force_or_says_that_it_is_not():
     assert verdict["faults"] == [] and any("pml=ucx" in check["subject"] for check in verdict["checks"])
 
 
+@pytest.mark.mpi
 def test_stack_tries_ucx_where_the_site_does_not_use_it():
     Path("plan").write_text(BRIEF)
     flags = ("--stack", "--collectives", "iallreduce,iexscan", "--ranks-per-node", 2)
@@ -137,6 +150,7 @@ def test_stack_tries_ucx_where_the_site_does_not_use_it():
     assert not any("ibcast" in label for label in timed)
 
 
+@pytest.mark.mpi
 def test_uccs_own_algorithms_are_raced_where_it_serves_the_call():
     Path("plan").write_text(BRIEF + "ranks: [2]\nmax_bytes: 4\n")
     flags = ("--plan", "plan", "--settings", "--collectives", "allreduce", "--ranks-per-node", 2)
@@ -146,6 +160,7 @@ def test_uccs_own_algorithms_are_raced_where_it_serves_the_call():
     assert all(row["time_us"] != "failed" for row in rows)
 
 
+@pytest.mark.mpi
 def test_the_other_collectives_are_measured_at_sizes_that_one_rule_needs():
     Path("plan").write_text(BRIEF + "ranks: [3]\nmax_bytes: 16\n")
     names = "alltoallv,allgatherv,gather,scatter,reduce_scatter_block"

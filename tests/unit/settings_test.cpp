@@ -38,6 +38,7 @@ struct SettingsRun {
     campaign.plan.collectives.clear();
     campaign.plan.threshold = false;
     campaign.plan.settings = true;
+    campaign.tuning.settings.nonblocking = {Traffic::iallreduce, Traffic::ibcast, Traffic::ireduce, Traffic::iallgather, Traffic::iscan, Traffic::iexscan};
   }
 
   // Each variable with that value makes the calls whose names hold `call` that much faster.
@@ -226,6 +227,13 @@ TEST_CASE("a withdrawn setting does not come back, and a comparison of bundles n
   CHECK(bundle_differences(before, after) == Strings{"UCX_RNDV_SCHEME was am and is not set"});
 }
 
+TEST_CASE("a plan without collectives races none of their settings") {
+  SettingsRun site;
+  site.machine.stack.pml = "cm";
+  site.campaign.tuning.settings = {};
+  CHECK(site.run().measured.launches == 0);
+}
+
 TEST_CASE("a short budget goes to the threshold, and says which settings were not tried") {
   SettingsRun site;
   site.campaign.plan.threshold = true;
@@ -268,7 +276,7 @@ TEST_CASE("hcoll gives up a collective only through a switch that was seen to wo
   for (const bool obeys : {false, true}) {
     SettingsRun site;
     site.machine.stack.coll = {"hcoll", "tuned"};
-    site.machine.stack.components.clear();
+    site.campaign.tuning.settings = {};
     site.campaign.plan = {.max_bytes = 4 * KiB, .ranks = {32}, .threshold = false};
     site.scenario.hcoll_obeys = {Collective::alltoall};
     if (obeys) site.scenario.hcoll_obeys.push_back(Collective::allreduce);
