@@ -125,7 +125,8 @@ std::vector<Sweep> sweeps_under(const Machine& machine, const LaunchSettings& se
                                 const Campaign& campaign) {
   const TuningOptions& tuning = campaign.tuning;
   Plan plan = campaign.plan;
-  const bool is_open_ended = plan.settings && !tuning.names_calls() && plan.collectives == usual_collectives();
+  const bool is_open_ended =
+      plan.settings && !tuning.names_calls() && plan.collectives == usual_collectives();
   // Without a switch for each collective, hcoll can only go after all the main ones have been
   // timed.
   if (is_open_ended && contains(machine.stack.coll, "hcoll") &&

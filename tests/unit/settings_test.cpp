@@ -38,7 +38,8 @@ struct SettingsRun {
     campaign.plan.collectives.clear();
     campaign.plan.threshold = false;
     campaign.plan.settings = true;
-    campaign.tuning.settings.nonblocking = {Traffic::iallreduce, Traffic::ibcast, Traffic::ireduce, Traffic::iallgather, Traffic::iscan, Traffic::iexscan};
+    campaign.tuning.settings.nonblocking = {Traffic::iallreduce, Traffic::ibcast, Traffic::ireduce,
+                                            Traffic::iallgather, Traffic::iscan,  Traffic::iexscan};
   }
 
   // Each variable with that value makes the calls whose names hold `call` that much faster.
