@@ -37,7 +37,9 @@ std::vector<Change> changes_in(const Tuning& tuning) {
   if (tuning.replaces_hcoll) changes.push_back({Setting::hcoll});
   for (const auto collective : tuning.taken_from_hcoll)
     changes.push_back({Setting::hcoll_switch, collective});
-  for (const auto& setting : tuning.settings()) changes.push_back(change_of(setting));
+  for (const auto& setting : tuning.settings()) {
+    if (!setting.serves_rules()) changes.push_back(change_of(setting));
+  }
   if (tuning.thresholds.live) changes.push_back({Setting::threshold});
   for (const auto& [collective, blocks] : tuning.collectives) {
     for (const auto& block : blocks) {
@@ -92,6 +94,20 @@ void withdraw(Tuning& tuning, const Change& change, Reason reason) {
   std::erase_if(tuning.taken_from_hcoll, [&](Collective collective) {
     return change == Change{Setting::hcoll_switch, collective} || !tuning.changes(collective);
   });
+  drop_settings_without_rules(tuning);
+}
+
+void drop_settings_without_rules(Tuning& tuning) {
+  LaunchSettings kept = tuning.settings();
+  const auto is_idle = [&](const LaunchSetting& setting) {
+    if (!setting.serves_rules()) return false;
+    const std::vector<Change> rules = changes_in(tuning);
+    return std::none_of(rules.begin(), rules.end(), [&](const Change& rule) {
+      return rule.choice.component == Component::ucc && rule.to_bytes > setting.effect.from_bytes &&
+             rule.collective == collective_of(setting.effect.traffic.at(0));
+    });
+  };
+  if (std::erase_if(kept, is_idle) > 0) tuning.set_settings(kept);
 }
 
 void withdraw(Tuning& tuning, const Withdrawal& withdrawal) {

@@ -22,6 +22,9 @@ void withdraw(Tuning& tuning, const Change& change, Reason reason);
 // A choice that broke a legal call goes at every size and rank count.
 void withdraw(Tuning& tuning, const Withdrawal& withdrawal);
 
+// An algorithm for UCC stays only while a rule hands UCC its collective.
+void drop_settings_without_rules(Tuning& tuning);
+
 // Whether the change alters the speed of calls that other changes govern.
 bool affects_others(const Tuning& tuning, const Change& change);
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "decide/candidates.hpp"
 #include "decide/changes.hpp"
 #include "decide/setting_ladder.hpp"
 #include "machine/site_defaults.hpp"
@@ -65,7 +66,7 @@ void decide_about_hcoll(const TimeTable& table, const Dataset& dataset, Tuning& 
 void decide_settings(const Dataset& dataset, const TuningOptions& options, Tuning& tuning) {
   if (!options.settings.enabled) return;
   SettingLadder ladder = ladder_to_threshold(dataset, options.layout);
-  ladder.climb(Stage::collectives);
+  for (const Stage stage : stages_after_threshold) ladder.climb(stage);
   LaunchSettings wanted = ladder.winners();
   std::erase_if(wanted, [&](const LaunchSetting& setting) {
     return !is_wanted(setting, dataset.machine, options);
@@ -114,9 +115,11 @@ bool is_wanted(const LaunchSetting& setting, const Machine& machine, const Tunin
     if (!options.thresholds.enabled) return false;
   }
   // Only host buffers are measured.
-  if (setting.stage != Stage::collectives)
+  if (!is_for_collectives(setting.stage))
     return !(machine.gpu.count > 0) || options.thresholds.on_gpu_nodes;
   const auto& traffic = setting.effect.traffic;
+  if (setting.serves_rules() && !can_steer_ucc(machine, collective_of(traffic.at(0)).value()))
+    return false;
   return !options.names_calls() || std::any_of(traffic.begin(), traffic.end(), [&](Traffic kind) {
     return is_nonblocking_collective(kind)
                ? contains(options.settings.nonblocking, kind)
@@ -148,6 +151,7 @@ Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& o
   }
   note_threshold_mismatch(dataset, tuning);
   note_threshold_layout(dataset, tuning);
+  drop_settings_without_rules(tuning);
   return tuning;
 }
 

@@ -122,7 +122,7 @@ void look_for_gain(const Comparison& overall, int rounds, bool is_threshold, Fin
 }  // namespace
 
 bool are_independent(const Entrant& a, const Entrant& b) {
-  if (!a.setting || !b.setting || a.setting->stage != Stage::collectives) return false;
+  if (!a.setting || !b.setting || !is_for_collectives(a.setting->stage)) return false;
   const auto touches = [](const Entrant& entrant, Traffic traffic) {
     const Effect& effect = entrant.setting->effect;
     return contains(effect.traffic, traffic) || contains(effect.indirectly, traffic);

@@ -47,6 +47,7 @@ class SettingLadder {
 
 inline constexpr std::array stages_before_threshold{Stage::transport, Stage::protocol,
                                                     Stage::other_pml};
+inline constexpr std::array stages_after_threshold{Stage::collectives, Stage::ucc};
 
 // The ladder up to the threshold, as the dataset's rows decide it for the layout.
 SettingLadder ladder_to_threshold(const Dataset& dataset, const Layout& layout);

@@ -72,7 +72,8 @@ struct Extent {
 std::string where_it_acts(const LaunchSetting& setting) {
   Strings calls;
   for (const Traffic traffic : setting.effect.traffic) calls.push_back(name_of(traffic));
-  std::string text = setting.stage == Stage::collectives ? join(calls, ", ") : "messages";
+  std::string text = is_for_collectives(setting.stage) ? join(calls, ", ") : "messages";
+  if (setting.serves_rules()) text = "UCC's ranges of " + text;
   if (setting.effect.from_bytes > 0) text += " from " + format_bytes(setting.effect.from_bytes);
   return setting.most_ranks ? fmt::format("{}, up to {} ranks", text, *setting.most_ranks) : text;
 }

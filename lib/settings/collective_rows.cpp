@@ -116,11 +116,14 @@ void add_ucc(const Machine& machine, const Layout& layout, Rows& rows) {
       !machine.site_settings.contains(variable) && !machine.site_settings.contains("UCC_TUNE");
   const auto add = [&](T traffic, const Strings& algorithms) {
     const Cell whole_job{collective_of(traffic).value(), {layout.ranks(), layout.nodes}, 0};
+    const bool is_served = component_in_charge(machine, whole_job) == Component::ucc;
+    const bool may_get_rules = contains(machine.stack.ucc_collectives, name_of(traffic)) &&
+                               facts_of(whole_job.collective).ucc_hazard == Hazard::none;
     for (const bool large : {false, true}) {
       Row row{.variable = variable,
-              .stage = Stage::collectives,
+              .stage = is_served ? Stage::collectives : Stage::ucc,
               .effect = {.traffic = {traffic}, .from_bytes = large ? 4 * KiB : 0},
-              .applies = is_free && component_in_charge(machine, whole_job) == Component::ucc,
+              .applies = is_free && (is_served || may_get_rules),
               .name = "ucc_" + name_of(traffic)};
       for (const auto& algorithm : algorithms) {
         row.values.emplace_back(

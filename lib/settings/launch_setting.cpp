@@ -61,6 +61,13 @@ std::string label_of(const LaunchSettings& settings, const std::string& more) {
   return join(parts, "/");
 }
 
+Environment course_variables(Stage stage) {
+  if (stage != Stage::ucc) return {};
+  return {{"OMPI_MCA_coll_ucc_enable", "1"},
+          {"OMPI_MCA_coll_ucc_priority", "100"},
+          {"OMPI_MCA_coll_ucc_cts", "allreduce,reduce"}};
+}
+
 Machine machine_under(Machine machine, const LaunchSettings& settings) {
   const Environment variables = variables_of(settings);
   if (const Text pml = variable(variables, "OMPI_MCA_pml")) machine.stack.pml = pml;
@@ -90,7 +97,7 @@ std::vector<TrafficPoint> points_for(const LaunchSetting& setting, const Shape& 
   std::vector<TrafficPoint> points;
   for (const Traffic traffic : effect.traffic) {
     add_points(traffic, effect.from_bytes, job, first_nodes_of(effect.scope, job), points);
-    if (setting.stage == Stage::collectives && effect.scope == Scope::job)
+    if (is_for_collectives(setting.stage) && effect.scope == Scope::job)
       add_points(traffic, effect.from_bytes, job, first_nodes_of(Scope::two_nodes, job), points);
   }
   for (const Traffic traffic : effect.indirectly) add_points(traffic, 0, job, 0, points);

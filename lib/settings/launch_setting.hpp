@@ -6,11 +6,13 @@
 // One value of something that is fixed when a job starts.
 namespace hatmpi {
 
-// In the order in which they are settled. The rendezvous threshold comes just before the last.
-enum class Stage { transport, protocol, other_pml, collectives };
+// In the order in which they are settled. The rendezvous threshold comes just before `collectives`.
+// `ucc` picks the algorithm with which UCC then competes for rules, where the site has it off.
+enum class Stage { transport, protocol, other_pml, collectives, ucc };
 constexpr auto spellings(Stage) {
-  return std::array{"transport", "protocol", "other_pml", "collectives"};
+  return std::array{"transport", "protocol", "other_pml", "collectives", "ucc"};
 }
+inline bool is_for_collectives(Stage stage) { return stage >= Stage::collectives; }
 // These override what a site has chosen, and are tried only under --stack. They can also change the
 // time of empty messages, which is then no control.
 inline bool replaces_transport(Stage stage) {
@@ -46,6 +48,8 @@ struct LaunchSetting {
   // Of the settings with one name, only one can be in force.
   std::string name() const { return label.substr(0, label.find('=')); }
   bool sets_any(std::string_view prefix) const;
+  // It acts only where a rule hands a call to UCC, and is verified as part of that rule.
+  bool serves_rules() const { return stage == Stage::ucc; }
 };
 
 using LaunchSettings = std::vector<LaunchSetting>;
@@ -57,6 +61,9 @@ Environment variables_of(const LaunchSettings& settings);
 std::string describe(const LaunchSetting& setting);
 // For a dataset: the settings' labels and then `more`, or "default" when there is nothing.
 std::string label_of(const LaunchSettings& settings, const std::string& more = default_label);
+
+// What all jobs of a stage's races need, so that its settings act.
+Environment course_variables(Stage stage);
 
 // The machine as jobs under those settings find it.
 Machine machine_under(Machine machine, const LaunchSettings& settings);

@@ -72,7 +72,7 @@ LaunchSettings candidates_for(const Machine& machine, const Layout& layout, Stag
   const bool fabric_is_unseen = has_rdma_fabric(machine) && layout.nodes < 2;
   std::erase_if(candidates, [&](const LaunchSetting& setting) {
     return (setting.sets_any("UCX_") && machine.stack.pml != "ucx") ||
-           (fabric_is_unseen && stage != Stage::collectives);
+           (fabric_is_unseen && !is_for_collectives(stage));
   });
   return candidates;
 }

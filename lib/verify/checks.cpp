@@ -43,7 +43,9 @@ class Planner {
       if (contains(main_collectives(), collective) || tuning_.collectives.contains(collective))
         add_guard(collective);
     }
-    for (const auto& setting : tuning_.settings()) add_setting(setting);
+    for (const auto& setting : tuning_.settings()) {
+      if (!setting.serves_rules()) add_setting(setting);
+    }
     for (const auto& change : changes_in(tuning_)) {
       if (change.setting == Setting::hcoll || change.setting == Setting::hcoll_switch)
         add_hcoll(change);
@@ -297,7 +299,7 @@ std::vector<LegalCalls> legal_calls_for(const LaunchSetting& setting, const Layo
   // han's Bcast hangs on mixed datatypes beyond one segment, and each such call costs a time-out.
   constexpr Bytes largest_bcast = 60'000;
   std::vector<LegalCalls> calls;
-  if (setting.stage != Stage::collectives) {
+  if (!is_for_collectives(setting.stage)) {
     // Any call shows what a protocol does to a datatype, and this one has no algorithm to blame.
     for (const Path path : paths_of(layout)) {
       for (const Bytes bytes : sizes)

@@ -117,7 +117,8 @@ Thresholds threshold_to_measure_under(const Model& model, const Dataset& dataset
 
 bool has_raced_collectives(const Dataset& dataset) {
   return std::any_of(dataset.traffic.begin(), dataset.traffic.end(), [](const TrafficTiming& row) {
-    return row.settings.ends_with(name_of(Stage::collectives));
+    const auto stage = from_name<Stage>(split(row.settings, "/").back());
+    return stage && is_for_collectives(*stage);
   });
 }
 
@@ -193,7 +194,8 @@ CampaignResult run_live(const Site& site, const Model& model, const Campaign& ca
   if (campaign.plan.threshold && dataset.measurements.empty() && !has_raced_collectives(dataset))
     measure_threshold(site, campaign, settings.winners(), journal, result);
   const Thresholds thresholds = threshold_to_measure_under(model, dataset, campaign.tuning);
-  settings.run({Stage::collectives}, campaign.plan.collectives.empty() ? 1 : settings_share_of_time,
+  settings.run({stages_after_threshold.begin(), stages_after_threshold.end()},
+               campaign.plan.collectives.empty() ? 1 : settings_share_of_time,
                thresholds.variables());
 
   LiveOptions live{layout.nodes, campaign.plan.pace, variables_of(settings.winners()),

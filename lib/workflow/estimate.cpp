@@ -159,7 +159,8 @@ CostEstimate estimate_cost(const Model& model, const PlannedCampaign& planned, d
         campaign,
         planned.sweeps.empty() ? seconds : spent + threshold_share_of_time * (seconds - spent),
         estimate);
-  add_settings(planned, {Stage::collectives}, seconds, estimate);
+  add_settings(planned, {stages_after_threshold.begin(), stages_after_threshold.end()}, seconds,
+               estimate);
   std::set<int> layouts;
   for (const auto& sweep : planned.sweeps) layouts.insert(sweep.layout);
   estimate.launches += layouts.size();

@@ -64,6 +64,9 @@ std::vector<Entrant> entrants_to_race(const Heat& heat, const Machine& machine,
   std::vector<Entrant> entrants = heat.entrants;
   std::erase_if(entrants, [&](const Entrant& entrant) {
     const LaunchSetting& setting = *entrant.setting;
+    if (setting.serves_rules() &&
+        !contains(campaign.plan.collectives, collective_of(setting.effect.traffic.at(0)).value()))
+      return true;
     return !campaign.plan.settings || !is_wanted(setting, machine, options) ||
            (replaces_transport(setting.stage) && !campaign.tuning.settings.stack);
   });
@@ -89,7 +92,7 @@ SettingsStage::SettingsStage(const Site& site, const Campaign& campaign, Journal
 // More rows could change a winner from under what has been measured with it in force.
 bool SettingsStage::is_open(const Heat& heat, Stage stage) const {
   const Dataset& dataset = journal_.dataset();
-  if (!dataset.measurements.empty() || (stage != Stage::collectives && !dataset.protocols.empty()))
+  if (!dataset.measurements.empty() || (!is_for_collectives(stage) && !dataset.protocols.empty()))
     return false;
   const auto& rows = dataset.traffic;
   return std::none_of(rows.begin(), rows.end(),
@@ -116,6 +119,7 @@ void SettingsStage::hold(const Heat& heat, const Site& site, const Environment& 
   Environment variables = variables_of(heat.before);
   add_variables(variables, threshold);
   const std::vector<Entrant> entrants = entrants_to_race(heat, site.machine, campaign_);
+  add_variables(variables, course_variables(entrants.at(0).setting->stage));
   std::set<std::string> checked;
   for (bool has_broken = true; has_broken;) {
     race({site, campaign_.plan, journal_, variables, campaign_.allow_tcp_fallback}, entrants,
@@ -158,7 +162,7 @@ void SettingsStage::run(const std::vector<Stage>& stages, double share,
   }
   if (result_.launches > launches_before)
     log_info(fmt::format("the {} settings took {}",
-                         stages.back() == Stage::collectives ? "collectives'" : "messages'",
+                         is_for_collectives(stages.back()) ? "collectives'" : "messages'",
                          format_seconds(site_.now() - start)));
 }
 

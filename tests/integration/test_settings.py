@@ -12,7 +12,7 @@ import conformance
 import harness
 import made_up
 from harness import hatmpi, rows_of
-from test_in_force import load_command
+from test_in_force import LARGE, SMALL, load_command
 from test_verify import SLOW_PAIRWISE
 
 BRIEF = "format: 1\nthreshold: false\nthreshold_rounds: 1\nrepeats: 1\npoint_ms: 0.01\n"
@@ -25,10 +25,10 @@ def candidates(machine, nodes, ranks_per_node):
     return {setting["label"]: setting for setting in map(json.loads, lines)}
 
 
-def bundle_with(label, machine, nodes=2, ranks_per_node=1):
+def bundle_with(label, machine, nodes=2, ranks_per_node=1, winners=()):
     """From made-up rows, in which that setting halves every time."""
     setting = candidates(machine, nodes, ranks_per_node)[label]
-    data = made_up.dataset("d", machine)
+    data = made_up.dataset("d", machine, winners)
     lines = ["nodes,ranks_per_node,settings,launch,traffic,bytes,first_nodes,time_us,control_us"]
     for launch in range(1, 7):
         name, time = (f"{setting['stage']}/{label}", 50) if launch % 2 else (setting["stage"], 100)
@@ -151,13 +151,29 @@ def test_stack_tries_ucx_where_the_site_does_not_use_it():
 
 
 @pytest.mark.mpi
-def test_uccs_own_algorithms_are_raced_where_it_serves_the_call():
+@pytest.mark.parametrize("env, stage", [(WITH_UCC, "collectives"), ({}, "ucc")])
+def test_uccs_own_algorithms_are_raced_whether_the_site_has_it_on_or_off(env, stage):
     Path("plan").write_text(BRIEF + "ranks: [2]\nmax_bytes: 4\n")
     flags = ("--plan", "plan", "--settings", "--collectives", "allreduce", "--ranks-per-node", 2)
-    harness.WITH_UCX.hatmpi("bench", "--out", "d", *flags, env=WITH_UCC)
-    rows = [row for row in rows_of("d/traffic.csv") if "ucc_allreduce" in row["settings"]]
+    harness.WITH_UCX.hatmpi("bench", "--out", "d", *flags, env=env)
+    rows = [row for row in rows_of("d/traffic.csv") if row["settings"].startswith(f"{stage}/ucc_allreduce")]
     assert bool(rows) == ("ucc_collectives" in made_up.this_stack()["stack"])
     assert all(row["time_us"] != "failed" for row in rows)
+
+
+@pytest.mark.mpi
+@pytest.mark.parametrize("winner, sizes, is_set", [("ucc", LARGE, True), ("ucc", SMALL, False), ("ring", LARGE, False)])
+def test_an_algorithm_for_ucc_is_written_only_with_a_rule_that_reaches_it(winner, sizes, is_set):
+    machine = made_up.this_stack()
+    machine = {**machine, "stack": {**machine["stack"], "ucc_collectives": ["allreduce"]}}
+    winners = [("allreduce", winner, 2, 1, sizes)]
+    bundle = bundle_with("ucc_allreduce=allreduce_host_4k_inf__dbt", machine, 1, 2, winners)
+    loaded = made_up.environment_after(load_command("env.sh", bundle))
+    assert loaded.get("UCC_TL_UCP_TUNE") == ("allreduce:host:4k-inf:@dbt" if is_set else None)
+    assert ("OMPI_MCA_coll_ucc_enable" in loaded) == (winner == "ucc")
+    if is_set and "ucc_collectives" in made_up.this_stack()["stack"]:
+        verdict = harness.WITH_UCX.hatmpi("verify", "b", "--json", "--pairs", 2, "--max-bytes", "16K", status=None)
+        assert json.loads(verdict.stdout)["faults"] == []
 
 
 @pytest.mark.mpi

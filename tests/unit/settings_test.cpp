@@ -3,6 +3,7 @@
 #include "bundle/drift.hpp"
 #include "dataset/dataset_file.hpp"
 #include "dataset/verdicts_file.hpp"
+#include "decide/changes.hpp"
 #include "decide/one_rule.hpp"
 #include "machine/differences.hpp"
 #include "machine/machine_file.hpp"
@@ -226,6 +227,22 @@ TEST_CASE("a withdrawn setting does not come back, and a comparison of bundles n
   record_withdrawals(site.scratch.path() / "d", {{change_of(before.settings().at(0)), 0.8}});
   const Tuning after = site.run().manifest.tuning;
   CHECK(bundle_differences(before, after) == Strings{"UCX_RNDV_SCHEME was am and is not set"});
+}
+
+TEST_CASE("an algorithm for UCC is no change of its own, and goes with UCC's last rule") {
+  Tuning tuning{"", machine_with_choices(), {4, {8}}};
+  tuning.machine.stack.ucc_collectives = {"allreduce", "bcast"};
+  const LaunchSettings offered = candidates_for(tuning.machine, tuning.layout, Stage::ucc);
+  CHECK(offered.back().name() == "ucc_allreduce");
+  tuning.collectives[Collective::allreduce] = {{32, 32, {{0, {Component::ucc}}}}};
+  tuning.set_settings({offered.at(0)});
+  REQUIRE(changes_in(tuning).size() == 1);
+  Change rule = changes_in(tuning)[0];
+  rule.from_bytes = KiB;
+  withdraw(tuning, Withdrawal{rule, 0.5});
+  CHECK(tuning.settings().size() == 1);
+  withdraw(tuning, Withdrawal{changes_in(tuning).at(0), 0.5});
+  CHECK_FALSE(tuning.changes_anything());
 }
 
 TEST_CASE("a plan without collectives races none of their settings") {
