@@ -39,7 +39,7 @@ std::string explanation_of(Hazard hazard) {
       "gives wrong results for a non-commutative operation",
       "aborts unless there are exactly 2 ranks",
       "gives wrong data, hangs or crashes when ranks use different datatypes",
-      "corrupts data before Open MPI 5.0 when a datatype has gaps, as in a transpose",
+      "corrupts data when a datatype has gaps, as in a transpose",
       "overwrites the buffer of an in-place call beyond the rank's own share"};
   static_assert(texts.size() == spellings(Hazard{}).size());
   return texts.at(static_cast<size_t>(hazard));

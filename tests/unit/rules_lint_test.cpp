@@ -99,10 +99,11 @@ TEST_CASE("lint finds rules that break correct programs") {
   for (const char* openmpi : {"4.1.8", ""})
     expect_finding(linted(one_block(3, {"0 3 0 0"}), openmpi), "7 error", "transpose");
   CHECK(linted(one_block(3, {"0 3 0 0"}), "5.0.0").empty());
+  expect_finding(linted(one_block(9, {"0 2 0 0"}), "5.0.8"), "7 error", "transpose");
   for (const int collective : {9, 15}) {
-    expect_finding(linted(one_block(collective, {"0 1 0 0", "64 2 0 0"})), "8 error",
+    expect_finding(linted(one_block(collective, {"0 1 0 0", "64 3 0 0"})), "8 error",
                    "split by size");
-    CHECK(linted(one_block(collective, {"0 2 0 0", "64 2 0 0"})).empty());
+    CHECK(linted(one_block(collective, {"0 3 0 0", "64 3 0 0"})).empty());
   }
 }
 

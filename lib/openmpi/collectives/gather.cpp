@@ -9,12 +9,14 @@ enum Id { basic_linear = 1, binomial, linear_sync };
 std::vector<Algorithm> algorithms() {
   // Segments are counted in elements, which ranks with different datatypes disagree on.
   const ParameterUse segments{Parameter::segment_bytes, {0}, Hazard::mixed_types};
-  return {{.id = basic_linear, .name = "basic_linear", .symbol = "basic_linear"},
-          {.id = binomial, .name = "binomial", .symbol = "binomial", .parameters = {segments}},
-          {.id = linear_sync,
-           .name = "linear_sync",
-           .symbol = "linear_sync",
-           .parameters = {segments}}};
+  return {
+      {.id = basic_linear, .name = "basic_linear", .symbol = "basic_linear"},
+      // Inner ranks collect blocks in the send type, whose elements may interleave.
+      {.id = binomial, .name = "binomial", .symbol = "binomial", .hazard = Hazard::gapped_types},
+      {.id = linear_sync,
+       .name = "linear_sync",
+       .symbol = "linear_sync",
+       .parameters = {segments}}};
 }
 
 std::map<int, std::map<Bytes, int>> builtin() {

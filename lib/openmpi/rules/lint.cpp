@@ -180,7 +180,8 @@ class RulesLinter {
       error(line, name + (rule.segment_bytes > 0 ? " with segments" : "") + does +
                       (sparbit ? " or MPI_IN_PLACE" : "") + also);
     } else if (hazard == Hazard::gapped_types || hazard == Hazard::in_place) {
-      error(line, name + does);
+      const auto& mended = find_algorithm(collective, rule.algorithm)->mended_in;
+      error(line, name + does + (mended ? "; Open MPI " + to_string(*mended) + " mends it" : ""));
     }
   }
 
