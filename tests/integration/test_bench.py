@@ -43,6 +43,7 @@ def test_every_algorithm_is_measured_in_one_launch_and_no_fall_back_is_credited(
         "--collectives",
         "all",
         "--no-threshold",
+        "--no-settings",
         "--ranks-per-node",
         3,
         "--max-bytes",

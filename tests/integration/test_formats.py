@@ -95,6 +95,7 @@ def test_a_profile_of_format_1_steers_the_plan():
     flags = ("--out", "x", "--dry-run", "--no-threshold", "--machine", MACHINE, "--workload", FIXTURES / "profile.yaml")
     sweeps = hatmpi_json("bench", *flags)["sweeps"]
     assert [(sweep["sweep"], sweep["ranks"], sweep["max_bytes"]) for sweep in sweeps] == [
+        ("gather", 4, 4 << 20),
         ("reduce_scatter", 4, 4096),
         ("allreduce", 4, 1024),
         ("alltoall", 4, 1024),

@@ -76,7 +76,7 @@ def test_one_rule_runs_at_every_size_on_its_rank_count_only(site):
     outside = [*(f"{name}:3:64" for name in winners), "reduce_scatter_block:4:4096"]
     with_bundle = observe(site, load_command("env.sh", bundle), 4, [*expected, *outside])
     assert with_bundle == {**expected, **observe(site, "", 4, outside)}
-    assert harness.hatmpi_json("check", "--rules", bundle / "coll_tuned.rules")["errors"] == 0
+    assert harness.hatmpi_json("check", "--rules", bundle / "coll_tuned.rules")["passed"]
 
 
 def test_han_keeps_what_was_not_tuned(two_nodes):
