@@ -22,7 +22,7 @@ int uneven_count(std::int64_t bytes, int place, int places) {
 
 }  // namespace
 
-const CollectiveCall::Kind& CollectiveCall::kind_of(const std::string& collective) {
+const CollectiveCall::Kind& CollectiveCall::kind_of(std::string_view collective) {
   static const std::map<std::string, Kind> kinds{
       {"allreduce",
        {Data::floats,
@@ -128,7 +128,7 @@ const CollectiveCall::Kind& CollectiveCall::kind_of(const std::string& collectiv
                       op.places_.data(), MPI_CHAR, 0, comm);
         },
         [](const CollectiveCall& op) { return op.rank_ != 0 || op.blocks_are_right(0); }}}};
-  return kinds.at(collective);
+  return kinds.at(std::string(collective));
 }
 
 CollectiveCall::CollectiveCall(const std::string& collective, std::int64_t bytes, MPI_Comm comm)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "either_form.hpp"
@@ -31,7 +32,7 @@ class CollectiveCall : public Operation {
     bool (*is_right)(const CollectiveCall& op);
   };
 
-  static const Kind& kind_of(const std::string& collective);
+  static const Kind& kind_of(std::string_view collective);
   bool is_right() const override { return kind_.is_right(*this); }
   // The sums over that many ranks, from rank 0 on.
   bool sums_are_right(size_t first, size_t count, int ranks) const;
