@@ -14,9 +14,11 @@ int main(int /*argc*/, char** argv) try {
       Document points = Document::array();
       for (const auto& point : points_for(setting, {layout.ranks(), layout.nodes}))
         points.push_back({name_of(point.traffic), point.bytes, point.first_nodes});
+      Environment variables = course_variables(setting.stage);
+      add_variables(variables, setting.variables);
       std::cout << to_json({{"label", setting.label},
                             {"stage", stage},
-                            {"variables", setting.variables},
+                            {"variables", variables},
                             {"points", points}},
                            -1);
     }

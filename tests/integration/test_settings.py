@@ -82,7 +82,8 @@ def test_every_value_for_a_collective_gets_the_legal_calls_right(two_nodes):
             shifted[call] = [index for index, name in job.announced if "type_shifted" in name]
     # Whatever is set, han and libnbc damage memory with a shifted datatype here.
     cases = [(3, 12, {**shifted, "allreduce": ()}), (4, 70000, shifted)]
-    settings = [one for one in candidates(made_up.this_stack(), 2, 2).values() if one["stage"] == "collectives"]
+    table = candidates(made_up.this_stack(), 2, 2).values()
+    settings = [one for one in table if one["stage"] in ("collectives", "ucc")]
     wrong = []
     for setting in settings:
         setup = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in setting["variables"].items())
