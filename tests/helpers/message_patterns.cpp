@@ -85,7 +85,7 @@ int compare(const Cell& cell, const Choice& counterpart, MPI_Comm comm) {
 }
 
 void compare_all(int rank, int ranks) {
-  for (const auto collective : tunable_collectives()) {
+  for (const auto collective : main_collectives()) {
     auto choices = tuned_choices(collective, Version{4, 1, 8});
     choices.emplace_back();
     for (const auto& choice : choices) {
