@@ -30,7 +30,7 @@ def test_an_installed_copy_finds_its_parts(kind):
     prefix = unpack(kind).resolve()
     shutil.copy(harness.HELPERS / "which_algorithm", "program")
     script = """set -e; mount -t tmpfs none "$1"; mount -t tmpfs none "$2"
-        "$0" tune --out b --no-threshold --max-bytes 8 --ranks-per-node 2 --pairs 2
+        "$0" tune --out b --no-threshold --no-settings --max-bytes 8 --ranks-per-node 2 --pairs 2
         "$0" install b --prefix site
         "$0" profile --out p.yaml -- mpirun -n 2 --oversubscribe ./program isend:8"""
     harness.run("unshare", "--mount", "sh", "-c", script, prefix / "bin/hatmpi", harness.BUILD, harness.SOURCE)

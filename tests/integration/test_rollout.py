@@ -115,7 +115,7 @@ def test_the_task_prolog_picks_or_clears_by_partition(slurm_cluster):
 
 def test_the_regeneration_script_retunes_only_a_stale_bundle(login):
     machine = login.json("probe", "--partition", "compute")
-    flags = ["--no-threshold", "--collectives", "alltoall", "--nodes", 2, "--ranks-per-node", 1]
+    flags = ["--no-threshold", "--no-settings", "--collectives", "alltoall", "--nodes", 2, "--ranks-per-node", 1]
     made_up.bundle("bundle", {**machine, "stack": {**machine["stack"], "ucx": "1.2.3"}}, flags=flags)
     script = (
         harness.SOURCE / "contrib/regenerate.sh",
