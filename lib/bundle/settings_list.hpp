@@ -1,6 +1,7 @@
 #pragma once
 
 #include "settings/launch_setting.hpp"
+#include "support/document.hpp"
 #include "support/yaml.hpp"
 
 // The manifest's `settings`, with an entry for each variable of each launch-time setting.

@@ -34,7 +34,7 @@ double time_in(const CsvRow& row, const std::string& column) {
 }
 
 std::string label_in(const CsvRow& row, const std::string& column) {
-  const std::string label = lower(row.text(column));
+  std::string label = lower(row.text(column));
   // It is written back to CSV, where a spreadsheet must not take it for a formula.
   if (label.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789:/_= ") != std::string::npos ||
       label.starts_with('=')) {
