@@ -45,6 +45,9 @@ conda_install() {
   find_conda
   rm -rf "$prefix"
   "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2
+  # Debian does the same. Looking for libfabric's devices takes two thirds of every launch.
+  local parameters=$prefix/etc/openmpi-mca-params.conf
+  if [[ -f $parameters ]]; then sed -i '$a btl = ^ofi' "$parameters"; fi
   echo "$*" >"$prefix/.packages"
 }
 
