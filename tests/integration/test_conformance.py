@@ -1,5 +1,6 @@
 """The legal calls under every choice that a bundle can hold, and the catalog's hazards against the real Open MPI."""
 
+import itertools
 import shlex
 from pathlib import Path
 
@@ -26,9 +27,17 @@ def writable(hazard):
 
 
 def turns(hazard):
-    """Lists of one choice per collective, which between them hold every such choice."""
-    choices = writable(hazard)
-    return [[own[turn % len(own)] for own in choices.values()] for turn in range(max(map(len, choices.values())))]
+    """Lists of at most one choice per collective, which between them hold every such choice once."""
+    return [list(filter(None, turn)) for turn in itertools.zip_longest(*writable(hazard).values())]
+
+
+def failures_of(choices, commutative=False):
+    """Collectives that the choices leak into get a safe rule too, since their defaults have faults of their own."""
+    reached = sorted({name for choice in choices for name in (choice["collective"], *choice["leaks_into"])})
+    safe = {collective: own[0] for collective, own in writable("none").items()}
+    rules = {**safe, **{choice["collective"]: choice for choice in choices}}
+    with conformance.Job(harness.HERE, 6, rules_setup(rules.values()), commutative) as job:
+        return failures_under(job, reached, (5, 4, 2))
 
 
 def rules_setup(choices):
@@ -58,14 +67,12 @@ def names(choices):
 
 @pytest.mark.parametrize("choices", turns("none"), ids=names)
 def test_every_safe_choice_gets_every_legal_call_right(choices):
-    with conformance.Job(harness.HERE, 6, rules_setup(choices)) as job:
-        assert failures_under(job, conformance.COLLECTIVES, (5, 4, 2)) == []
+    assert failures_of(choices) == []
 
 
 @pytest.mark.parametrize("choices", turns("non_commutative"), ids=names)
 def test_assuming_commutativity_admits_only_choices_that_get_the_rest_right(choices):
-    with conformance.Job(harness.HERE, 6, rules_setup(choices), commutative=True) as job:
-        assert failures_under(job, ["allreduce", "reduce", "reduce_scatter", "reduce_scatter_block"], (5, 4, 2)) == []
+    assert failures_of(choices, commutative=True) == []
 
 
 CALL_THAT_SHOWS = {
@@ -78,6 +85,7 @@ CALL_THAT_SHOWS = {
 OTHER_CALL = {
     "allgather linear": "transposing_on_send",
     "allgather sparbit": "in_place",
+    "allgatherv sparbit": "transposing_on_send",
     "barrier two_proc": "with_the_first_rank_late",
 }
 

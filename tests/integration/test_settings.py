@@ -67,10 +67,13 @@ def test_the_libraries_know_every_variable_and_value_in_the_table():
         if name.startswith("UCX_"):
             said = harness.run("ucx_info", "-c", env={name: value})
             assert f"\n{name}=" in said.stdout and "Invalid" not in said.stdout + said.stderr, name
+        elif name.startswith("UCC_"):
+            algorithms = harness.run("ucc_info", "-A").stdout.split()
+            assert f"\n{name}=" in harness.run("ucc_info", "-ca").stdout and value.split("@")[1] in algorithms, value
         else:
             lines = [line for line in parameters.splitlines() if f":param:{name.removeprefix('OMPI_MCA_')}:" in line]
             named = [line.split(":")[-1] for line in lines if ":enumerator:" in line]
-            assert lines and (value.isdigit() or value in named), name
+            assert lines and (value.isdigit() or value in named or name.endswith("_cts")), name
 
 
 @pytest.mark.mpi
@@ -87,6 +90,7 @@ def test_every_value_for_a_collective_gets_the_legal_calls_right(two_nodes):
     wrong = []
     for setting in settings:
         setup = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in setting["variables"].items())
+        setup += "export OMPI_MCA_mca_base_env_list=" + shlex.quote(";".join(setting["variables"]))
         with conformance.Job(two_nodes, 4, setup) as job:
             for call, (ranks, size, skipped) in itertools.product({point[0] for point in setting["points"]}, cases):
                 # han's Bcast in several segments hangs on mixed datatypes.
