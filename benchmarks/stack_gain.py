@@ -2,7 +2,6 @@
 
 import argparse
 import dataclasses
-import json
 import os
 import re
 import tempfile
@@ -11,6 +10,8 @@ from pathlib import Path
 
 import harness
 import made_up
+import osu
+from osu import Job
 
 # Each is a variable, a bad value, the ranks on each of two nodes (or None for one node), and the flags that reach it.
 PLANTED = [
@@ -21,7 +22,6 @@ PLANTED = [
     ("OMPI_MCA_coll_libnbc_ibcast_algorithm", "chain", None, "--collectives ibcast"),
     ("OMPI_MCA_coll_han_allreduce_segsize", "512", 2, "--settings --collectives allreduce"),
 ]
-OSU_PROGRAMS = {"send": "latency", "isend": "bibw", "halo": "bibw"}
 LAMMPS_INPUT = """units lj
 lattice fcc 0.8442
 region box block 0 10 0 10 0 10
@@ -34,23 +34,6 @@ pair_coeff 1 1 1.0 1.0
 fix 1 all nve
 run 250
 """
-
-
-@dataclasses.dataclass
-class Job:
-    site: harness.Site
-    ranks_per_node: int
-
-    def flags(self) -> list[object]:
-        hosts = ["--hostfile", self.site.hostfile] if self.site.hosts else []
-        return [*hosts, "--ranks-per-node", self.ranks_per_node]
-
-    def name(self) -> str:
-        return f"{max(len(self.site.hosts), 1)}x{self.ranks_per_node}"
-
-    def mpirun(self) -> list[object]:
-        hosts = ",".join(f"{host}:{self.ranks_per_node}" for host in self.site.hosts)
-        return ["mpirun", "--host", hosts, "--bind-to", "none"] if hosts else ["mpirun", "-n", self.ranks_per_node]
 
 
 def job_on(cluster: harness.Site, ranks_per_node: int | None) -> Job:
@@ -76,25 +59,6 @@ def tune(job: Job, bundle: str, *flags: object) -> None:
             print("  {subject}: {speedup}x ({low} to {high})".format(**figure), flush=True)
 
 
-def one_at_a_time(job: Job, dataset: Path, osu: Path) -> None:
-    """One launch of OSU for each value that was raced and each kind of its traffic; a race makes at least two."""
-    nodes = max(len(job.site.hosts), 1)
-    table = harness.run(harness.HELPERS / "table_candidates", dataset / "machine.yaml", nodes, job.ranks_per_node)
-    raced = {row["settings"].split("/")[-1] for row in harness.rows_of(dataset / "traffic.csv")}
-    start, launches, lacking = time.monotonic(), 0, 0
-    for setting in map(json.loads, table.stdout.splitlines()):
-        kinds = {point[0].split("_")[0] for point in setting["points"] if setting["label"] in raced}
-        for program in {osu / f"osu_{OSU_PROGRAMS.get(kind, kind)}" for kind in kinds}:
-            # OSU's benchmarks for pairs take exactly two ranks.
-            pair = program.name[4:] in OSU_PROGRAMS.values()
-            where = Job(job.site, 2 // nodes) if pair else job
-            variables = [f"{name}={value}" for name, value in setting["variables"].items()]
-            if program.exists():
-                job.site.run(*where.mpirun(), "env", *variables, program, "-i", 20, "-x", 2, status=None)
-            launches, lacking = launches + program.exists(), lacking + (not program.exists())
-    print(f"  OSU: {launches} launches in {time.monotonic() - start:.0f} s; no program for {lacking} more", flush=True)
-
-
 def planted(cluster: harness.Site) -> None:
     Path("plan").write_text("format: 1\nthreshold: false\nmax_bytes: 4\nranks: [2]\n")
     for variable, value, ranks_per_node, flags in PLANTED:
@@ -104,7 +68,7 @@ def planted(cluster: harness.Site) -> None:
         words = ("--out", variable, "--plan", "plan", *job.flags(), *flags.split())
         job.site.hatmpi("bench", *words, env={variable: value}, timeout=3600)
         harness.hatmpi("emit", "--data", variable, "--trust", "measured", "--out", "b")
-        print(f"{job.name()} {variable}={value}: {settings_in('b')}", flush=True)
+        print(f"{job.nodes()}x{job.ranks_per_node} {variable}={value}: {settings_in('b')}", flush=True)
 
 
 def lammps() -> None:
@@ -133,7 +97,9 @@ def main() -> None:
                 tune(job, f"without-{part}", "--no-settings")
                 tune(job, f"with-{part}")
                 if arguments.osu:
-                    one_at_a_time(job, Path(f"with-{part}.dataset"), arguments.osu)
+                    for bundle in (f"without-{part}", f"with-{part}"):
+                        osu.gain_over_all_sizes(job, Path(bundle), arguments.osu / "osu_allreduce")
+                    osu.one_at_a_time(job, Path(f"with-{part}.dataset"), arguments.osu)
 
 
 if __name__ == "__main__":
