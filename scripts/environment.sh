@@ -45,9 +45,11 @@ conda_install() {
   find_conda
   rm -rf "$prefix"
   "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2
-  # Debian does the same. Looking for libfabric's devices takes two thirds of every launch.
-  local parameters=$prefix/etc/openmpi-mca-params.conf
-  if [[ -f $parameters ]]; then sed -i '$a btl = ^ofi' "$parameters"; fi
+  # Otherwise each launch spends a second looking for libfabric's devices, and each process that
+  # loads UCX waits 0.4 s while it patches the C library.
+  local open_mpi=$prefix/etc/openmpi-mca-params.conf ucx=$prefix/etc/ucx/ucx.conf
+  if [[ -f $open_mpi ]]; then sed -i '$a btl = ^ofi' "$open_mpi"; fi
+  if [[ -f $ucx ]]; then sed -i '1i UCX_MEM_MMAP_HOOK_MODE=reloc' "$ucx"; fi
   echo "$*" >"$prefix/.packages"
 }
 
