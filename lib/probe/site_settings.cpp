@@ -22,6 +22,8 @@ Environment ucx_values_in(const Strings& lines) {
   Environment values;
   for (const auto& line : lines) {
     const size_t equals = line.find('=');
+    // UCX prints this one as a count of clock ticks that has overflowed, differently on every run.
+    if (line.starts_with("UCX_DYNAMIC_TL_PROGRESS_FACTOR=")) continue;
     if (line.starts_with("UCX_") && equals != std::string::npos && !is_about_diagnostics(line))
       values[line.substr(0, equals)] = line.substr(equals + 1);
   }

@@ -53,6 +53,8 @@ def test_probe_finds_the_sites_variables_and_what_undoes_them():
     found = {entry["variable"]: entry for entry in machine["site_settings"]}
     assert found["UCX_TCP_TX_SEG_SIZE"]["undone_by"] == [{"variable": "UCX_TCP_TX_SEG_SIZE", "value": "8K"}]
     assert found["UCX_BCOPY_THRESH"]["undone_by"][0]["value"] in ("0", "auto") and "UCX_LOG_LEVEL" not in found
+    touched = {*found, *(one["variable"] for entry in found.values() for one in entry.get("undone_by", []))}
+    assert [name for name in touched if "UCX_" in name and not name.endswith(("BCOPY_THRESH", "TX_SEG_SIZE"))] == []
     assert found["OMPI_MCA_coll_libnbc_ibcast_algorithm"]["value"] == "3"
 
 
