@@ -15,11 +15,11 @@ from osu import Job
 
 # Each is a variable, a bad value, the ranks on each of two nodes (or None for one node), and the flags that reach it.
 PLANTED = [
-    ("UCX_ZCOPY_THRESH", "1", 1, "--settings --collectives iscan"),
-    ("UCX_RNDV_SCHEME", "put_zcopy", None, "--settings --collectives iscan"),
+    ("UCX_ZCOPY_THRESH", "inf", 1, "--settings --collectives iscan"),
+    ("UCX_RNDV_SCHEME", "put_zcopy", 1, "--settings --collectives iscan"),
     ("UCX_TLS", "tcp,self", None, "--stack --collectives iscan"),
-    ("UCX_TCP_TX_SEG_SIZE", "256", 1, "--stack --collectives iscan"),
-    ("OMPI_MCA_coll_libnbc_ibcast_algorithm", "chain", None, "--collectives ibcast"),
+    ("UCX_RNDV_THRESH", "1", 1, "--stack --collectives iscan"),
+    ("OMPI_MCA_coll_libnbc_iallreduce_algorithm", "ring", 2, "--collectives iallreduce"),
     ("OMPI_MCA_coll_han_allreduce_segsize", "512", 2, "--settings --collectives allreduce"),
 ]
 LAMMPS_INPUT = """units lj
@@ -67,7 +67,8 @@ def planted(cluster: harness.Site) -> None:
         job = job_on(cluster, ranks_per_node)
         words = ("--out", variable, "--plan", "plan", *job.flags(), *flags.split())
         job.site.hatmpi("bench", *words, env={variable: value}, timeout=3600)
-        harness.hatmpi("emit", "--data", variable, "--trust", "measured", "--out", "b")
+        layout = ("--nodes", job.nodes(), "--ranks-per-node", job.ranks_per_node)
+        harness.hatmpi("emit", "--data", variable, "--trust", "measured", "--out", "b", *layout)
         print(f"{job.nodes()}x{job.ranks_per_node} {variable}={value}: {settings_in('b')}", flush=True)
 
 
