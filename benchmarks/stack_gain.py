@@ -60,12 +60,13 @@ def tune(job: Job, bundle: str, *flags: object) -> None:
 
 
 def planted(cluster: harness.Site) -> None:
-    Path("plan").write_text("format: 1\nthreshold: false\nmax_bytes: 4\nranks: [2]\n")
+    Path("plan").write_text("format: 1\nmax_bytes: 4\nranks: [2]\n")
     for variable, value, ranks_per_node, flags in PLANTED:
         if "_han_" in variable and harness.openmpi_major() < 5:
             continue
         job = job_on(cluster, ranks_per_node)
-        words = ("--out", variable, "--plan", "plan", *job.flags(), *flags.split())
+        threshold = [] if variable == "UCX_RNDV_THRESH" else ["--no-threshold"]
+        words = ("--out", variable, "--plan", "plan", *job.flags(), *flags.split(), *threshold)
         job.site.hatmpi("bench", *words, env={variable: value}, timeout=3600)
         layout = ("--nodes", job.nodes(), "--ranks-per-node", job.ranks_per_node)
         harness.hatmpi("emit", "--data", variable, "--trust", "measured", "--out", "b", *layout)
