@@ -21,6 +21,7 @@ PLANTED = [
     ("UCX_RNDV_THRESH", "1", 1, "--stack --collectives iscan"),
     ("OMPI_MCA_coll_libnbc_iallreduce_algorithm", "ring", 2, "--collectives iallreduce"),
     ("OMPI_MCA_coll_han_allreduce_segsize", "512", 2, "--settings --collectives allreduce"),
+    ("OMPI_MCA_coll_han_allreduce_up_module", "1", 2, "--settings --collectives allreduce"),
 ]
 LAMMPS_INPUT = """units lj
 lattice fcc 0.8442
