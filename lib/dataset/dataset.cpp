@@ -50,6 +50,8 @@ Dataset merge(const std::vector<Dataset>& datasets) {
     }
     append(merged.protocols, dataset.protocols);
     append(merged.withdrawals, dataset.withdrawals);
+    if (std::tie(dataset.run.date, dataset.run.hosts) > std::tie(merged.run.date, merged.run.hosts))
+      merged.run = dataset.run;
   }
   return merged;
 }

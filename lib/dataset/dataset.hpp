@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "dataset/run_record.hpp"
 #include "machine/machine.hpp"
 #include "openmpi/cell.hpp"
 #include "openmpi/choice.hpp"
@@ -107,11 +108,13 @@ struct Dataset {
   std::vector<ProtocolMeasurement> protocols;
   std::vector<Withdrawal> withdrawals;
   std::vector<TrafficTiming> traffic;
+  RunRecord run = {};
 };
 
 // The latest of that setting, or null.
 const Withdrawal* withdrawal_of(const std::vector<Withdrawal>& withdrawals, Setting setting);
-// Several datasets of one machine as one. Throws InputError when their machines differ.
+// Several datasets of one machine as one, with the latest run's record. Throws InputError when
+// their machines differ.
 Dataset merge(const std::vector<Dataset>& datasets);
 // The ranks per node that explain the rows, those that explain most first.
 std::vector<int> layouts_in(const std::vector<Measurement>& measurements);

@@ -90,6 +90,7 @@ Dataset load_dataset(const fs::path& folder) {
   }
   dataset.withdrawals = load_withdrawals(folder);
   dataset.traffic = load_traffic(folder);
+  dataset.run = load_run(folder);
   return dataset;
 }
 

@@ -79,6 +79,7 @@ void Journal::resume(const Machine& machine) {
   }
   dataset_.withdrawals = load_withdrawals(folder_);
   dataset_.traffic = load_traffic(folder_);
+  dataset_.run = load_run(folder_);
   failures_ = load_failures(folder_ / failures_file);
   if (torn) replace_file(path, text);
   if (!text.starts_with(header)) {
@@ -113,6 +114,11 @@ void Journal::record(const std::vector<ProtocolMeasurement>& rows) {
 void Journal::record(const std::vector<TrafficTiming>& rows) {
   append(dataset_.traffic, rows);
   replace_file(folder_ / traffic_file, traffic_text(dataset_.traffic));
+}
+
+void Journal::record(const RunRecord& run) {
+  dataset_.run = run;
+  replace_files(folder_, run_files(run));
 }
 
 void Journal::record(const Failure& failure) {

@@ -67,6 +67,7 @@ struct Site {
   // A now() value, after which nothing is waited for.
   double deadline = no_deadline;
   std::shared_ptr<Cluster> cluster;
+  Strings hosts = {};
 
   JobSize job(int nodes, int ranks_per_node) const {
     return {nodes,

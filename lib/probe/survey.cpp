@@ -128,13 +128,15 @@ Survey survey_nodes(const Command& launch, int nodes, double timeout_seconds) {
         "{} reached {} of {} nodes: {}", launch.words[0], reports.size(), nodes,
         outcome.timed_out ? "it timed out" : last_words(outcome.errors + outcome.output));
   }
-  return sum_up(read_reports(reports), nodes);
+  Survey survey = sum_up(read_reports(reports), nodes);
+  for (const auto& report : reports) survey.hosts.push_back(report.first);
+  return survey;
 }
 
 Survey survey_allocation(const Launcher& launcher, int nodes) {
   const bool here = nodes == 1 && !launcher.allocation.is_given();
   Survey survey =
-      here ? Survey{probe_this_node(launcher.environment), {}}
+      here ? Survey{probe_this_node(launcher.environment), {}, true, {host_name()}}
            : survey_nodes(launcher.command({nodes, 1, false, false}, node_report_command(),
                                            library_variables(launcher.environment)),
                           nodes, 240 + seconds_to_start(nodes));

@@ -11,6 +11,7 @@ struct Survey : Probe {
   Strings odd_nodes;
   // Whether their firmware is all that sets them apart.
   bool only_firmware_differs = true;
+  Strings hosts = {};
 };
 
 // The arguments that make hatmpi print node_report().

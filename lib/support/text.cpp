@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/tokenizer.hpp>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -62,6 +63,14 @@ Strings split(std::string_view text, std::string_view separators) {
     text.remove_prefix(std::min(end + 1, text.size()));
   }
   return pieces;
+}
+
+Strings quoted_words(const std::string& text) {
+  using Separator = boost::escaped_list_separator<char>;
+  const boost::tokenizer<Separator> pieces(text, Separator("", " \t", "\"'"));
+  Strings words(pieces.begin(), pieces.end());
+  std::erase(words, "");
+  return words;
 }
 
 Strings lines_of(std::string_view text) {

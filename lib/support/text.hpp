@@ -15,6 +15,8 @@ std::string trim(std::string_view text);
 std::string lower(std::string_view text);
 // Trimmed, non-empty pieces between any of the separators.
 Strings split(std::string_view text, std::string_view separators = " \t\r\n");
+// Words between spaces, where quotes keep spaces in a word.
+Strings quoted_words(const std::string& text);
 // Every line, empty ones too, whatever the line ending.
 Strings lines_of(std::string_view text);
 // About as many as lines_of would give, without building them.

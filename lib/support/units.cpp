@@ -79,6 +79,12 @@ std::string format_seconds(double seconds) {
   return fmt::format("{:.1f} h", seconds / 3600);
 }
 
+std::string date_text(std::time_t time) {
+  std::tm parts{};
+  ::localtime_r(&time, &parts);
+  return fmt::format("{}-{:02}-{:02}", 1900 + parts.tm_year, 1 + parts.tm_mon, parts.tm_mday);
+}
+
 double now_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

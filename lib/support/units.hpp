@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,9 @@ std::string format_bytes(Bytes bytes);
 // "90", "90s", "10m", "1h30m", or a clock time as Slurm prints it: "[days-]H:MM:SS", "MM:SS".
 std::optional<double> parse_seconds(std::string_view text);
 std::string format_seconds(double seconds);
+
+// As 2026-01-31, in local time.
+std::string date_text(std::time_t time);
 
 // Seconds on a clock that never jumps.
 double now_seconds();

@@ -11,6 +11,8 @@ struct Campaign {
   TuningOptions tuning;
   bool exhaustive = false;
   bool allow_tcp_fallback = false;
+  // From a health check just before, to be kept with the measurements.
+  std::vector<NodeFigure> health = {};
 };
 
 struct CampaignResult {

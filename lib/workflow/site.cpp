@@ -24,8 +24,8 @@ void require_supported(const std::optional<Version>& openmpi) {
 
 void require_fit_nodes(const Survey& survey, const SiteOptions& options) {
   if (!survey.faults.empty() && !options.force) throw RunError("{}", join(survey.faults, "; "));
-  const bool allowed =
-      options.force || (options.allow_mixed_firmware && survey.only_firmware_differs);
+  const bool allowed = options.force || options.allow_odd_nodes ||
+                       (options.allow_mixed_firmware && survey.only_firmware_differs);
   if (!survey.odd_nodes.empty() && !allowed) {
     throw RunError("the nodes are not alike: {}; leave the odd ones out, or pass {}",
                    join(survey.odd_nodes, "; "),
@@ -74,7 +74,8 @@ Site open_site(const Launcher& launcher, std::optional<int> nodes, const SiteOpt
           node_cores(survey, launcher.allocation, here),
           options.timeout,
           start + usable_seconds(options.budget, left),
-          std::make_shared<RealCluster>()};
+          std::make_shared<RealCluster>(),
+          survey.hosts};
 }
 
 Layout natural_layout(const Allocation& allocation, int cores_per_node) {
