@@ -15,6 +15,24 @@ constexpr int synchronise_tag = 7;
 constexpr int gather_tag = 8;
 constexpr size_t most_findings = 6;
 
+double reduced(double value, MPI_Op operation, MPI_Comm comm) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, operation, comm, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return value;
+}
+
+bool nodes_share_a_kernel(int ranks_on_node) {
+  std::string boot;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  const double mine = fingerprint(boot);
+  const bool is_one =
+      reduced(mine, MPI_MAX, MPI_COMM_WORLD) == reduced(mine, MPI_MIN, MPI_COMM_WORLD);
+  return is_one && !boot.empty() && size_of(MPI_COMM_WORLD) > ranks_on_node;
+}
+
+}  // namespace
+
 void take_own_core(int index) {
   cpu_set_t allowed;
   CPU_ZERO(&allowed);
@@ -27,26 +45,6 @@ void take_own_core(int index) {
   }
   sched_setaffinity(0, sizeof allowed, &allowed);
 }
-
-double reduced(double value, MPI_Op operation, MPI_Comm comm) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, operation, comm, &request);
-  MPI_Wait(&request, MPI_STATUS_IGNORE);
-  return value;
-}
-
-// Each node's launcher binds from core 0, so nodes on one kernel would fight over the same cores.
-void spread_over_shared_kernel(int ranks_on_node) {
-  std::string boot;
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
-  const double mine = fingerprint(boot);
-  const bool is_one =
-      reduced(mine, MPI_MAX, MPI_COMM_WORLD) == reduced(mine, MPI_MIN, MPI_COMM_WORLD);
-  if (is_one && !boot.empty() && size_of(MPI_COMM_WORLD) > ranks_on_node)
-    take_own_core(world_rank());
-}
-
-}  // namespace
 
 int rank_in(MPI_Comm comm) {
   int rank = 0;
@@ -67,7 +65,9 @@ Placement find_placement() {
   Placement placement;
   placement.local_rank = rank_in(node);
   MPI_Comm_free(&node);
-  spread_over_shared_kernel(local_ranks);
+  placement.shares_kernel = nodes_share_a_kernel(local_ranks);
+  // Each node's launcher binds from core 0, so they would all fight over the same cores.
+  if (placement.shares_kernel) take_own_core(world_rank());
   placement.nodes =
       static_cast<int>(reduced(placement.local_rank == 0 ? 1 : 0, MPI_SUM, MPI_COMM_WORLD));
   placement.node = world_rank() / local_ranks;
@@ -130,6 +130,30 @@ std::vector<Finding> gather_distinct(const std::string& what) {
     }
   }
   return {found.begin(), std::find_if(found.begin(), found.end(), is_unused)};
+}
+
+std::string gather_text(std::string text) {
+  const int rank = world_rank();
+  for (int distance = 1; distance < size_of(MPI_COMM_WORLD); distance *= 2) {
+    int length = static_cast<int>(text.size());
+    if ((rank & distance) != 0) {
+      MPI_Request request = MPI_REQUEST_NULL;
+      MPI_Isend(&length, 1, MPI_INT, rank - distance, gather_tag, MPI_COMM_WORLD, &request);
+      wait_quietly(request);
+      MPI_Isend(text.data(), length, MPI_CHAR, rank - distance, gather_tag, MPI_COMM_WORLD,
+                &request);
+      wait_quietly(request);
+      return {};
+    }
+    if (rank + distance >= size_of(MPI_COMM_WORLD)) continue;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Irecv(&length, 1, MPI_INT, rank + distance, gather_tag, MPI_COMM_WORLD, &request);
+    wait_quietly(request);
+    text.resize(text.size() + length);
+    MPI_Recv(&text[text.size() - length], length, MPI_CHAR, rank + distance, gather_tag,
+             MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  }
+  return text;
 }
 
 double fingerprint(const std::string& text) {

@@ -16,6 +16,8 @@ struct Placement {
   int local_rank = 0;
   // Zero when the nodes differ, or ranks are not numbered node by node.
   int ranks_per_node = 0;
+  // The "nodes" are containers on one machine.
+  bool shares_kernel = false;
 
   // Whether a rank is in the communicator that takes `per_node` ranks of each node, up to `ranks`.
   // They are spread over the node, as the ranks of a job with that many would be.
@@ -33,6 +35,8 @@ inline int world_rank() { return rank_in(MPI_COMM_WORLD); }
 
 // Also spreads the ranks of "nodes" that share one kernel, as containers do, over its cores.
 Placement find_placement();
+// Binds this rank to one of the cores that it may use, counting round and round.
+void take_own_core(int index);
 
 // Sleeps between polls once the wait grows long, to leave the cores to ranks being timed.
 void wait_quietly(MPI_Request& request);
@@ -47,6 +51,8 @@ struct Finding {
 };
 // On rank 0, the first few texts that differ, in the order of the ranks. Empty ones do not count.
 std::vector<Finding> gather_distinct(const std::string& what);
+// On rank 0, every rank's text, in their order.
+std::string gather_text(std::string text);
 // The same on every rank for the same bytes, and small enough to be exact in a double.
 double fingerprint(const std::string& text);
 

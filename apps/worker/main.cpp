@@ -3,6 +3,7 @@
 
 #include "collectives.hpp"
 #include "conformance.hpp"
+#include "health.hpp"
 #include "inspection.hpp"
 #include "protocols.hpp"
 #include "selected_pml.hpp"
@@ -21,6 +22,7 @@ void serve() {
   CollectiveBench collectives(placement);
   Conformance conformance(placement);
   ProtocolBench protocols(placement);
+  HealthBench health(placement);
   while (true) {
     const Request request = next_request();
     if (request.verb == "quit") return;
@@ -39,6 +41,12 @@ void serve() {
       report_buffering(request, placement);
     else if (request.verb == "settings")
       report_settings(request);
+    else if (request.verb == "hosts")
+      health.report_hosts();
+    else if (request.verb == "links")
+      health.time_links(request);
+    else if (request.verb == "nodes")
+      health.time_nodes(request);
     else
       throw std::runtime_error("unknown request " + request.verb);
     set_watchdog(0);

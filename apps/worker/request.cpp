@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <chrono>
 #include <iostream>
 #include <sstream>
@@ -34,16 +34,17 @@ Request::Request(const std::string& line) {
 }
 
 Request next_request() {
-  std::array<char, 2048> buffer{};
-  if (world_rank() == 0) {
-    std::string line;
-    if (!std::getline(std::cin, line)) line = "quit";
-    line.copy(buffer.data(), buffer.size() - 1);
+  std::string line;
+  if (world_rank() == 0 && !std::getline(std::cin, line)) line = "quit";
+  // Nearly every line fits in one piece, which saves sending its length first.
+  constexpr size_t piece = 2048;
+  for (size_t start = 0; start == 0 || line[start - 1] != '\0'; start += piece) {
+    line.resize(std::max(line.size(), start + piece));
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibcast(&line[start], piece, MPI_CHAR, 0, MPI_COMM_WORLD, &request);
+    wait_quietly(request);
   }
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Ibcast(buffer.data(), buffer.size(), MPI_CHAR, 0, MPI_COMM_WORLD, &request);
-  wait_quietly(request);
-  return Request(buffer.data());
+  return Request(line.substr(0, line.find('\0')));
 }
 
 void set_watchdog(int seconds) {

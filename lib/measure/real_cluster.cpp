@@ -7,7 +7,7 @@ namespace hatmpi {
 namespace {
 
 constexpr std::string_view answer_tag = "@hatmpi ";
-constexpr const char* worker_protocol = "4";
+constexpr const char* worker_protocol = "5";
 
 Command worker_command(const Site& site, const JobSize& size, Environment settings,
                        const fs::path& script) {

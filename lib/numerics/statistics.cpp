@@ -37,6 +37,10 @@ double relative_error_of_median(const std::vector<double>& values) {
 
 double normal_cdf(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
 
+double normal_critical(double tail_probability) {
+  return std::numbers::sqrt2 * boost::math::erfc_inv(2 * tail_probability);
+}
+
 double t_critical(double degrees_of_freedom, double tail_probability) {
   return boost::math::quantile(
       complement(boost::math::students_t(degrees_of_freedom), tail_probability));

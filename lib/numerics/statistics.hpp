@@ -13,6 +13,8 @@ double standard_deviation(const std::vector<double>& values);
 double relative_error_of_median(const std::vector<double>& values);
 
 double normal_cdf(double z);
+// The value that a standard normal variable exceeds with the given probability.
+double normal_critical(double tail_probability);
 // The value that Student's t exceeds with the given probability.
 double t_critical(double degrees_of_freedom, double tail_probability);
 

@@ -4,8 +4,9 @@
 
 #include "support/units.hpp"
 
-// Every margin and limit that decides what a bundle holds. A gain or a loss is the natural
-// logarithm of a ratio of times, so 0.04 is about 4%. A speed-up or a slowdown is the ratio itself.
+// Every margin and limit that decides what a bundle holds or what is reported. A gain or a loss is
+// the natural logarithm of a ratio of times, so 0.04 is about 4%. A speed-up or a slowdown is the
+// ratio itself.
 namespace hatmpi::policy {
 
 // Measured rules
@@ -133,5 +134,37 @@ inline constexpr int launch_attempts = 3;
 // A round starts over when a withdrawal changes what the other timings mean. A bundle that needs
 // more rounds than this keeps only what has passed.
 inline constexpr int most_withdrawal_rounds = 4;
+
+// Health
+
+// The least slowdowns against its peers that make a node slow. Latency also depends on how many
+// switches lie between two nodes, and a small collective on where its buffers landed.
+inline constexpr double slow_transfer = 1.1;
+inline constexpr double slow_collective = 1.3;
+inline constexpr double slow_latency = 2;
+// Fewer nodes do not show how much healthy ones differ, so those slowdowns grow by this factor.
+inline constexpr size_t peers_to_know_the_scatter = 8;
+inline constexpr double allowance_for_few_peers = 1.2;
+// For a single link, they grow by this factor.
+inline constexpr double allowance_for_paths = 1.25;
+// Per test, the chance that any healthy node lies beyond the margin.
+inline constexpr double false_accusation_chance = 0.002;
+// A suspect is retested until one of these many times settles it, at this chance of error.
+inline constexpr size_t retests_to_clear = 3;
+inline constexpr size_t retests_to_accuse = 8;
+inline constexpr size_t most_retests = 32;
+inline constexpr double retest_error_chance = 0.005;
+// Of the link's nominal rate. One TCP stream is bound by the processor, so little is asked of it.
+inline constexpr double least_share_of_rate = 0.5;
+inline constexpr double least_share_of_rate_over_tcp = 0.005;
+
+// One run against another
+
+// Whole runs on one cluster drift by a few percent, so a change must surely exceed this factor.
+inline constexpr double tolerated_drift = 1.1;
+// The least deviation of one communicator's times between two runs.
+inline constexpr double least_run_deviation = 0.05;
+// The chance of reporting any change between equal machines.
+inline constexpr double baseline_error_chance = 0.01;
 
 }  // namespace hatmpi::policy

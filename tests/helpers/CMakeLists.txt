@@ -29,6 +29,9 @@ target_link_libraries(catalog_choices PRIVATE hatmpi_openmpi)
 add_executable(rehearse rehearse.cpp)
 target_link_libraries(rehearse PRIVATE rehearsal)
 
+add_executable(rehearse_health rehearse_health.cpp)
+target_link_libraries(rehearse_health PRIVATE rehearsal)
+
 add_executable(builtin_symbol builtin_symbol.cpp)
 target_link_libraries(builtin_symbol PRIVATE hatmpi_openmpi)
 find_package(Threads REQUIRED)

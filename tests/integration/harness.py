@@ -1,4 +1,4 @@
-"""Running hatmpi and MPI jobs, on this node or on two nodes in network namespaces."""
+"""Running hatmpi and MPI jobs, on this node or on nodes in network namespaces."""
 import contextlib
 import csv
 import dataclasses
@@ -110,29 +110,44 @@ def wait_until(condition, seconds=60, explain=lambda: "gave up waiting"):
         time.sleep(0.02)
 
 
-def connect(hosts, mtu, rate):
-    run("ip", "-n", hosts[0], "link", "add", "eth0", "type", "veth", "peer", "name", "eth0", "netns", hosts[1])
+def throttle(host, rate):
+    """Limits what the node sends to a rate such as "1gbit"."""
+    run("tc", "-n", host, "qdisc", "replace", "dev", "eth0", "root", "tbf",
+        "rate", rate, "burst", "32kb", "limit", "8mb")
+
+
+def add_links(hosts, switch, mtu):
+    if len(hosts) == 2:
+        run("ip", "-n", hosts[0], "link", "add", "eth0", "type", "veth", "peer", "name", "eth0", "netns", hosts[1])
+        return
+    run("ip", "-n", switch, "link", "add", "switch", "up", "type", "bridge")
+    for number, host in enumerate(hosts):
+        run("ip", "-n", switch, "link", "add", f"port{number}", "type", "veth", "peer", "name", "eth0", "netns", host)
+        run("ip", "-n", switch, "link", "set", f"port{number}", "mtu", mtu, "master", "switch", "up")
+
+
+def bring_up(hosts, mtu, rate):
     for number, host in enumerate(hosts, 1):
         run("ip", "-n", host, "addr", "add", f"10.77.0.{number}/24", "dev", "eth0")
         run("ip", "-n", host, "link", "set", "lo", "up")
         run("ip", "-n", host, "link", "set", "eth0", "mtu", mtu, "up")
         if rate:
-            run("tc", "-n", host, "qdisc", "add", "dev", "eth0", "root", "tbf",
-                "rate", rate, "burst", "32kb", "limit", "8mb")
+            throttle(host, rate)
     # UCX does not find an interface that is still coming up.
     wait_until(lambda: all("state UP" in run("ip", "-n", host, "link", "show", "eth0").stdout for host in hosts))
 
 
 @contextlib.contextmanager
-def namespace_cluster(mtu=1500, rate=None):
-    """Two nodes joined by a veth pair, optionally limited to a rate such as "1gbit"."""
+def namespace_cluster(mtu=1500, rate=None, nodes=2):
+    """Two nodes joined by a veth pair, or more on a bridge, optionally throttled."""
     stem = f"hat{os.getpid()}x{time.monotonic_ns() % 1000}"
-    hosts = [stem + "a", stem + "b"]
+    hosts = [stem + letter for letter in "abcdefgh"[:nodes]]
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as cleanup:
-        for host in hosts:
+        for host in [*hosts, stem]:
             run("ip", "netns", "add", host)
             cleanup.callback(run, "ip", "netns", "del", host)
-        connect(hosts, mtu, rate)
+        add_links(hosts, stem, mtu)
+        bring_up(hosts, mtu, rate)
         agent, hostfile = Path(folder, "agent"), Path(folder, "hosts")
         agent.write_text(AGENT)
         agent.chmod(0o755)

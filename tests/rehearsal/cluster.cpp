@@ -11,6 +11,9 @@ namespace hatmpi {
 namespace {
 
 constexpr int legal_calls = 20;
+constexpr int nodes_per_switch = 20;
+// The worker's bursts, a new connection, and the way of the answer up the tree.
+constexpr double health_request_seconds = 0.15;
 constexpr double late_seconds = 0.02;
 // Eager is 1.5 times faster than rendezvous below this size, and as much slower from it on.
 constexpr Bytes true_crossover = 64 * KiB;
@@ -74,6 +77,8 @@ class RehearsalSession : public Session {
     if (line.starts_with("measure")) return measure(request);
     if (line.starts_with("conform")) return conform(request, patience.value_or(0));
     if (line.starts_with("protocols")) return protocols(request);
+    if (line.starts_with("hosts")) return hosts();
+    if (line.starts_with("links") || line.starts_with("nodes")) return time_teams(request);
     if (line.starts_with("lanes")) return {{{"lanes", scenario_.lanes}}};
     if (line.starts_with("settings"))
       return {{{"readable", "1"}, {"expected", "1"}, {"host", "node1"}}};
@@ -119,8 +124,8 @@ class RehearsalSession : public Session {
       time_us /= scenario_.settings_speedup(settings_, request.at("collective"),
                                             number_in(request, "bytes"));
     spend(live_seconds_for(pace, time_us));
-    if (!series_luck_.contains(series)) series_luck_[series] = factor(scenario_.noise.series);
-    time_us *= luck_ * series_luck_[series] * factor(scenario_.noise.timing);
+    const double series_luck = luck_of(series, scenario_.noise.series);
+    time_us *= luck_ * series_luck * factor(scenario_.noise.timing);
     if (happens(scenario_.noise.outliers)) time_us *= 1.5 + 1.5 * uniform();
     Strings times;
     for (int i = 0; i < pace.repeats; ++i)
@@ -245,6 +250,59 @@ class RehearsalSession : public Session {
       throw JobFailure("the job failed", outcome == CallOutcome::hangs, label);
     }
     return {};
+  }
+
+  std::vector<Answer> hosts() const {
+    std::vector<Answer> answers(size_.nodes, {{"addresses", ""}, {"shares_kernel", "0"}});
+    for (size_t i = 0; i < answers.size(); ++i) answers[i]["host"] = fmt::format("node{}", i);
+    return answers;
+  }
+
+  double luck_of(const std::string& series, double deviation) {
+    if (!series_luck_.contains(series)) series_luck_[series] = factor(deviation);
+    return series_luck_[series];
+  }
+
+  double health_time(const Team& team, NodeTest test, double busy_share) {
+    const std::string rail = variable(settings_, "UCX_NET_DEVICES").value_or("");
+    const auto slowdown = [&](const Team& who) {
+      return scenario_.slowdown ? scenario_.slowdown(who, test, rail) : 1;
+    };
+    double slowest = team.size() == 2 ? slowdown(team) : 0;
+    for (const int node : team) {
+      slowest = std::max(slowest,
+                         slowdown({node}) * luck_of(fmt::format("node {} {}", node, name_of(test)),
+                                                    scenario_.noise.node));
+    }
+    const bool is_far = team.front() / nodes_per_switch != team.back() / nodes_per_switch;
+    if (is_far && test == NodeTest::latency) slowest *= 1.4;
+    if (is_far && test == NodeTest::bandwidth && happens(scenario_.noise.congestion * busy_share))
+      slowest = std::max(slowest, 2.0);
+    if (test != NodeTest::copy)
+      slowest *= luck_of(name_of(test) + join_numbers(team, ":"), scenario_.noise.series);
+    if (happens(scenario_.noise.outliers)) slowest *= 1.5 + 1.5 * uniform();
+    constexpr std::array healthy_us{1.1, 90.0, 5.0, 2.0};
+    return healthy_us.at(static_cast<size_t>(test)) * slowest * luck_ *
+           factor(scenario_.noise.timing);
+  }
+
+  std::vector<Answer> time_teams(const Answer& request) {
+    const Strings teams = split(request.at("teams"), ",");
+    std::vector tests{NodeTest::latency, NodeTest::bandwidth};
+    if (request.contains("bytes")) tests = {NodeTest::copy, NodeTest::collective};
+    spend(health_request_seconds);
+    std::vector<Answer> answers;
+    for (const auto& text : teams) {
+      Team team;
+      for (const auto& node : split(text, ":")) team.push_back(std::stoi(node));
+      Strings times;
+      for (const NodeTest test : tests) {
+        times.push_back(fmt::format(
+            "{}", health_time(team, test, 2.0 * static_cast<double>(teams.size()) / size_.nodes)));
+      }
+      answers.push_back({{"team", std::to_string(answers.size())}, {"times", join(times, ",")}});
+    }
+    return answers;
   }
 
   RehearsalCluster& cluster_;

@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "dataset/run_record.hpp"
+#include "health/rounds.hpp"
 #include "measure/session.hpp"
 #include "rehearsal/truth.hpp"
 
@@ -25,9 +27,13 @@ struct RehearsalNoise {
   double failed_requests = 1e-4;
   // The chance that an eager send completes 20 ms late.
   double late_replies = 0.05;
+  // How much healthy nodes differ from each other.
+  double node = 0.015;
+  // With every node busy, the chance that a pair on different switches gets half its bandwidth.
+  double congestion = 0.3;
 };
 
-inline constexpr RehearsalNoise no_noise{0, 0, 0, 0, 0, 0, 0};
+inline constexpr RehearsalNoise no_noise{0, 0, 0, 0, 0, 0, 0, 0, 0};
 
 enum class CallOutcome { right, wrong, crashes, hangs };
 
@@ -60,6 +66,8 @@ struct Scenario {
   bool can_trace = true;
   // Whether Open MPI runs the algorithm that the worker asks for.
   bool obeys_worker = true;
+  // How many times slower a node, or the link between two, is in a test of its health.
+  std::function<double(const Team&, NodeTest, const std::string& rail)> slowdown = {};
 };
 
 class RehearsalCluster : public Cluster {

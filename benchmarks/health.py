@@ -1,0 +1,47 @@
+"""How often `health` finds a slow node, and how often it accuses a healthy one. The live part needs root."""
+
+import argparse
+import json
+import statistics
+import time
+
+import harness
+
+
+def rehearsed(seeds: int) -> None:
+    for deviation in (0.015, 0.03):
+        for test, slowdown in (("all", 1), ("all", 1.2), ("bandwidth", 1.2), ("copy", 1.2), ("bandwidth", 1.5)):
+            done = harness.run(harness.HELPERS / "rehearse_health", 1000, test, slowdown, deviation, seeds, timeout=3600)
+            runs = [run for run in map(json.loads, done.stdout.splitlines()) if "failed" not in run]
+            seconds = [run["cluster_seconds"] for run in runs]
+            print(
+                f"healthy nodes differ by {deviation:.1%}; {test} {slowdown}x slower: "
+                f"found {sum(run['found'] for run in runs)} of {sum(run['planted'] for run in runs)}; "
+                f"false accusations in {sum(run['accused'] > 0 for run in runs)} of {len(runs)} runs; "
+                f"median {statistics.median(seconds):.0f} s, longest {max(seconds):.0f} s",
+                flush=True,
+            )
+
+
+def live(runs: int) -> None:
+    for nodes in (3, 4):
+        with harness.namespace_cluster(rate="2gbit", nodes=nodes) as cluster:
+            for rate, slow in (("2gbit", []), ("1gbit", cluster.hosts[1:2])):
+                harness.throttle(cluster.hosts[1], rate)
+                start, right = time.monotonic(), 0
+                for _ in range(runs):
+                    health = cluster.json("health", "--hostfile", cluster.hostfile, status=None)
+                    if (health["slow_nodes"], health["slow_links"]) == (slow, []):
+                        right += 1
+                    else:
+                        print("  wrong:", health["findings"])
+                each = (time.monotonic() - start) / runs
+                print(f"{nodes} nodes at 2gbit, one at {rate}: right in {right} of {runs} runs, {each:.1f} s", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["rehearsed", "live"])
+    parser.add_argument("runs", type=int)
+    arguments = parser.parse_args()
+    (rehearsed if arguments.part == "rehearsed" else live)(arguments.runs)

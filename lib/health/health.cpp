@@ -1,0 +1,181 @@
+#include "health/health.hpp"
+
+#include <set>
+
+#include "measure/live.hpp"
+#include "policy/policy.hpp"
+#include "support/log.hpp"
+
+namespace hatmpi {
+namespace {
+
+constexpr const char* devices_variable = "UCX_NET_DEVICES";
+// On a full node, the copies together are far larger than the caches.
+constexpr Bytes copied_per_rank = 16 * MiB;
+constexpr Bytes parts_of_memory_to_copy = 32;
+
+std::string rail_name(const Port& port) { return fmt::format("{}:{}", port.device, port.number); }
+
+// Such a device reports a rate that it cannot reach.
+bool is_software(const Port& port) {
+  return port.device.starts_with("rxe") || port.device.starts_with("siw");
+}
+
+Quantity nominal_rate(const Machine& machine, const std::string& rail) {
+  Quantity rate = machine.fabric.rate_gbps;
+  Quantity bus = machine.fabric.pcie_gbps;
+  for (const auto& port : machine.ports) {
+    if (is_software(port) && port.kind == machine.fabric.kind) return std::nullopt;
+    if (rail_name(port) == rail) std::tie(rate, bus) = std::pair(port.rate_gbps, port.pcie_gbps);
+  }
+  return rate ? Quantity(std::min(*rate, bus.value_or(*rate))) : std::nullopt;
+}
+
+class HealthCheck {
+ public:
+  HealthCheck(const Site& site, const HealthOptions& options) : site_(site), options_(options) {}
+
+  Health run() {
+    const Strings rails = rails_of(site_.machine);
+    log_info(fmt::format("checking the health of {} node(s)", options_.nodes));
+    with_second_launch([&] {
+      health_ = {};
+      const auto session = launch(options_.ranks_per_node, {});
+      test_nodes(*session);
+      if (options_.nodes > 1 && rails.size() == 1) test_links(*session, rails[0]);
+    });
+    if (options_.nodes > 1 && rails.size() > 1) {
+      for (const auto& rail : rails) test_rail(rail);
+    }
+    return health_;
+  }
+
+ private:
+  std::unique_ptr<Session> launch(int ranks_per_node, Environment settings) {
+    settings.merge(without_installed_bundle(site_.machine));
+    auto session = site_.launch(site_.job(options_.nodes, ranks_per_node), settings);
+    over_tcp_ = !has_rdma_fabric(site_.machine);
+    if (options_.allow_tcp_fallback)
+      over_tcp_ = over_tcp_ || tcp_fallback(*session, site_.machine);
+    else
+      require_fabric_in_use(*session, site_.machine);
+    if (!health_.nodes.empty()) return session;
+    for (const auto& answer : session->ask("hosts")) {
+      health_.nodes.push_back({plain_name(answer.at("host")), split(answer.at("addresses"), ",")});
+      in_turns_ = answer.at("shares_kernel") == "1";
+    }
+    return session;
+  }
+
+  Examination examination(Session& session, const std::vector<NodeTest>& tests,
+                          const std::string& request) const {
+    const auto time = [&session, request](const Teams& teams) {
+      Strings words;
+      for (const auto& team : teams) words.push_back(join_numbers(team, ":"));
+      std::vector<std::vector<double>> times(teams.size());
+      for (const auto& answer : session.ask(request + " teams=" + join(words, ",")))
+        times.at(std::stoul(answer.at("team"))) = times_in(answer);
+      return times;
+    };
+    return {options_.nodes, tests, time, options_.all_pairs, in_turns_};
+  }
+
+  void test_nodes(Session& session) {
+    const int ranks = options_.ranks_per_node;
+    const bool has_collective = ranks > 1 && !session.size().oversubscribed;
+    std::vector tests{NodeTest::copy};
+    if (has_collective) tests.push_back(NodeTest::collective);
+    const Bytes share =
+        site_.machine.memory_bytes.value_or(64 * GiB) / parts_of_memory_to_copy / ranks;
+    const std::string request = fmt::format(
+        "nodes bytes={} collective={:d}", std::clamp(share, MiB, copied_per_rank), has_collective);
+    for (const auto& result : examine(examination(session, tests, request)))
+      health_.results.push_back({result});
+  }
+
+  void test_links(Session& session, const std::string& rail) {
+    Examination links = examination(session, {NodeTest::latency, NodeTest::bandwidth}, "links");
+    const Quantity nominal = nominal_rate(site_.machine, rail);
+    const double share =
+        over_tcp_ ? policy::least_share_of_rate_over_tcp : policy::least_share_of_rate;
+    if (nominal) links.slowest_us = gigabits_per_second(1) / (share * *nominal);
+    for (const auto& result : examine(links)) {
+      health_.results.push_back(
+          {result, rail, result.test == NodeTest::bandwidth ? nominal : std::nullopt});
+    }
+  }
+
+  // Nodes that are alike can number their adapters differently, so a failure here proves no fault.
+  void test_rail(const std::string& rail) {
+    try {
+      with_second_launch([&] { test_links(*launch(1, {{devices_variable, rail}}), rail); });
+    } catch (const RunError& error) {
+      health_.untested.push_back(fmt::format("{} could not be tested: {}", rail, error.what()));
+    }
+  }
+
+  const Site& site_;
+  const HealthOptions& options_;
+  Health health_;
+  bool in_turns_ = false;
+  bool over_tcp_ = false;
+};
+
+}  // namespace
+
+Teams Health::slow_teams(size_t size) const {
+  std::set<Team> teams;
+  for (const auto& result : results) {
+    for (const auto& slow : result.slow) teams.insert(slow.team);
+    // Nothing can tell which of two nodes is to blame.
+    if (result.all_slow && nodes.size() == 2) teams.insert({0, 1});
+  }
+  std::erase_if(teams, [&](const Team& team) { return team.size() != size; });
+  return {teams.begin(), teams.end()};
+}
+
+bool Health::has_finding() const {
+  return std::any_of(results.begin(), results.end(), [](const RailResult& result) {
+    return result.all_slow || !result.slow.empty();
+  });
+}
+
+std::vector<NodeFigure> Health::figures() const {
+  std::vector<NodeFigure> rows;
+  for (const auto& result : results) {
+    const size_t first = rows.size();
+    for (size_t node = 0; node < nodes.size(); ++node) {
+      rows.push_back(
+          {nodes[node].host, result.test, result.rail, result.by_node_us[node], result.all_slow});
+    }
+    for (const auto& slow : result.slow) {
+      if (slow.team.size() == 1) rows[first + slow.team[0]].slow = true;
+    }
+  }
+  return rows;
+}
+
+Strings rails_of(const Machine& machine) {
+  if (machine.stack.pml.value_or("ucx") != "ucx") return {""};
+  Strings rails;
+  const auto chosen = machine.site_settings.find(devices_variable);
+  const std::string listed = chosen != machine.site_settings.end() ? chosen->second.value : "all";
+  for (const auto& device : split(machine.stack.net_devices.value_or(""), ",")) {
+    const bool is_of_fabric =
+        std::any_of(machine.ports.begin(), machine.ports.end(), [&](const Port& port) {
+          return rail_name(port) == device && port.kind == machine.fabric.kind;
+        });
+    const bool is_named = contains(split(listed, "^,"), device);
+    // Not every Ethernet interface reaches the other nodes, so those count only when named.
+    const bool is_used =
+        listed == "all" || listed.starts_with('^') ? is_of_fabric && !is_named : is_named;
+    if (is_used && plain_name(device) == device) rails.push_back(device);
+  }
+  return rails.empty() ? Strings{""} : rails;
+}
+
+Health check_health(const Site& site, const HealthOptions& options) {
+  return HealthCheck(site, options).run();
+}
+
+}  // namespace hatmpi
