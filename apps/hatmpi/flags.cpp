@@ -69,6 +69,19 @@ void add_slurm_flags(CLI::App& command, SlurmRequest& request) {
   command.add_option("--partition", request.partition, "Slurm partition");
   command.add_option("--account", request.account, "Slurm account");
   command.add_option("--time", request.time, "Slurm time limit, such as 30 or 1:00:00");
+  for (const std::string flag :
+       {"--exclude", "--nodelist", "--reservation", "--constraint", "--qos"}) {
+    command.add_option_function<std::string>(
+        flag,
+        [&request, flag](const std::string& value) {
+          request.options.push_back(flag + "=" + value);
+        },
+        "Slurm's option of that name");
+  }
+  command.add_option_function<std::string>(
+      "--sbatch-args",
+      [&request](const std::string& text) { append(request.options, quoted_words(text)); },
+      "Any other options for sbatch, separated by spaces; quotes keep a value together");
 }
 
 }  // namespace hatmpi

@@ -49,7 +49,7 @@ Survey survey_saved(const ProbeFlags& flags) {
 Survey survey_live(const ProbeFlags& flags) {
   unwind_on_signals();
   const Launcher launcher = flags.launch.launcher();
-  if (flags.slurm.partition.empty()) {
+  if (flags.slurm.partition.empty() && flags.slurm.options.empty()) {
     return survey_allocation(launcher, flags.nodes.value_or(launcher.allocation.nodes));
   }
   SlurmRequest request = flags.slurm;

@@ -48,7 +48,7 @@ void SiteFlags::add_to(CLI::App& command) {
   command.add_flag("--wait", wait, "Wait for that job, and exit as it does")->needs(submit_flag);
   add_slurm_flags(command, slurm);
   command.add_flag("--force", options.force,
-                   "Go on although nodes differ, or MPI has fallen back to TCP");
+                   "Go on although nodes differ or are slow, or MPI has fallen back to TCP");
   command.add_flag("--allow-mixed-firmware", options.allow_mixed_firmware,
                    "Go on although the adapters' firmware differs between nodes");
   command.add_option("--worker", options.worker, "A worker program other than hatmpi's own choice")
@@ -59,6 +59,9 @@ Site SiteFlags::open(std::optional<int> nodes) const {
   const Launcher launcher = launch.launcher();
   if (!launcher.allocation.slurm_job && !(slurm.partition + slurm.account + slurm.time).empty())
     throw InputError("--partition, --account and --time need --submit");
+  // Inside an allocation they would do nothing, and a node that is excluded would be measured.
+  if (!slurm.options.empty() && !is_submitted_job())
+    throw InputError("{} needs --submit", cite(slurm.options[0]));
   return open_site(launcher, nodes, options);
 }
 
@@ -66,7 +69,7 @@ Exit SiteFlags::submit_job(const WantedLayout& layout, bool json) const {
   const Environment environment = launch.launcher().environment;
   require_supported_openmpi(environment);
   const Submission job = submit_this_command(slurm, layout, options.budget, wait, environment);
-  const std::string log = fmt::format("hatmpi-{}.out", job.job);
+  const std::string& log = job.log;
   if (wait) (json ? std::cerr : std::cout) << outcome_in(log);
   print_result(json, {{"job", job.job}, {"output", log}},
                fmt::format("{} job {}; its output is in {}\n", wait ? "Finished" : "Submitted",

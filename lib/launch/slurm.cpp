@@ -23,29 +23,52 @@ Strings slurm_command(const std::string& program, const SlurmRequest& request,
   return words;
 }
 
+// The last value that the options give, in any of sbatch's spellings.
+std::optional<std::string> option_value(const Strings& options, const std::string& name,
+                                        const std::string& letter = {}) {
+  std::optional<std::string> value;
+  for (size_t i = 0; i < options.size(); ++i) {
+    const std::string& word = options[i];
+    if (word == name || word == letter)
+      value = i + 1 < options.size() ? options[i + 1] : "";
+    else if (word.starts_with(name + "="))
+      value = word.substr(name.size() + 1);
+    else if (!letter.empty() && word.starts_with(letter))
+      value = word.substr(letter.size());
+  }
+  return value;
+}
+
 }  // namespace
 
 Submission submit(const SlurmRequest& request, const Strings& command, bool wait,
                   const Environment& environment) {
   Strings words = slurm_command("sbatch", request, environment);
+  const Strings& options = request.options;
+  const std::string log = option_value(options, "--output", "-o").value_or("hatmpi-%j.out");
+  append(words, {"--parsable", "--output=" + log});
   // Another job on the same node would spoil the timings.
-  append(words, {"--parsable", "--exclusive", "--output=hatmpi-%j.out"});
+  if (!option_value(options, "--oversubscribe", "-s")) words.emplace_back("--exclusive");
   // An exclusive job gets all the cores, but all the memory only when it asks.
-  if (!variable(environment, "SBATCH_MEM_PER_NODE") && !variable(environment, "SBATCH_MEM_PER_CPU"))
+  if (!variable(environment, "SBATCH_MEM_PER_NODE") &&
+      !variable(environment, "SBATCH_MEM_PER_CPU") && !option_value(options, "--mem-per-cpu") &&
+      !option_value(options, "--mem-per-gpu"))
     words.emplace_back("--mem=0");
   if (wait) words.emplace_back("--wait");
+  append(words, options);
   if (wait) log_info("submitting, then waiting for the job to end");
   const Outcome outcome = run({words, environment}, std::numeric_limits<double>::infinity(),
                               "#!/bin/sh\nexec " + shell_line(command));
   const Strings answer = split(outcome.output, ";\n");
   if (answer.empty()) throw RunError("sbatch refused the job: {}", last_words(outcome.errors));
-  return {answer[0], outcome.status};
+  return {answer[0], outcome.status, replace_all(log, "%j", answer[0])};
 }
 
 Command on_partition(const SlurmRequest& request, const Strings& command,
                      const Environment& environment) {
   Strings words = slurm_command("srun", request, environment);
   words.emplace_back("--mpi=none");
+  append(words, request.options);
   append(words, command);
   return {words, environment};
 }

@@ -11,13 +11,17 @@ struct SlurmRequest {
   std::string time;
   int nodes = 1;
   std::optional<int> ranks_per_node;
+  // Any further options. They come after hatmpi's own, and so replace them.
+  Strings options = {};
 };
 
-// Hands the command to sbatch and returns the job's id. Its output goes to hatmpi-<id>.out.
-// With `wait`, `status` is the job's exit status.
+// Hands the command to sbatch and returns the job's id. With `wait`, `status` is the job's exit
+// status.
 struct Submission {
   std::string job;
   int status = 0;
+  // The file that takes the job's output.
+  std::string log;
 };
 Submission submit(const SlurmRequest& request, const Strings& command, bool wait,
                   const Environment& environment);

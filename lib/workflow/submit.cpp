@@ -33,6 +33,8 @@ std::string outcome_in(const fs::path& log) {
   return text;
 }
 
+bool is_submitted_job() { return variable(current_environment(), submitted_as).has_value(); }
+
 std::string command_to_repeat() {
   return variable(current_environment(), submitted_as).value_or(shell_line(command_line()));
 }
