@@ -1,4 +1,5 @@
 # For a self-hosted runner on a login node, whose checkout the compute nodes can see.
+# The job fails when a node is slow or the machine got slower; bundle.retune-*/report.html shows where.
 name: Regenerate the MPI tuning
 on:
   schedule:

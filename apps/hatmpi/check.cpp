@@ -2,11 +2,13 @@
 #include "bundle/drift.hpp"
 #include "commands.hpp"
 #include "decide/changes.hpp"
+#include "health/baseline.hpp"
 #include "machine/machine_file.hpp"
 #include "openmpi/rules/lint.hpp"
 #include "openmpi/rules/reader.hpp"
 #include "probe/probe.hpp"
 #include "tuning_flags.hpp"
+#include "workflow/stored_run.hpp"
 
 namespace hatmpi {
 namespace {
@@ -42,10 +44,29 @@ Exit check_rules(const CheckFlags& flags) {
   return fails ? Exit::finding : Exit::done;
 }
 
+Exit check_speed(const CheckFlags& flags) {
+  const RunComparison comparison =
+      compare_runs(load_run_of(flags.bundle), load_run_of(flags.against));
+  if (comparison.timings == 0) {
+    throw InputError(
+        "{} and {} have no timing in common; measure the same calls on the same nodes and ranks "
+        "per "
+        "node",
+        flags.bundle, flags.against);
+  }
+  print_result(flags.json, comparison.document(), comparison.text());
+  return comparison.is_slower() ? Exit::finding : Exit::done;
+}
+
 Exit check_against(const CheckFlags& flags) {
+  if (!is_bundle(flags.bundle) || !is_bundle(flags.against)) return check_speed(flags);
   const Manifest before = load_manifest(flags.bundle);
   const Manifest after = load_manifest(flags.against);
   Strings sentences = bundle_differences(before.tuning, after.tuning);
+  for (const auto& shift :
+       compare_runs(load_run_of(flags.bundle), load_run_of(flags.against)).shifts) {
+    if (shift.is_slower()) sentences.push_back(shift.sentence());
+  }
   for (const auto& file : edited_files(before, flags.bundle))
     sentences.push_back(fmt::format("{}/{} was edited by hand", flags.bundle, file));
   for (const auto& file : edited_files(after, flags.against))
@@ -99,12 +120,15 @@ Exit check_drift(const CheckFlags& flags) {
 
 Action define_check(CLI::App& command) {
   auto flags = std::make_shared<CheckFlags>();
-  auto* bundle = command.add_option("BUNDLE", flags->bundle, "The bundle folder");
+  auto* bundle = command.add_option("BUNDLE", flags->bundle,
+                                    "The bundle folder; with --against, also a dataset");
   command.add_option("--machine", flags->machine, "Compare with this machine file, not this node")
       ->type_name("FILE")
       ->needs(bundle);
-  command.add_option("--against", flags->against, "Describe how this newer bundle differs")
-      ->type_name("BUNDLE")
+  command
+      .add_option("--against", flags->against,
+                  "Say how this newer bundle differs, or where this newer dataset is slower")
+      ->type_name("BUNDLE_OR_DATASET")
       ->needs(bundle)
       ->excludes("--machine");
   auto* rules = command.add_option("--rules", flags->rules, "Lint a coll/tuned rules file instead")

@@ -11,6 +11,7 @@ enum class Exit { done = 0, failed = 1, bad_input = 2, finding = 3 };
 using Action = std::function<Exit()>;
 
 Action define_probe(CLI::App& command);
+Action define_health(CLI::App& command);
 Action define_bench(CLI::App& command);
 Action define_train(CLI::App& command);
 Action define_emit(CLI::App& command);
@@ -19,6 +20,7 @@ Action define_verify(CLI::App& command);
 Action define_profile(CLI::App& command);
 Action define_install(CLI::App& command);
 Action define_check(CLI::App& command);
+Action define_explain(CLI::App& command);
 Action define_report(CLI::App& command);
 Action define_build_worker(CLI::App& command);
 Action define_evaluate(CLI::App& command);

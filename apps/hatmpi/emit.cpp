@@ -11,8 +11,8 @@ struct EmitFlags {
 };
 
 Exit run_emit(const EmitFlags& flags) {
-  print_bundle(emit(load_named_model(flags.model), flags.request, LaunchFlags().launcher()),
-               flags.json);
+  const Model model = load_named_model(flags.model);
+  print_bundle(emit(model, flags.request, LaunchFlags().launcher()), model, flags.json);
   return Exit::done;
 }
 

@@ -17,6 +17,7 @@ struct Subcommand {
 
 const std::initializer_list<Subcommand> subcommands{
     {"probe", "Describe a machine's hardware and MPI stack", define_probe},
+    {"health", "Find slow nodes and links", define_health},
     {"bench", "Measure thresholds and collective algorithms", define_bench},
     {"train", "Learn a model from datasets", define_train},
     {"emit", "Write a bundle from measurements, predictions or both", define_emit},
@@ -24,7 +25,8 @@ const std::initializer_list<Subcommand> subcommands{
     {"verify", "Prove that a bundle is in force and gains", define_verify},
     {"profile", "Record where an application spends its time in MPI", define_profile},
     {"install", "Publish a bundle as a generation, or move the default", define_install},
-    {"check", "Find whether a bundle is stale, or lint a rules file", define_check},
+    {"check", "Find a stale bundle, a slower machine or a bad rules file", define_check},
+    {"explain", "Show what a bundle does with one call, and why", define_explain},
     {"report", "Write a bundle or dataset as one HTML page", define_report},
     {"build-worker", "Compile the MPI parts for the loaded MPI module", define_build_worker},
     {"evaluate", "Score predictions on sites that the model has not seen", define_evaluate},

@@ -1,10 +1,8 @@
 #include "report/report.hpp"
 
-#include "bundle/evidence_files.hpp"
-#include "bundle/settings.hpp"
 #include "commands.hpp"
-#include "dataset/dataset_file.hpp"
 #include "tuning_flags.hpp"
+#include "workflow/stored_run.hpp"
 
 namespace hatmpi {
 namespace {
@@ -12,18 +10,18 @@ namespace {
 struct ReportFlags {
   std::string source;
   std::string out;
+  std::string baseline;
   bool json = false;
 };
 
-std::string report_of(const fs::path& source) {
+std::string report_of(const ReportFlags& flags) {
   const Model model = load_named_model({});
-  if (fs::exists(source / manifest_file)) {
-    const Manifest manifest = load_manifest(source);
-    return html_report(manifest.tuning, read_evidence(manifest.evidence, manifest.tuning.machine),
-                       model);
-  }
-  const Dataset dataset = load_dataset(source);
-  return html_report(usual_tuning(model, dataset), dataset, model);
+  const Dataset dataset = load_run_of(flags.source);
+  const auto earlier =
+      flags.baseline.empty() ? std::nullopt : std::optional(load_run_of(flags.baseline));
+  return html_report(
+      is_bundle(flags.source) ? load_manifest(flags.source).tuning : usual_tuning(model, dataset),
+      dataset, model, earlier ? &*earlier : nullptr);
 }
 
 }  // namespace
@@ -34,9 +32,11 @@ Action define_report(CLI::App& command) {
       .add_option("BUNDLE_OR_DATASET", flags->source, "A dataset shows what emit would make of it")
       ->required();
   command.add_option("--out", flags->out, "The HTML file to write")->required()->type_name("FILE");
+  command.add_option("--baseline", flags->baseline, "Also draw this earlier run")
+      ->type_name("DATASET_OR_BUNDLE");
   add_json_flag(command, flags->json);
   return [flags] {
-    replace_file(flags->out, report_of(flags->source));
+    replace_file(flags->out, report_of(*flags));
     print_result(flags->json, {{"report", flags->out}}, "Wrote " + flags->out + "\n");
     return Exit::done;
   };

@@ -7,7 +7,7 @@
 
 namespace hatmpi {
 
-// Where and for how long jobs run; shared by bench, tune and verify.
+// Where and for how long jobs run; shared by health, bench, tune and verify.
 struct SiteFlags {
   LaunchFlags launch;
   SlurmRequest slurm;

@@ -2,8 +2,10 @@
 
 #include "bundle/bundle.hpp"
 #include "commands.hpp"
+#include "health/health_text.hpp"
 #include "site_flags.hpp"
 #include "workflow/budget.hpp"
+#include "workflow/stored_run.hpp"
 #include "workflow/submit.hpp"
 
 namespace hatmpi {
@@ -12,6 +14,8 @@ namespace {
 struct TuneFlags {
   std::string dataset;
   std::string earlier;
+  std::string baseline;
+  bool skips_health = false;
   SiteFlags site;
   CampaignFlags campaign;
   BundleOptions bundle;
@@ -19,11 +23,38 @@ struct TuneFlags {
   bool json = false;
 };
 
-Exit report_tune(const TuneResult& result, const std::string& dataset, bool json) {
+// Tuning around a fault would fit the settings to it, and hide it.
+Exit report_fault(const TuneResult& result, const Allocation& allocation,
+                  const std::string& dataset, bool json) {
+  if (result.outcome == TuneOutcome::unhealthy) {
+    print_result(
+        json, {{"health", health_document(result.health.value(), allocation)}},
+        health_text(*result.health, allocation) +
+            "\nNothing was tuned. Repair what is slow or leave it out, or pass --force.\n");
+  } else {
+    print_result(json,
+                 {{"dataset", dataset}, {"baseline", result.against_baseline.value().document()}},
+                 fmt::format("{}\nNo bundle was written or changed; the measurements are in {}\n"
+                             "To accept the slowdown, run the command again without --baseline.\n",
+                             result.against_baseline->text(), dataset));
+  }
+  return Exit::finding;
+}
+
+Exit report_tune(const TuneResult& result, const Model& model, const Allocation& allocation,
+                 const std::string& dataset, bool json) {
   log_shortfalls(result.measured);
   Document results{{"dataset", dataset},
                    {"verification", result.verdict.document()},
                    {"complete", result.complete}};
+  if (result.health) {
+    results["health"] = health_document(*result.health, allocation);
+    log_warnings(results["health"]["findings"].get<Strings>());
+  }
+  if (const auto& comparison = result.against_baseline) {
+    results["baseline"] = comparison->document();
+    (comparison->timings == 0 ? log_warning : log_info)(comparison->headline());
+  }
   std::string going_on;
   if (!result.complete) {
     results["continue_with"] = command_to_repeat();
@@ -33,7 +64,7 @@ Exit report_tune(const TuneResult& result, const std::string& dataset, bool json
         command_to_repeat());
   }
   if (result.outcome == TuneOutcome::written) {
-    print_bundle(result.manifest, json, results, "\n" + result.verdict.text() + going_on);
+    print_bundle(result.manifest, model, json, {results, result.verdict.text(), going_on});
     return Exit::done;
   }
   const bool failed = result.outcome == TuneOutcome::failed;
@@ -53,13 +84,23 @@ Exit run_tune(const TuneFlags& flags) {
   request.check_input();
   const auto earlier =
       flags.earlier.empty() ? std::nullopt : std::optional(load_manifest(flags.earlier).tuning);
+  const auto baseline =
+      flags.baseline.empty() ? std::nullopt : std::optional(load_run_of(flags.baseline));
   if (flags.site.submit) return flags.site.submit_job(request.tuning.layout, flags.json);
   const Site site = flags.site.open(request.tuning.layout.nodes);
   const Campaign campaign = campaign_on(site, request, flags.site.options);
   const std::string dataset =
       flags.dataset.empty() ? absolute_path(flags.bundle.out).string() + ".dataset" : flags.dataset;
-  return report_tune(tune(site, model, {campaign, flags.bundle, dataset, flags.pairs, earlier}),
-                     dataset, flags.json);
+  if (baseline && fs::exists(dataset) && fs::equivalent(dataset, flags.baseline))
+    throw InputError(
+        "--baseline is the dataset that this run would continue; give a new --dataset");
+  const TuneResult result = tune(site, model,
+                                 {campaign, flags.bundle, dataset, flags.pairs, earlier, baseline,
+                                  !flags.skips_health, flags.site.options.force});
+  const Allocation& allocation = site.launcher.allocation;
+  return result.outcome >= TuneOutcome::unhealthy
+             ? report_fault(result, allocation, dataset, flags.json)
+             : report_tune(result, model, allocation, dataset, flags.json);
 }
 
 }  // namespace
@@ -75,6 +116,11 @@ Action define_tune(CLI::App& command) {
       .add_option("--keep-if-as-good", flags->earlier,
                   "Keep this bundle's settings if they verify as well as the new")
       ->type_name("BUNDLE");
+  command
+      .add_option("--baseline", flags->baseline,
+                  "Write nothing, and exit with 3, if the machine is slower than in this run")
+      ->type_name("DATASET_OR_BUNDLE");
+  command.add_flag("--no-health", flags->skips_health, "Do not look for slow nodes first");
   flags->campaign.request.settings = true;
   flags->campaign.add_to(command);
   flags->site.add_to(command);

@@ -5,8 +5,10 @@
 #include "bundle/settings.hpp"
 #include "machine/site_defaults.hpp"
 #include "openmpi/releases.hpp"
+#include "report/advice.hpp"
 #include "report/summary.hpp"
 #include "support/log.hpp"
+#include "workflow/estimate.hpp"
 
 namespace hatmpi {
 namespace {
@@ -87,9 +89,9 @@ void add_bundle_flags(CLI::App& command, BundleOptions& bundle) {
       ->type_name("VERSION");
 }
 
-void print_bundle(const Manifest& manifest, bool json, const Document& more,
-                  const std::string& more_text) {
+void print_bundle(const Manifest& manifest, const Model& model, bool json, const RunOutcome& run) {
   const Tuning& tuning = manifest.tuning;
+  log_warnings(inactivity_warnings(tuning));
   if (openmpi_of(tuning.machine) < openmpi_5 && tuning.thresholds.live &&
       !survives_ssh_launch(manifest.home)) {
     log_warning(
@@ -103,11 +105,18 @@ void print_bundle(const Manifest& manifest, bool json, const Document& more,
   }
   Document document = manifest_document(manifest);
   document["cautions"] = cautions(tuning);
-  document.update(more);
-  print_result(json, document,
-               fmt::format("{}{}\n{}To use it: source {}\n", summary_text(tuning), more_text,
-                           status_text(tuning.status, tuning.unsettled),
-                           shell_quote((manifest.home / "env.sh").string())));
+  Advice advice = advise(manifest, [&](const Layout& layout) {
+    return seconds_to_tune(model, tuning.machine, layout);
+  });
+  if (!run.going_on.empty()) advice.next_step = trim(run.going_on);
+  document.update({{"verdict", advice.verdict}, {"next_step", advice.next_step}});
+  document.update(run.results);
+  print_result(
+      json, document,
+      fmt::format("{}\n\n{}{}\nStatus: {}. To use it: source {}\n",
+                  trim(advice.verdict + "\n" + advice.next_step), summary_text(tuning),
+                  run.verification.empty() ? "" : "\n" + run.verification, name_of(tuning.status),
+                  shell_quote((manifest.home / "env.sh").string())));
 }
 
 }  // namespace hatmpi

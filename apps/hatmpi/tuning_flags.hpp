@@ -11,7 +11,14 @@ void add_tuning_flags(CLI::App& command, TuningRequest& request, std::string& mo
 // Shared by emit and tune.
 void add_bundle_flags(CLI::App& command, BundleOptions& bundle);
 
-void print_bundle(const Manifest& manifest, bool json, const Document& more = Document::object(),
-                  const std::string& more_text = {});
+// What tune adds to a bundle's summary.
+struct RunOutcome {
+  Document results = Document::object();
+  std::string verification = {};
+  // How to continue a run that was cut short.
+  std::string going_on = {};
+};
+void print_bundle(const Manifest& manifest, const Model& model, bool json,
+                  const RunOutcome& run = {});
 
 }  // namespace hatmpi

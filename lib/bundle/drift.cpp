@@ -3,7 +3,7 @@
 #include <set>
 
 #include "bundle/bundle.hpp"
-#include "bundle/explain.hpp"
+#include "bundle/left_alone.hpp"
 #include "support/error.hpp"
 
 namespace hatmpi {

@@ -15,6 +15,8 @@ FileSet evidence_files(const Dataset& dataset) {
   const TimeTable table = tabulate(dataset.measurements);
   std::map<Collective, Shape> largest;
   for (const auto& entry : table) largest[entry.first.collective] = entry.first.shape;
+  std::string label;
+  for (const auto& row : dataset.measurements) label = std::max(label, row.threshold);
   std::vector<Measurement> rows;
   for (const auto& [cell, times] : table) {
     if (cell.shape != largest.at(cell.collective)) continue;
@@ -22,6 +24,7 @@ FileSet evidence_files(const Dataset& dataset) {
     for (const auto& [choice, timing] : times) {
       rows.push_back({cell, choice, round_to_digits(timing.time_us, 5), timing.statistic,
                       static_cast<std::int64_t>(timing.rows), timing.origin});
+      rows.back().threshold = label;
     }
   }
   auto protocols = dataset.protocols;
@@ -32,6 +35,9 @@ FileSet evidence_files(const Dataset& dataset) {
   FileSet files;
   if (!rows.empty()) files[collective_evidence] = measurements_header() + measurement_lines(rows);
   if (!protocols.empty()) files[protocol_evidence] = protocols_text(protocols);
+  if (files.empty()) return files;
+  for (const auto& [name, text] : run_files(dataset.run))
+    files[fs::path(evidence_folder) / name] = text;
   return files;
 }
 

@@ -6,8 +6,11 @@
 // A bundle keeps a few of its measurements, so that its report needs no dataset.
 namespace hatmpi {
 
-// The protocol sweep, and per collective the times on the largest communicator.
+inline constexpr const char* evidence_folder = "evidence";
+
+// The protocol sweep, per collective the times on the largest communicator, and the run's record.
 FileSet evidence_files(const Dataset& dataset);
+// Without the run's record, which load_run reads.
 Dataset read_evidence(const FileSet& files, const Machine& machine);
 
 }  // namespace hatmpi

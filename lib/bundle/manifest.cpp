@@ -1,6 +1,6 @@
 #include "bundle/manifest.hpp"
 
-#include "bundle/explain.hpp"
+#include "bundle/left_alone.hpp"
 #include "bundle/settings.hpp"
 #include "bundle/settings_list.hpp"
 #include "machine/machine_file.hpp"

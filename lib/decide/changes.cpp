@@ -132,6 +132,17 @@ bool affects_others(const Tuning& tuning, const Change& change) {
          !facts_of(change.collective).leaks_into.empty();
 }
 
+Text blocker_of_all_rules(const Tuning& tuning) {
+  Text blocker;
+  bool any_acts = false;
+  for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
+    if (block.sizes[i].choice.is_default()) return;
+    blocker = tuning.blocked_by(collective, block.sizes[i]);
+    any_acts = any_acts || !blocker;
+  });
+  return any_acts ? std::nullopt : blocker;
+}
+
 Strings unsafe_rules(const Tuning& tuning) {
   Strings sentences;
   std::set<std::pair<Collective, Choice>> seen;

@@ -28,6 +28,9 @@ void drop_settings_without_rules(Tuning& tuning);
 // Whether the change alters the speed of calls that other changes govern.
 bool affects_others(const Tuning& tuning, const Change& change);
 
+// When the tuning has rules and not one takes effect, what outranks them.
+Text blocker_of_all_rules(const Tuning& tuning);
+
 // One sentence per choice that this hatmpi would not write, because it breaks legal calls.
 Strings unsafe_rules(const Tuning& tuning);
 

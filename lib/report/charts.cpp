@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "decide/changes.hpp"
+#include "numerics/statistics.hpp"
+#include "report/html.hpp"
 
 namespace hatmpi {
 namespace {
@@ -59,14 +61,6 @@ std::string time_text(double us) {
 }
 
 }  // namespace
-
-std::string html_text(std::string_view text) {
-  std::string escaped(text);
-  for (const auto& [from, to] :
-       {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}})
-    escaped = replace_all(escaped, from, to);
-  return escaped;
-}
 
 std::string colour_of(const Choice& choice) {
   constexpr std::array colours{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",
@@ -175,6 +169,36 @@ std::string choice_map(Collective collective, const std::vector<RankBlock>& bloc
   }
   return svg(width, top + bottom_margin,
              body + (collective == Collective::barrier ? "" : size_axis(x, top, top)));
+}
+
+std::string node_chart(const std::vector<NodeFigure>& figures) {
+  constexpr int width = 350;
+  constexpr double bottom = 96;
+  constexpr double typical_height = 64;
+  std::vector<double> times;
+  for (const auto& figure : figures) times.push_back(figure.time_us);
+  const double typical = median(times);
+  const double step = std::min((width - left_margin) / static_cast<double>(figures.size()), 30.0);
+  std::string bars;
+  // Drawn last and at least this wide, so that one among thousands still shows.
+  constexpr double slow_width = 2;
+  std::string slow_bars;
+  double x = left_margin;
+  for (const auto& [host, test, rail, time_us, slow] : figures) {
+    const double height = std::clamp(typical_height * typical / time_us, 2.0, bottom);
+    (slow ? slow_bars : bars) += fmt::format(
+        R"(<rect x="{:.2f}" y="{:.1f}" width="{:.2f}" height="{:.1f}" fill="{}"><title>{}: {}</title></rect>)",
+        x, bottom - height, std::max(0.85 * step, slow ? slow_width : 0), height,
+        slow ? "#b2182b" : "#9ecae1", html_text(host), figure_text(test, time_us));
+    x += step;
+  }
+  const double line = bottom - typical_height;
+  const std::string hosts =
+      figures[0].host + (figures.size() > 1 ? " to " + figures.back().host : "");
+  return svg(width, bottom + bottom_margin,
+             bars + slow_bars + rule_line(left_margin, line, x, line, "old") +
+                 label_at(left_margin - 4, line + 4, "end", figure_text(figures[0].test, typical)) +
+                 label_at(left_margin, bottom + 16, "start", hosts));
 }
 
 }  // namespace hatmpi

@@ -9,7 +9,6 @@
 // Inline SVG, which needs no script and no network.
 namespace hatmpi {
 
-std::string html_text(std::string_view text);
 std::string colour_of(const Choice& choice);
 
 struct Series {
@@ -32,5 +31,7 @@ std::string latency_chart(const std::vector<Series>& series, const std::vector<M
                           int width, int height);
 // Rank counts down, sizes across. Predicted and simulated choices are hatched.
 std::string choice_map(Collective collective, const std::vector<RankBlock>& blocks);
+// One test's figures, as a bar for each node's speed.
+std::string node_chart(const std::vector<NodeFigure>& figures);
 
 }  // namespace hatmpi

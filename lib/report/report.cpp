@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <set>
 
 #include "decide/candidates.hpp"
 #include "machine/facts.hpp"
-#include "openmpi/algorithm_cost.hpp"
 #include "report/charts.hpp"
+#include "report/html.hpp"
+#include "report/predicted_times.hpp"
+#include "report/run_sections.hpp"
 #include "report/summary.hpp"
 
 namespace hatmpi {
@@ -19,7 +20,8 @@ body{font:15px/1.5 system-ui,sans-serif;color:#222b35;max-width:1060px;margin:32
 h1{font-size:26px;margin:0}h2{font-size:19px;margin:34px 0 4px;border-bottom:1px solid #dde1e6}
 h3{font-size:14px;margin:10px 0 2px}p{margin:6px 0}.quiet{color:#5b6672}
 .verdict{margin:18px 0;padding:14px 20px;border-left:5px solid #8a949e;background:#f4f6f8}
-.verdict.good{border-color:#009e73;background:#effaf5}.verdict b{font-size:21px}
+.verdict.good{border-color:#009e73;background:#effaf5}
+.verdict.bad{border-color:#b2182b;background:#fdf1f1}.verdict b{font-size:21px}
 .row{display:grid;grid-template-columns:repeat(auto-fit,minmax(320px,1fr));gap:4px 20px}
 table{border-collapse:collapse;font-size:14px;margin:8px 0}
 td,th{text-align:left;padding:3px 22px 3px 0;border-bottom:1px solid #eceff2}
@@ -37,24 +39,8 @@ constexpr const char* fill_patterns = R"svg(<svg style="position:absolute;width:
 <pattern id="dots" width="5" height="5" patternUnits="userSpaceOnUse"><circle cx="2" cy="2" r="1.4" fill="#fff"/></pattern>
 </defs></svg>)svg";
 
-std::string element(const std::string& tag, const std::string& text,
-                    const std::string& style = "") {
-  return fmt::format("<{0}{1}>{2}</{0}>\n", tag, style.empty() ? "" : " class=\"" + style + "\"",
-                     html_text(text));
-}
-
 std::string nodes_text(int nodes) {
   return nodes == 1 ? "one node" : fmt::format("{} nodes", nodes);
-}
-
-std::string html_table(const std::vector<Strings>& rows) {
-  std::string text;
-  for (const auto& row : rows) {
-    text += "<tr>";
-    for (const auto& cell : row) text += element(&row == rows.data() ? "th" : "td", cell);
-    text += "</tr>";
-  }
-  return "<table>" + text + "</table>\n";
 }
 
 std::string verdict_section(const Tuning& tuning) {
@@ -145,21 +131,12 @@ Latencies latencies_of(const Tuning& tuning, Collective collective, const TimeTa
       found.origin = timing.origin;
     }
   }
-  if (!found.times.empty() || !Model::can_predict(tuning.machine, {collective, found.shape}))
-    return found;
-  std::vector<Query> queries;
-  for (const Bytes bytes : size_grid(collective, 4 * MiB)) {
-    const Cell cell{collective, found.shape, bytes};
-    queries.push_back({cell, measurable_choices(tuning.machine, cell)});
-    std::erase_if(queries.back().choices, [&](const Choice& choice) {
-      return !choice.is_default() && (choice.has_parameters() || !has_cost(collective, choice));
-    });
-  }
-  Posterior posterior(model, tuning.machine, {});
-  for (const auto& prediction : posterior.predict(queries)) {
-    for (size_t i = 0; i < prediction.choices.size(); ++i)
-      found.times[prediction.choices[i]][prediction.cell.bytes] =
-          std::exp(prediction.log_times.means[i]);
+  if (!found.times.empty()) return found;
+  std::vector<Cell> cells;
+  for (const Bytes bytes : size_grid(collective, 4 * MiB))
+    cells.push_back({collective, found.shape, bytes});
+  for (const auto& [cell, times] : predicted_times(tuning.machine, model, cells)) {
+    for (const auto& [choice, timing] : times) found.times[choice][cell.bytes] = timing.time_us;
   }
   return found;
 }
@@ -215,7 +192,8 @@ std::string machine_section(const Machine& machine) {
 
 }  // namespace
 
-std::string html_report(const Tuning& tuning, const Dataset& dataset, const Model& model) {
+std::string html_report(const Tuning& tuning, const Dataset& dataset, const Model& model,
+                        const Dataset* earlier) {
   const std::string title = "MPI tuning for " + tuning.name;
   std::string body = element("h1", title) +
                      element("p",
@@ -224,7 +202,9 @@ std::string html_report(const Tuning& tuning, const Dataset& dataset, const Mode
                                          tuning.machine.stack.openmpi.value_or("unknown"),
                                          tuning.machine.stack.ucx.value_or("unknown")),
                              "quiet") +
-                     verdict_section(tuning) + threshold_section(tuning, dataset, model);
+                     run_paragraph("Measured", dataset.run) + verdict_section(tuning);
+  if (earlier != nullptr) body += baseline_section(*earlier, dataset);
+  body += nodes_section(dataset.run) + threshold_section(tuning, dataset, model);
   const TimeTable table = tabulate(dataset.measurements);
   for (const auto collective : tunable_collectives()) {
     if (tuning.collectives.contains(collective))

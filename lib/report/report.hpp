@@ -5,7 +5,8 @@
 namespace hatmpi {
 
 // One self-contained page. Where the dataset has no measurements, it shows the model's curves and
-// says so.
-std::string html_report(const Tuning& tuning, const Dataset& dataset, const Model& model);
+// says so. With an earlier run, it also draws the two against each other.
+std::string html_report(const Tuning& tuning, const Dataset& dataset, const Model& model,
+                        const Dataset* earlier = nullptr);
 
 }  // namespace hatmpi

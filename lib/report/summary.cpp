@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <cmath>
 #include <set>
-#include "bundle/explain.hpp"
 #include "decide/changes.hpp"
 #include "machine/site_defaults.hpp"
 #include "numerics/statistics.hpp"
 #include "openmpi/releases.hpp"
+#include "report/left_alone_text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -96,16 +96,16 @@ void add_setting_cautions(const Tuning& tuning, Strings& cautions) {
 }
 
 std::vector<Strings> change_rows(const Tuning& tuning) {
-  std::map<std::tuple<Collective, Origin, bool>, Extent> extents;
+  std::map<std::tuple<bool, Collective, Origin>, Extent> extents;
   for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
     const Decision& decision = block.sizes[i];
     if (decision.choice.is_default()) return;
-    extents[{collective, decision.origin, tuning.blocked_by(collective, decision).has_value()}].add(
+    extents[{tuning.blocked_by(collective, decision).has_value(), collective, decision.origin}].add(
         collective, block, i);
   });
   std::vector<Strings> rows;
   for (const auto& [key, extent] : extents) {
-    const auto& [collective, origin, inactive] = key;
+    const auto& [inactive, collective, origin] = key;
     rows.push_back(
         {name_of(collective), extent.choices(), extent.place(), name_of(origin),
          inactive ? "inactive" : fmt::format("{:.2f}x", std::exp(mean(extent.log_speedups)))});
@@ -169,12 +169,19 @@ Strings cautions(const Tuning& tuning) {
   return cautions;
 }
 
+Strings inactivity_warnings(const Tuning& tuning) {
+  const Text blocker = blocker_of_all_rules(tuning);
+  if (!blocker) return {};
+  return {
+      fmt::format("all of the bundle's rules are inactive, because {} outranks them", *blocker)};
+}
+
 std::vector<Strings> summary_rows(const Tuning& tuning) {
   std::vector<Strings> rows{{"setting", "value", "where", "origin", "expected gain"}};
   const ThresholdDecision& thresholds = tuning.thresholds;
-  for (const auto& [name, value] : thresholds.values.variables()) {
+  for (const auto& [name, value] : thresholds.in_force().variables()) {
     rows.push_back({name, value, "sizes that change protocol", name_of(thresholds.origin),
-                    thresholds.live ? fmt::format("{:.2f}x", thresholds.speedup) : "not set"});
+                    fmt::format("{:.2f}x", thresholds.speedup)});
   }
   for (const auto& setting : tuning.settings()) {
     for (const auto& [name, value] : setting.variables) {
@@ -187,24 +194,8 @@ std::vector<Strings> summary_rows(const Tuning& tuning) {
 }
 
 std::string summary_text(const Tuning& tuning) {
-  const ThresholdDecision& thresholds = tuning.thresholds;
   const std::vector<Strings> rows = summary_rows(tuning);
-  std::string text = rows.size() > 1 ? format_table(rows) : "Nothing changes: the defaults stay.\n";
-  text += "\nLeft at the default:\n";
-  if (!thresholds.live) text += fmt::format("  UCX threshold: {}\n", thresholds.reason);
-  if (!tuning.settings_left.empty())
-    text += fmt::format("  {}: no other value clearly gains without losing somewhere\n",
-                        join(tuning.settings_left, ", "));
-  bool worth_measuring = false;
-  for (const auto& entry : left_alone(tuning)) {
-    text += fmt::format("  parts of {}: {}\n", join(entry["collectives"].get<Strings>(), ", "),
-                        entry["meaning"].get<std::string>());
-    worth_measuring =
-        worth_measuring || !contains(Strings{"default_is_best", "failed_verification",
-                                             "not_verified", "no_safe_rule", "sizes_disagree"},
-                                     entry["reason"].get<std::string>());
-  }
-  if (worth_measuring) text += "To measure those: " + measuring_command(tuning) + "\n";
+  std::string text = (rows.size() > 1 ? format_table(rows) + "\n" : "") + left_alone_text(tuning);
   for (const auto& caution : cautions(tuning)) text += "Note: " + caution + "\n";
   return text;
 }

@@ -170,4 +170,10 @@ CostEstimate estimate_cost(const Model& model, const PlannedCampaign& planned, d
   return estimate;
 }
 
+double seconds_to_tune(const Model& model, const Machine& machine, const Layout& layout) {
+  const Campaign campaign{{.settings = true}, {layout}};
+  const PlannedCampaign planned{machine, campaign, plan_sweeps(machine, layout, campaign.plan, {})};
+  return estimate_cost(model, planned, no_deadline).total.seconds / measuring_share_of_time;
+}
+
 }  // namespace hatmpi

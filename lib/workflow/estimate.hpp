@@ -21,5 +21,7 @@ struct CostEstimate {
 
 // `seconds` is the time for measuring.
 CostEstimate estimate_cost(const Model& model, const PlannedCampaign& planned, double seconds);
+// For `tune` with nothing but the layout given, verification included.
+double seconds_to_tune(const Model& model, const Machine& machine, const Layout& layout);
 
 }  // namespace hatmpi

@@ -4,6 +4,7 @@
 #include "bundle/settings.hpp"
 #include "dataset/verdicts_file.hpp"
 #include "machine/differences.hpp"
+#include "support/log.hpp"
 #include "workflow/budget.hpp"
 
 namespace hatmpi {
@@ -21,13 +22,39 @@ bool is_worth_writing(const Manifest& partial) {
          (partial.tuning.status == Status::verified && present.status != Status::verified);
 }
 
+// One node has no peers.
+std::optional<Health> health_of(const Site& site, const TuneOptions& options) {
+  const Layout& layout = options.campaign.tuning.layout;
+  if (!options.checks_health || layout.nodes < 2) return std::nullopt;
+  try {
+    Health health = check_health(
+        site, {layout.nodes, layout.densest(), false, options.campaign.allow_tcp_fallback});
+    log_warnings(health.untested);
+    return health;
+  } catch (const OutOfTime&) {
+    log_warning("the time ran out during the health check");
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 TuneResult tune(const Site& site, const Model& model, const TuneOptions& options) {
   Site measuring = site;
   measuring.deadline = site.now() + measuring_share_of_time * site.seconds_left();
-  const Campaign& campaign = options.campaign;
-  TuneResult result{TuneOutcome::failed, run_live(measuring, model, campaign, options.dataset)};
+  Campaign campaign = options.campaign;
+  TuneResult result{TuneOutcome::unhealthy, {}, {}, {}, true, health_of(measuring, options)};
+  if (result.health && result.health->has_finding() && !options.force) return result;
+  if (result.health) campaign.health = result.health->figures();
+
+  result.measured = run_live(measuring, model, campaign, options.dataset);
+  result.outcome = TuneOutcome::slower_than_baseline;
+  if (options.baseline) {
+    result.against_baseline = compare_runs(*options.baseline, result.measured.dataset);
+    if (result.against_baseline->is_slower()) return result;
+  }
+
+  result.outcome = TuneOutcome::failed;
   Manifest& manifest = result.manifest =
       manifest_for(model, result.measured.dataset, campaign.tuning, options.bundle);
   manifest.datasets = {absolute_path(options.dataset).string()};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "health/baseline.hpp"
+#include "health/health.hpp"
 #include "verify/withdrawal.hpp"
 #include "workflow/emit.hpp"
 
@@ -12,6 +14,11 @@ struct TuneOptions {
   int pairs = VerifyOptions().pairs;
   // Settings to keep if they verify as well as the new ones.
   std::optional<Tuning> earlier = {};
+  // A run that the new measurements must not be slower than.
+  std::optional<Dataset> baseline = {};
+  bool checks_health = true;
+  // Go on although a node or a link is slow.
+  bool force = false;
 };
 
 enum class TuneOutcome {
@@ -20,6 +27,9 @@ enum class TuneOutcome {
   failed,
   // What the time allowed is not worth writing, or not worth more than the bundle that is there.
   out_of_time,
+  // A node or a link is slow, so nothing was measured.
+  unhealthy,
+  slower_than_baseline,
 };
 
 struct TuneResult {
@@ -29,9 +39,11 @@ struct TuneResult {
   Verdict verdict;
   // Whether measuring and verifying both had all the time that they wanted.
   bool complete = true;
+  std::optional<Health> health = {};
+  std::optional<RunComparison> against_baseline = {};
 };
 
-// Measures, decides, verifies and withdraws, and only then writes the bundle.
+// Checks the nodes, measures, decides, verifies and withdraws, and only then writes the bundle.
 TuneResult tune(const Site& site, const Model& model, const TuneOptions& options);
 
 }  // namespace hatmpi

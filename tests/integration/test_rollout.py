@@ -113,24 +113,22 @@ def test_the_task_prolog_picks_or_clears_by_partition(slurm_cluster):
     assert RULES not in cleared and "HATMPI_BUNDLE" not in cleared
 
 
-def test_the_regeneration_script_retunes_only_a_stale_bundle(login):
+def test_the_regeneration_script_retunes_only_a_stale_bundle_and_not_around_a_slowdown(login):
     machine = login.json("probe", "--partition", "compute")
     flags = ["--no-threshold", "--no-settings", "--collectives", "alltoall", "--nodes", 2, "--ranks-per-node", 1]
-    made_up.bundle("bundle", {**machine, "stack": {**machine["stack"], "ucx": "1.2.3"}}, flags=flags)
-    script = (
-        harness.SOURCE / "contrib/regenerate.sh",
-        "bundle",
-        "compute",
-        "--max-bytes",
-        4,
-        "--pairs",
-        2,
-        "--time",
-        5,
-    )
-    output = login.run(*script, env={"HATMPI": harness.HATMPI}).stdout
+    data = made_up.dataset("d", {**machine, "stack": {**machine["stack"], "ucx": "1.2.3"}})
+    # No real run is this fast.
+    (data / "measurements.csv").write_text(f"{made_up.HEADER}\nalltoall,default,0,2,2,4,0.01,slowest_rank,9\n")
+    hatmpi("emit", "--data", data, "--trust", "measured", "--out", "bundle", *flags)
+    quick = "--max-bytes 4 --pairs 2 --time 5 --no-health".split()
+    script = (harness.SOURCE / "contrib/regenerate.sh", "bundle", "compute", *quick)
+    stale = made_up.snapshot("bundle")
+    assert "The new run is slower" in login.run(*script, env={"HATMPI": harness.HATMPI}, status=3).stdout
+    assert made_up.snapshot("bundle") == stale
+    assert "x slower" in next(Path().glob("bundle.retune-*/report.html")).read_text()
+    output = login.run(*script, env={"HATMPI": harness.HATMPI, "ACCEPT_SLOWDOWN": 1}).stdout
     assert "is stale" in output and "stack.ucx was 1.2.3" in output and output.endswith("The bundle is current.\n")
-    assert len(list(Path().glob("bundle.retune-*/dataset/measurements.csv"))) == 1
+    assert len(list(Path().glob("bundle.retune-*/dataset/measurements.csv"))) == 2
     before = made_up.snapshot(".")
     assert (
         "is stale" not in login.run(*script, env={"HATMPI": harness.HATMPI}).stdout and made_up.snapshot(".") == before

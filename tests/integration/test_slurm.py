@@ -50,3 +50,12 @@ def test_waiting_shows_the_outcome_and_the_command_that_continues(login):
     flags = ("--submit", "--wait", "--nodes", 2, "--time", 5, "--budget", "0.001s")
     output = login.hatmpi("tune", "--out", "b", *flags, *QUICK, status=1).stdout
     assert "The time ran out" in output and "tune --out b --submit --wait" in output and "allocation has" not in output
+
+
+def test_any_option_reaches_sbatch(login):
+    options = "--comment='a $b' --mem-per-cpu 0 -o %j.log"
+    flags = ("--submit", "--wait", "--exclude", login.hosts[0], "--sbatch-args", options, "--ranks-per-node", 1)
+    job = login.json("health", *flags)
+    assert "Comment=a $b" in login.run("scontrol", "show", "job", job["job"]).stdout
+    assert job["output"] == f"{job['job']}.log" and f'"{login.hosts[1]}"' in Path(job["output"]).read_text()
+    assert "needs --submit" in login.hatmpi("health", "--qos", "high", status=2).stderr

@@ -62,7 +62,10 @@ def test_tune_and_verify_run_over_rdma(verbs):
     plan = "format: 1\nmax_bytes: 16K\nsettings: false\nthreshold_rounds: 2\nrepeats: 3\npoint_ms: 0.5\n"
     Path("plan").write_text(plan)
     before = verbs.packets_received()
-    tuned = verbs.json("tune", "--out", "b", "--plan", "plan", "--pairs", 2, *on(verbs, 1), timeout=3000)
+    health = verbs.json("health", *on(verbs, 1), status=None)
+    assert health["tests"][-1]["rail"].startswith("rxe") and not health["tests"][-1]["all_slow"]
+    flags = ("--out", "b", "--plan", "plan", "--pairs", 2, "--no-health")
+    tuned = verbs.json("tune", *flags, *on(verbs, 1), timeout=3000)
     assert tuned["complete"] and {row["nodes"] for row in rows_of("b.dataset/measurements.csv")} == {"2"}
     # Whether tune found anything depends on timings, so verify gets a bundle that is sure to hold something.
     machine = verbs.json("probe")

@@ -1,4 +1,4 @@
-#include "bundle/explain.hpp"
+#include "bundle/left_alone.hpp"
 
 #include <fmt/format.h>
 

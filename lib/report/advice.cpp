@@ -1,0 +1,90 @@
+#include "report/advice.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "bundle/left_alone.hpp"
+#include "decide/changes.hpp"
+#include "machine/site_defaults.hpp"
+
+namespace hatmpi {
+namespace {
+
+// Enough to reach beyond one switch's ports, and few enough to get through a queue.
+constexpr int most_nodes_to_advise = 16;
+
+bool helps_across_nodes(const Tuning& tuning) {
+  bool helps = tuning.thresholds.live || !tuning.settings().empty();
+  for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
+    const Decision& decision = block.sizes[i];
+    helps = helps || (!decision.choice.is_default() && block.max_ranks > tuning.layout.densest() &&
+                      !tuning.blocked_by(collective, decision));
+  });
+  return helps;
+}
+
+std::string measuring_step(const Manifest& manifest,
+                           const std::function<double(const Layout&)>& seconds_to_tune) {
+  Layout layout = manifest.tuning.layout;
+  layout.nodes = std::min(layout.nodes, most_nodes_to_advise);
+  const double minutes = std::ceil(seconds_to_tune(layout) / 60);
+  Strings words{"hatmpi",
+                "tune",
+                "--out",
+                manifest.home.string(),
+                "--nodes",
+                std::to_string(layout.nodes),
+                "--ranks-per-node",
+                join_numbers(layout.ranks_per_node, ",")};
+  if (manifest.tuning.rules.assume_commutative) words.emplace_back("--assume-commutative");
+  append(words, manifest.flags);
+  return fmt::format(
+      "Measure {}, about {}: {}",
+      layout.nodes == 1 ? "one node" : fmt::format("{} nodes", layout.nodes),
+      minutes <= 1 ? "a minute" : fmt::format("{:g} minutes", round_to_digits(minutes, 2)),
+      shell_line(words));
+}
+
+// Empty when the bundle is of use as it is.
+std::string reason_to_measure(const Manifest& manifest) {
+  const Tuning& tuning = manifest.tuning;
+  if (const Text blocker = blocker_of_all_rules(tuning);
+      blocker && !tuning.thresholds.live && tuning.settings().empty()) {
+    return fmt::format("This bundle does nothing, because {} outranks all of its rules.", *blocker);
+  }
+  if (!manifest.evidence.empty() || !tuning.settings_left.empty()) return {};
+  if (tuning.layout.nodes > 1 && !helps_across_nodes(tuning)) {
+    return fmt::format("Nothing useful can be predicted for jobs across nodes on Open MPI {}.",
+                       openmpi_of(tuning.machine).major);
+  }
+  return tuning.changes_anything() ? "" : "Nothing useful can be predicted for this machine.";
+}
+
+}  // namespace
+
+Advice advise(const Manifest& manifest,
+              const std::function<double(const Layout&)>& seconds_to_tune) {
+  const Tuning& tuning = manifest.tuning;
+  const std::string home = shell_quote(manifest.home.string());
+  if (std::string reason = reason_to_measure(manifest); !reason.empty())
+    return {reason, measuring_step(manifest, seconds_to_tune)};
+  if (!tuning.changes_anything())
+    return {
+        "The defaults stay, because nothing was shown to beat them. There is nothing to install."};
+  if (tuning.status == Status::verified) {
+    return {fmt::format("Verified: the calls and sizes that the bundle changes run {:.2f}x faster.",
+                        tuning.verified.empty() ? 1 : tuning.verified[0].speedup),
+            fmt::format("Publish it: hatmpi install {} --prefix PREFIX", home)};
+  }
+  if (tuning.status == Status::inconclusive) {
+    return {
+        "Inconclusive: no loss was shown, but that is not enough to call the bundle verified.\n  " +
+            join(tuning.unsettled, "\n  "),
+        "Verify it with more time before you roll it out: hatmpi verify " + home};
+  }
+  return {"Not verified: the bundle's gains are expected, and have not been shown.",
+          "Verify it on the cluster before you roll it out: hatmpi verify " + home};
+}
+
+}  // namespace hatmpi

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "bundle/manifest.hpp"
+
+// The measurements behind a folder, whether that is a dataset or a bundle.
+namespace hatmpi {
+
+bool is_bundle(const fs::path& folder);
+// A dataset, or the few measurements that a bundle carries.
+Dataset load_run_of(const fs::path& folder);
+// The datasets that a bundle was made from, while they are there and unchanged.
+// Otherwise, the measurements that it carries.
+Dataset measurements_behind(const Manifest& manifest, const fs::path& folder);
+
+}  // namespace hatmpi
