@@ -30,23 +30,48 @@ job_start() {
   [[ $answer =~ ^[0-9]+$ ]] && echo "$answer"
 }
 
+require_readable() {
+  [[ -r $1/env.sh && -r $1/preflight.sh && -r $1/coll_tuned.rules ]] || give_up "cannot read the bundle $1"
+}
+
+fits_the_mpi() { [[ -n $(HATMPI_VARIABLES='' sh "$1/preflight.sh" 2>/dev/null) ]]; }
+
+# Of the generations, the latest first, this keeps one for each MPI.
+keep_one_per_mpi() {
+  local link line versions seen=$'\n'
+  for link; do
+    [[ -r $link/preflight.sh ]] || continue
+    versions=
+    while IFS= read -r line; do [[ $line != 'require '* ]] || versions+=${line%%\"*}; done <"$link/preflight.sh"
+    [[ $seen == *$'\n'"$versions"$'\n'* ]] || active+=("$link")
+    seen+=$versions$'\n'
+  done
+}
+
 # Every task of a job must get the same generation, even if the default moves meanwhile.
 choose_generation() {
-  local link activated started
+  local link activated started earlier=() active=()
   [[ -e $prefix/history/$name ]] || return 0
   started=$(job_start) || give_up "cannot learn from squeue when the job started"
   for link in "$prefix/history/$name"/*; do
     activated=$(stat -c %Y "$link") || give_up "cannot read $prefix/history/$name"
-    ((activated < started)) && chosen=$link
+    ((activated < started)) && earlier=("$link" "${earlier[@]}")
   done
-  [[ -z $chosen || -r $chosen/env.sh && -r $chosen/preflight.sh && -r $chosen/coll_tuned.rules ]] ||
-    give_up "cannot read the bundle $chosen"
+  ((${#earlier[@]})) || return 0
+  chosen=${earlier[0]}
+  require_readable "$chosen"
+  keep_one_per_mpi "${earlier[@]}"
+  ((${#active[@]} > 1)) || return 0
+  for link in "${active[@]}"; do
+    require_readable "$link"
+    fits_the_mpi "$link" && chosen=$link && break
+  done
 }
 
 chosen=
 [[ $name == - ]] || choose_generation
 # A step inherits what the batch script got, and the user may have changed a value since.
-if [[ -n $chosen && ${HATMPI_BUNDLE-} -ef $chosen && -n $(HATMPI_VARIABLES='' sh "$chosen/preflight.sh" 2>/dev/null) ]]; then
+if [[ -n $chosen && ${HATMPI_BUNDLE-} -ef $chosen ]] && fits_the_mpi "$chosen"; then
   exit 0
 fi
 

@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "decide/changes.hpp"
 #include "flags.hpp"
+#include "report/summary.hpp"
 #include "support/log.hpp"
 #include "workflow/install.hpp"
 
@@ -23,12 +24,50 @@ struct InstallFlags {
 
 // Whether it may become what jobs load.
 bool is_acceptable(const InstallFlags& flags, const std::string& name, const Tuning& tuning) {
+  log_warnings(inactivity_warnings(tuning));
   if (tuning.status == Status::verified) return true;
   const std::string text = fmt::format(
       "the status of {} is {}, not verified; run 'hatmpi verify' on the cluster{}{}", name,
       name_of(tuning.status), tuning.unsettled.empty() ? "" : ". ", join(tuning.unsettled, " "));
   (flags.require_verified ? log_error : log_warning)(text);
   return !flags.require_verified;
+}
+
+// Adds them to the JSON list, and returns them as a table.
+std::string list_generations(const Prefix& prefix, Document& list) {
+  std::vector<Strings> table{
+      {"generation", "state", "path", "status", "installed", "Open MPI", "UCX", "nodes x ranks"}};
+  for (const auto& [id, name, active, is_its_mpis_default, is_default, date] :
+       prefix.generations()) {
+    const std::string path = prefix.home_of(id).string();
+    const Tuning tuning = tuning_or_nothing(prefix, id);
+    const Strings unsafe = unsafe_rules(tuning);
+    for (const auto& rule : active ? unsafe : Strings{})
+      log_warning(fmt::format("{} is unsafe, because {}; emit or tune it again", id, rule));
+    const std::string openmpi = tuning.machine.stack.openmpi.value_or("unknown");
+    const std::string ucx = tuning.machine.stack.ucx.value_or("unknown");
+    const auto& [nodes, ranks_per_node] = tuning.layout;
+    list.push_back({{"id", id},
+                    {"name", name},
+                    {"active", active},
+                    {"default", is_default},
+                    {"default_for_its_mpi", is_its_mpis_default},
+                    {"path", path},
+                    {"status", name_of(tuning.status)},
+                    {"unsafe_rules", unsafe},
+                    {"date", date},
+                    {"openmpi", openmpi},
+                    {"ucx", ucx},
+                    {"layout", {{"nodes", nodes}, {"ranks_per_node", ranks_per_node}}}});
+    table.push_back({id,
+                     is_its_mpis_default ? "default"
+                     : active            ? "active"
+                                         : "kept",
+                     path, name_of(tuning.status) + (unsafe.empty() ? "" : ", unsafe"), date,
+                     openmpi, ucx,
+                     fmt::format("{} x {}", nodes, join_numbers(ranks_per_node, ","))});
+  }
+  return format_table(table);
 }
 
 Exit run_install(const InstallFlags& flags) {
@@ -51,27 +90,8 @@ Exit run_install(const InstallFlags& flags) {
   else if (!flags.list)
     document["installed"] =
         publish_bundle(flags.bundle, prefix, flags.required_module, !flags.no_activate);
-  std::vector<Strings> table{{"generation", "state", "path", "status"}};
-  for (const auto& [id, name, active, is_default] : prefix.generations()) {
-    const std::string path = prefix.home_of(id).string();
-    const Tuning tuning = tuning_or_nothing(prefix, id);
-    const Strings unsafe = unsafe_rules(tuning);
-    for (const auto& rule : active ? unsafe : Strings{})
-      log_warning(fmt::format("{} is unsafe, because {}; emit or tune it again", id, rule));
-    document["generations"].push_back({{"id", id},
-                                       {"name", name},
-                                       {"active", active},
-                                       {"default", is_default},
-                                       {"path", path},
-                                       {"status", name_of(tuning.status)},
-                                       {"unsafe_rules", unsafe}});
-    table.push_back({id,
-                     is_default ? "default"
-                     : active   ? "active"
-                                : "kept",
-                     path, name_of(tuning.status) + (unsafe.empty() ? "" : ", unsafe")});
-  }
-  print_result(flags.json, document, format_table(table));
+  const std::string table = list_generations(prefix, document["generations"]);
+  print_result(flags.json, document, table);
   return Exit::done;
 }
 

@@ -1,8 +1,11 @@
 #include "bundle/install.hpp"
 
+#include <sys/stat.h>
+
 #include <set>
 
 #include "bundle/bundle.hpp"
+#include "bundle/chooser.hpp"
 #include "bundle/settings.hpp"
 #include "support/error.hpp"
 #include "support/folder_update.hpp"
@@ -12,6 +15,8 @@ namespace hatmpi {
 namespace {
 
 constexpr size_t hash_digits = 12;
+// No bundle can have this name.
+constexpr const char* default_name = "default";
 constexpr auto readable = fs::perms::owner_read | fs::perms::group_read | fs::perms::others_read;
 constexpr auto enterable =
     readable | fs::perms::owner_all | fs::perms::group_exec | fs::perms::others_exec;
@@ -39,6 +44,28 @@ void point_link(const fs::path& link, const fs::path& target) {
 std::string generation_behind(const fs::path& link) {
   std::error_code absent;
   return fs::read_symlink(link, absent).filename().string();
+}
+
+std::set<fs::path> entries_of(const fs::path& folder) {
+  std::error_code absent;
+  std::set<fs::path> entries(fs::directory_iterator(folder, absent), {});
+  std::erase_if(entries,
+                [](const fs::path& path) { return path.filename().string().starts_with('.'); });
+  return entries;
+}
+
+std::string date_of(const fs::path& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? date_text(status.st_mtime) : "";
+}
+
+// Rolling back must work although a manifest is damaged.
+std::string required_module_of(const fs::path& generation) {
+  try {
+    return load_manifest(generation).required_module;
+  } catch (const InputError&) {
+    return {};
+  }
 }
 
 void write_generation(Manifest& manifest, const fs::path& place) {
@@ -114,51 +141,78 @@ Manifest Prefix::manifest_of(const std::string& id) const {
   return load_manifest(staged_ / "generations" / id);
 }
 
+Strings Prefix::active_under(const std::string& name) const {
+  const auto history = entries_of(staged_ / "history" / name);
+  std::vector<fs::path> links(history.rbegin(), history.rend());
+  // The first release kept no history of the default.
+  if (links.empty() && name == default_name) links = {staged_ / default_name};
+  Strings ids;
+  std::set<std::string> stacks;
+  for (const auto& link : links) {
+    const fs::path preflight = link / preflight_file;
+    if (fs::exists(preflight) &&
+        stacks.insert(versions_required_by(read_bytes(preflight, MiB))).second)
+      ids.push_back(generation_behind(link));
+  }
+  return ids;
+}
+
+// The task prolog reads these links' times, to give a job what was active when it started.
+void Prefix::add_to_history(const std::string& name, const std::string& id) const {
+  const fs::path folder = staged_ / "history" / name;
+  const auto earlier = entries_of(folder);
+  if (id.empty() || (!earlier.empty() && generation_behind(*earlier.rbegin()) == id)) return;
+  point_link(folder / fmt::format("{:06}", earlier.size() + 1), "../../generations/" + id);
+}
+
 void Prefix::activate(const std::string& id) const {
   require_generation(id);
   const FolderLock lock(staged_);
   const std::string name = name_in(id);
-  if (generation_behind(staged_ / "current" / name) != id) {
-    // The task prolog reads these links' times, to give a job what was active when it started.
-    const fs::path history = staged_ / "history" / name;
-    fs::create_directories(history);
-    const auto earlier = std::distance(fs::directory_iterator(history), fs::directory_iterator());
-    point_link(history / fmt::format("{:06}", earlier + 1), "../../generations/" + id);
-    point_link(staged_ / "current" / name, "../generations/" + id);
-  }
-  point_link(staged_ / "default", "generations/" + id);
-  for (const std::string file : {"env.sh", "env.csh", "unload.sh", "unload.csh"})
-    point_link(staged_ / file, "default/" + file);
-  write_module_defaults();
+  add_to_history(name, id);
+  point_link(staged_ / "current" / name, "../generations/" + id);
+  add_to_history(default_name, generation_behind(staged_ / default_name));
+  add_to_history(default_name, id);
+  point_link(staged_ / default_name, "generations/" + id);
+  write_entry_points();
 }
 
-void Prefix::write_module_defaults() const {
+void Prefix::write_entry_points() const {
   std::string lua;
   std::string tcl = "#%Module1.0\n";
-  for (const auto& generation : generations()) {
-    if (generation.active) {
-      lua += fmt::format("module_version(\"hatmpi/{}\", \"{}\")\n", generation.id, generation.name);
-      tcl += fmt::format("module-version hatmpi/{} {}\n", generation.id, generation.name);
-    }
-    if (generation.is_default) {
-      lua += fmt::format("module_version(\"hatmpi/{}\", \"default\")\n", generation.id);
-      tcl += fmt::format("module-version hatmpi/{} default\n", generation.id);
-    }
+  fs::path loaders = default_name;
+  for (const auto& history : entries_of(staged_ / "history")) {
+    const std::string name = history.filename().string();
+    const Strings ids = active_under(name);
+    if (ids.empty()) continue;
+    std::vector<Candidate> candidates;
+    for (const auto& id : ids)
+      candidates.push_back({home_of(id), required_module_of(staged_ / "generations" / id)});
+    // A chooser is never removed, since someone may have it loaded.
+    if (ids.size() > 1) replace_files(staged_, chooser_files(prefix_, name, candidates));
+    if (ids.size() > 1 && name == default_name) loaders = chooser_folder(name);
+    const std::string module = ids.size() > 1 ? chooser_module(name) : ids[0];
+    lua += fmt::format("module_version(\"hatmpi/{}\", \"{}\")\n", module, name);
+    tcl += fmt::format("module-version hatmpi/{} {}\n", module, name);
   }
+  for (const std::string file : {"env.sh", "env.csh"}) point_link(staged_ / file, loaders / file);
+  for (const std::string file : {"unload.sh", "unload.csh"})
+    point_link(staged_ / file, fs::path(default_name) / file);
   replace_files(staged_, {{"modulefiles/hatmpi/.modulerc.lua", lua},
                           {"modulefiles-tcl/hatmpi/.modulerc", tcl}});
 }
 
 std::vector<Generation> Prefix::generations() const {
-  std::error_code absent;
+  std::map<std::string, Strings> active{{default_name, active_under(default_name)}};
   std::vector<Generation> found;
-  for (const auto& path :
-       std::set<fs::path>(fs::directory_iterator(staged_ / "generations", absent), {})) {
+  for (const auto& path : entries_of(staged_ / "generations")) {
     const std::string id = path.filename().string();
-    if (!is_published(path) || id != module_name(name_in(id)) + id.substr(name_in(id).size()))
-      continue;
-    found.push_back({id, name_in(id), generation_behind(staged_ / "current" / name_in(id)) == id,
-                     generation_behind(staged_ / "default") == id});
+    const std::string name = name_in(id);
+    if (!is_published(path) || id != module_name(name) + id.substr(name.size())) continue;
+    if (!active.contains(name)) active[name] = active_under(name);
+    found.push_back({id, name, contains(active[name], id), contains(active[default_name], id),
+                     generation_behind(staged_ / default_name) == id,
+                     date_of(path / ".published")});
   }
   return found;
 }

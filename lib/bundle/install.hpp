@@ -8,9 +8,12 @@ struct Generation {
   // The bundle's name and a hash of its content.
   std::string id;
   std::string name;
-  // What its name stands for now, and what a plain `module load hatmpi` gives.
+  // What its name stands for now under its MPI, and what a plain `module load hatmpi` gives there.
   bool active = false;
+  bool is_default_for_its_mpi = false;
+  // The latest to be activated.
   bool is_default = false;
+  std::string published_on = {};
 };
 
 // A folder of published bundles. Generations never change or go away; only links to them move.
@@ -29,7 +32,10 @@ class Prefix {
   fs::path home_of(const std::string& id) const { return prefix_ / "generations" / id; }
 
  private:
-  void write_module_defaults() const;
+  // The generations that a name, or "default", stands for: one for each MPI, the latest first.
+  Strings active_under(const std::string& name) const;
+  void add_to_history(const std::string& name, const std::string& id) const;
+  void write_entry_points() const;
 
   fs::path prefix_;
   fs::path staged_;

@@ -43,7 +43,7 @@ end
 
 if mode() == "unload" then
   -- Popping a variable that was never pushed would erase the user's value.
-  if os.getenv("HATMPI_BUNDLE") == home then
+  if os.getenv(marker) == home then
     for name in (os.getenv("HATMPI_VARIABLES") or ""):gmatch("%S+") do
       pushenv(name, "")
       setenv("HATMPI_SAVED_" .. name, "")
@@ -53,7 +53,8 @@ if mode() == "unload" then
 elseif mode() == "load" or mode() == "show" then
   local answer = mode() == "show" and "ok\n" or run_preflight("")
   if answer:sub(1, 3) == "ok\n" then
-    for name, value in answer:sub(4):gmatch("([^\n]+)\n([^\n]+)") do
+    for name, value in answer:sub(4):gmatch("([^\n]+)\n([^\n]*)") do
+      if name == "HATMPI_REQUIRES" then prereq(value) end
       settings[#settings + 1] = {name, value}
     end
     local names = {}
@@ -71,7 +72,7 @@ end
 // pushenv would need Environment Modules 5.1; unsetenv with a value restores it in every version.
 constexpr const char* tcl_ending = R"tcl(
 if {[module-info mode remove]} {
-  if {[info exists env(HATMPI_BUNDLE)] && $env(HATMPI_BUNDLE) eq $home} {
+  if {[info exists env($marker)] && $env($marker) eq $home} {
     foreach name $env(HATMPI_VARIABLES) {
       if {[info exists env(HATMPI_SAVED_$name)]} {
         unsetenv $name $env(HATMPI_SAVED_$name)
@@ -96,6 +97,7 @@ if {[module-info mode remove]} {
   if {[lindex $answer 0] eq "ok"} {
     set names {}
     foreach {name value} [concat $settings [lrange $answer 1 end]] {
+      if {$name eq "HATMPI_REQUIRES"} {prereq $value}
       if {[info exists env($name)]} {setenv HATMPI_SAVED_$name $env($name)}
       setenv $name $value
       lappend names $name
@@ -122,10 +124,10 @@ std::string lua_modulefile(const Settings& settings) {
                                                                  lua_string(module_description));
   if (!settings.required_module.empty())
     text += fmt::format("prereq({})\n", lua_string(settings.required_module));
-  text +=
-      fmt::format("\nlocal home = {}\nlocal preflight = {}\nlocal settings = {{\n",
-                  lua_string(settings.home.string()),
-                  lua_string("/bin/sh " + shell_quote((settings.home / preflight_file).string())));
+  text += fmt::format(
+      "\nlocal marker = \"{}\"\nlocal home = {}\nlocal preflight = {}\nlocal settings = {{\n",
+      settings.marker, lua_string(settings.home.string()),
+      lua_string("/bin/sh " + shell_quote((settings.home / preflight_file).string())));
   for (const auto& [name, value] : loaded_variables(settings))
     text += fmt::format("  {{\"{}\", {}}},\n", name, lua_string(value));
   return text + "}\n" + lua_ending;
@@ -137,8 +139,8 @@ std::string tcl_modulefile(const Settings& settings) {
   text += "if {[llength [info commands family]]} {family hatmpi} else {conflict hatmpi}\n";
   if (!settings.required_module.empty())
     text += fmt::format("prereq {}\n", tcl_string(settings.required_module));
-  text += fmt::format("\nset home {}\nset preflight {}\nset settings {{}}\n",
-                      tcl_string(settings.home.string()),
+  text += fmt::format("\nset marker {}\nset home {}\nset preflight {}\nset settings {{}}\n",
+                      settings.marker, tcl_string(settings.home.string()),
                       tcl_string((settings.home / preflight_file).string()));
   for (const auto& [name, value] : loaded_variables(settings))
     text += fmt::format("lappend settings {} {}\n", name, tcl_string(value));

@@ -31,6 +31,8 @@ struct Settings {
   // The launch-time settings' variables. They are set only where the user has not set them, so the
   // preflight script prints them.
   Environment unless_set;
+  // The variable that holds `home` while this is loaded.
+  std::string marker = "HATMPI_BUNDLE";
 
   Environment all_variables() const;
 };

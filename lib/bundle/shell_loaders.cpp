@@ -56,7 +56,7 @@ std::string comment_lines(const Settings& settings, const std::string& marker) {
 
 Environment loaded_variables(const Settings& settings) {
   Environment variables = settings.variables;
-  variables["HATMPI_BUNDLE"] = settings.home.string();
+  variables[settings.marker] = settings.home.string();
   return variables;
 }
 
@@ -112,6 +112,22 @@ std::string csh_loader(const Settings& settings) {
     text += fmt::format("  set hatmpi_pairs = ( $hatmpi_pairs:q {} {} )\n", name, csh_quote(value));
   }
   return text + csh_ending;
+}
+
+std::string sh_chooser(const Settings& settings) {
+  return comment_lines(settings, "#") +
+         fmt::format(". \"$(/bin/sh {} --home)/env.sh\"\n",
+                     shell_quote((settings.home / preflight_file).string()));
+}
+
+std::string csh_chooser(const Settings& settings) {
+  return comment_lines(settings, "#") +
+         fmt::format("set hatmpi_home = {}\n",
+                     csh_quote((settings.home / preflight_file).string())) +
+         R"csh(set hatmpi_home = "`/bin/sh "\$"hatmpi_home:q --home`"
+source $hatmpi_home:q/env.csh
+unset hatmpi_home
+)csh";
 }
 
 std::string mca_params(const Settings& settings) {
