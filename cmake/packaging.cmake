@@ -1,11 +1,14 @@
 # The program finds these two folders relative to itself, so an installation can be moved.
 set_target_properties(hatmpi hatmpi-worker hatmpi-trace PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS hatmpi DESTINATION bin)
 install(TARGETS hatmpi-worker hatmpi-trace DESTINATION libexec/hatmpi)
-install(PROGRAMS apps/trace/hatmpi-trace-exec DESTINATION libexec/hatmpi)
 if(TARGET hatmpi-simulator)
   install(TARGETS hatmpi-simulator DESTINATION libexec/hatmpi)
 endif()
+
+# What is tied to no MPI, and so can go into the portable package.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME portable)
+install(TARGETS hatmpi DESTINATION bin)
+install(PROGRAMS apps/trace/hatmpi-trace-exec DESTINATION libexec/hatmpi)
 install(DIRECTORY data/model apps/worker apps/trace configs contrib DESTINATION share/hatmpi USE_SOURCE_PERMISSIONS)
 install(FILES docs/hatmpi.1 DESTINATION share/man/man1)
 install(FILES contrib/completion.bash DESTINATION share/bash-completion/completions RENAME hatmpi)

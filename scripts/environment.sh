@@ -13,7 +13,7 @@ debian_build=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libucx
 debian_test=(python3-pytest python3-yaml lmod tcsh tcl iproute2 procps slurmctld slurmd
   slurm-client munge jq rpm file dpkg-dev gfortran binutils libsimgrid-dev qemu-system-x86
   ibverbs-providers)
-conda_packages=(cxx-compiler cmake ninja pkg-config openmpi=5.0 ucx=1.22 libhwloc rdma-core
+conda_packages=(cxx-compiler sysroot_linux-64=2.28 patchelf cmake ninja pkg-config openmpi=5.0 ucx=1.22 libhwloc rdma-core
   'libxgboost=3.*=cpu*' yaml-cpp 'spdlog>=1.15' fmt cli11 nlohmann_json libboost-headers eigen openssl
   libcurl catch2=3 rapidcheck libxml2-devel zlib pytest pyyaml lmod tcsh jq)
 
@@ -44,7 +44,8 @@ conda_install() {
   [[ $(cat "$prefix/.packages" 2>/dev/null) == "$*" ]] && return
   find_conda
   rm -rf "$prefix"
-  "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2
+  # The portable package carries these libraries, and must run on Rocky Linux 8.
+  CONDA_OVERRIDE_GLIBC=2.28 "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2
   # Otherwise each launch spends a second looking for libfabric's devices, and each process that
   # loads UCX waits 0.4 s while it patches the C library.
   local open_mpi=$prefix/etc/openmpi-mca-params.conf ucx=$prefix/etc/ucx/ucx.conf

@@ -62,6 +62,9 @@ HttpReply post_json(const LlmEndpoint& endpoint, const std::string& request) {
   curl_easy_setopt(curl.get(), CURLOPT_TIMEOUT_MS, std::lround(1000 * endpoint.timeout_seconds));
   curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, collect_reply);
   curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &reply.body);
+  // The portable package's libcurl does not know where this system keeps its certificates.
+  if (const char* certificates = std::getenv("CURL_CA_BUNDLE"))
+    curl_easy_setopt(curl.get(), CURLOPT_CAINFO, certificates);
   const CURLcode code = curl_easy_perform(curl.get());
   if (code == CURLE_URL_MALFORMAT) throw InputError("--llm {} is no URL", cite(endpoint.url));
   if (code == CURLE_OPERATION_TIMEDOUT) {
