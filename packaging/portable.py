@@ -35,7 +35,9 @@ mkdir -p %{{buildroot}}
 cp -a '{tree}' %{{buildroot}}/usr
 %files
 /usr/bin/hatmpi
-/usr/*/hatmpi
+/usr/lib/hatmpi
+/usr/libexec/hatmpi
+/usr/share/hatmpi
 /usr/share/doc/hatmpi
 /usr/share/man/man1/hatmpi.1
 /usr/share/bash-completion/completions/hatmpi
@@ -78,6 +80,9 @@ def copy_licences(packages: list[Package], conda: Path, folder: Path) -> None:
         if not (folder / name).is_dir():
             sys.exit(f"There is no licence text for {name}. Remove {conda}, and run this again.")
         lines.append(f"{name} {package['version']}: {package['license']}\n")
+    # GCC's libraries come with their exception to the GPL only, and not with the GPL itself.
+    patchelf = json.loads(next(conda.glob("conda-meta/patchelf-*.json")).read_text())
+    shutil.copyfile(Path(patchelf["extracted_package_dir"], "info/licenses/COPYING"), folder / "libgcc/GPL-3.0")
     heading = "hatmpi carries these conda-forge packages. Their recipes there name their source code.\n\n"
     (folder / "README").write_text(heading + "".join(lines))
 
@@ -88,12 +93,13 @@ def assemble(build: Path, conda: Path, tree: Path) -> None:
     libraries = carried_libraries(program, conda)
     (tree / LIBRARIES).mkdir(parents=True)
     for name, path in libraries.items():
-        shutil.copy(path, tree / LIBRARIES / name)
+        shutil.copyfile(path, tree / LIBRARIES / name)
         run("strip", "--strip-unneeded", tree / LIBRARIES / name)
         run("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN", tree / LIBRARIES / name)
     # An RPATH outranks the LD_LIBRARY_PATH of a site's modules, and no child inherits it.
     run("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/../{LIBRARIES}", program)
     copy_licences(packages_of(list(libraries.values()), conda), conda, tree / LICENCES)
+    run("chmod", "-R", "u+w,a+rX,go-w", tree)
 
 
 def write_rpm(tree: Path, version: str, out: Path) -> None:

@@ -5,7 +5,9 @@
 #include <unwind.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <array>
+#include <climits>
+#include <cstdlib>
 
 namespace trace {
 namespace {
@@ -37,9 +39,10 @@ std::string locate(const void* return_address) {
   const auto offset = [module](const void* address) {
     return address != nullptr ? reinterpret_cast<std::uintptr_t>(address) - module->l_addr : 0;
   };
-  std::error_code ignored;
-  std::string path =
-      std::filesystem::canonical(*module->l_name != 0 ? module->l_name : "/proc/self/exe", ignored);
+  // Not std::filesystem, for which Rocky Linux 8's compiler needs a library of its own.
+  std::array<char, PATH_MAX> resolved{};
+  const char* name = *module->l_name != 0 ? module->l_name : "/proc/self/exe";
+  std::string path = realpath(name, resolved.data()) != nullptr ? resolved.data() : "";
   std::replace(path.begin(), path.end(), '\n', '?');
   return fields(offset(_Unwind_FindEnclosingFunction(const_cast<void*>(return_address))),
                 offset(return_address) - 1) +
