@@ -10,15 +10,16 @@ import harness
 
 def rehearsed(seeds: int) -> None:
     for deviation in (0.015, 0.03):
-        for test, slowdown in (("all", 1), ("all", 1.2), ("bandwidth", 1.2), ("copy", 1.2), ("bandwidth", 1.5)):
-            done = harness.run(harness.HELPERS / "rehearse_health", 1000, test, slowdown, deviation, seeds, timeout=3600)
+        for test, slowdown in (("all", 1), ("all", 1.2), ("bandwidth", 1.2), ("copy", 1.2)):
+            words = (1000, test, slowdown, deviation, seeds)
+            done = harness.run(harness.HELPERS / "rehearse_health", *words, timeout=3600)
             runs = [run for run in map(json.loads, done.stdout.splitlines()) if "failed" not in run]
             seconds = [run["cluster_seconds"] for run in runs]
             print(
                 f"healthy nodes differ by {deviation:.1%}; {test} {slowdown}x slower: "
                 f"found {sum(run['found'] for run in runs)} of {sum(run['planted'] for run in runs)}; "
                 f"false accusations in {sum(run['accused'] > 0 for run in runs)} of {len(runs)} runs; "
-                f"median {statistics.median(seconds):.0f} s, longest {max(seconds):.0f} s",
+                f"median {statistics.median(seconds):.0f} s, over a minute in {sum(one > 60 for one in seconds)}",
                 flush=True,
             )
 
@@ -36,7 +37,7 @@ def live(runs: int) -> None:
                     else:
                         print("  wrong:", health["findings"])
                 each = (time.monotonic() - start) / runs
-                print(f"{nodes} nodes at 2gbit, one at {rate}: right in {right} of {runs} runs, {each:.1f} s", flush=True)
+                print(f"{nodes} nodes at 2gbit, one at {rate}: right in {right} of {runs} runs, {each:.1f} s")
 
 
 if __name__ == "__main__":

@@ -57,7 +57,8 @@ class Examiner {
       for (const size_t i : batch) together.push_back(distinct[i]);
       const auto answers = plan_.time(together);
       for (size_t i = 0; i < together.size(); ++i) {
-        for (const double time_us : answers.at(i)) by_team[together[i]].push_back(std::log(time_us));
+        for (const double time_us : answers.at(i))
+          by_team[together[i]].push_back(std::log(time_us));
       }
     }
     std::vector<LogSamples> times;
@@ -166,13 +167,14 @@ class Examiner {
       const size_t at_once =
           are_links ? std::clamp<size_t>(open.size() / fewest_batches_of_links, 1, light_load)
                     : light_load;
-      const Teams healthy = controls_for(round, std::min(at_once, most_controls), suspects);
-      for (const auto& times : time(healthy, at_once)) {
-        for (size_t test = 0; test < controls.size(); ++test) controls[test].push_back(times[test]);
+      append(teams, controls_for(round, std::min(at_once, most_controls), suspects));
+      const auto times = time(teams, at_once);
+      for (size_t i = open.size(); i < teams.size(); ++i) {
+        for (size_t test = 0; test < controls.size(); ++test)
+          controls[test].push_back(times[i][test]);
       }
       // Nobody is accused without someone to compare with.
       if (std::ssize(controls[0]) <= round / 2) return;
-      const auto times = time(teams, at_once);
       for (size_t i = 0; i < open.size(); ++i) open[i].times.push_back(times[i][open[i].test]);
       std::erase_if(open, [&](const Suspect& one) { return is_settled(one, controls[one.test]); });
     }

@@ -33,9 +33,12 @@ Peers peers_of(LogSamples scores, NodeTest test, double slowest) {
   const bool has_few = scores.size() < policy::peers_to_know_the_scatter;
   Peers peers{scores.at((scores.size() - 1) / 2), least_margin(test, has_few)};
   if (has_few) return peers;
-  // From the faster half alone, which slow nodes cannot widen.
+  // A pair is as slow as its slower end, so the slower half spreads more. But many slow nodes must
+  // not widen the margin without bound.
   constexpr double quartile_in_deviations = 0.6745;
-  const double scatter = (peers.typical - score_of(scores)) / quartile_in_deviations;
+  const double faster = peers.typical - score_of(scores);
+  const double slower = scores[3 * scores.size() / 4] - peers.typical;
+  const double scatter = std::clamp(slower, faster, 2 * faster) / quartile_in_deviations;
   const double chance = policy::false_accusation_chance / static_cast<double>(scores.size());
   peers.margin = std::max(peers.margin, normal_critical(chance) * scatter);
   return peers;
@@ -52,8 +55,10 @@ Suspicion suspicion_after(const LogSamples& suspect, const LogSamples& controls,
   const Comparison lag(samples);
   const bool is_last = count >= policy::most_retests;
   const double surely = std::log(lag.low(policy::retest_error_chance));
-  if (surely > margin || (is_last && surely > margin / 2 && std::log(lag.speedup()) > margin))
-    return Suspicion::confirmed;
+  const bool lags =
+      surely > margin || (is_last && surely > margin / 2 && std::log(lag.speedup()) > margin);
+  // A run of bad luck can move the middle of a few times, but hardly the faster ones.
+  if (lags && score_of(suspect) - score_of(controls) > margin / 2) return Suspicion::confirmed;
   return is_last || std::log(lag.high(policy::retest_error_chance)) < margin ? Suspicion::cleared
                                                                              : Suspicion::open;
 }

@@ -139,7 +139,7 @@ inline constexpr int most_withdrawal_rounds = 4;
 
 // The least slowdowns against its peers that make a node slow. Latency also depends on how many
 // switches lie between two nodes, and a small collective on where its buffers landed.
-inline constexpr double slow_transfer = 1.1;
+inline constexpr double slow_transfer = 1.12;
 inline constexpr double slow_collective = 1.3;
 inline constexpr double slow_latency = 2;
 // Fewer nodes do not show how much healthy ones differ, so those slowdowns grow by this factor.

@@ -5,7 +5,7 @@
 #include <iostream>
 #include <set>
 
-#include "health/health.hpp"
+#include "health/health_text.hpp"
 #include "rehearsal/cluster.hpp"
 #include "support/document.hpp"
 #include "support/log.hpp"
@@ -35,6 +35,7 @@ Document rehearse_health(const Strings& arguments, unsigned seed) {
     return {{"planted", planted.size()},
             {"found", found},
             {"accused", std::ssize(named) - found + std::ssize(health.slow_teams(2))},
+            {"findings", health_document(health, {})["findings"]},
             {"cluster_seconds", site.now()}};
   } catch (const RunError&) {
     // Among so many launches, two in a row can fail.

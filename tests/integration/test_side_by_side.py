@@ -40,8 +40,8 @@ def loaded(environment):
 
 
 def module_setup(tool):
-    init, folder = (harness.lmod_init(), "modulefiles") if tool == "lmod" else (harness.modules_init(), "modulefiles-tcl")
-    return f'{init}; module use $PWD/modules; module use "$PREFIX/{folder}"'
+    init, suffix = (harness.lmod_init(), "") if tool == "lmod" else (harness.modules_init(), "-tcl")
+    return f'{init}; module use $PWD/modules; module use "$PREFIX/modulefiles{suffix}"'
 
 
 @pytest.mark.parametrize("shell, script", [("sh", '. "$PREFIX/{}.sh"'), ("tcsh", 'source "$PREFIX/{}.csh"')])
@@ -65,9 +65,10 @@ def test_the_module_follows_the_mpi_module(tool, module):
     def settings(environment):
         return {name: value for name, value in environment.items() if name.startswith(("OMPI_", "PRTE_", "HATMPI_BU"))}
 
-    assert settings(after(f"module load {module}")) == settings(after(f"module load hatmpi/{old}")) != settings(after(":"))
+    untouched = settings(after(":"))
+    assert settings(after(f"module load {module}")) == settings(after(f"module load hatmpi/{old}")) != untouched
     assert loaded(after(f"module load {module}; module switch openmpi openmpi/5.0.7")) == new
-    assert settings(after(f"module load {module}; module unload hatmpi")) == settings(after(":"))
+    assert settings(after(f"module load {module}; module unload hatmpi")) == untouched
 
 
 @pytest.mark.parametrize("tool", ["lmod", "modules"])

@@ -112,6 +112,13 @@ TEST_CASE("nobody is accused without enough retests, and retesting always ends")
   }));
 }
 
+TEST_CASE("a few congested retests accuse nobody") {
+  const LogSamples controls(64, 0);
+  CHECK(suspicion_after({0.7, 0.7, 0.7, 0.7, 0.7, 0.7, 0, 0}, controls, 0.3) == Suspicion::open);
+  CHECK(suspicion_after({0.7, 0.7, 0.7, 0.7, 0.7, 0.7, 0.7, 0}, controls, 0.3) ==
+        Suspicion::confirmed);
+}
+
 TEST_CASE("a node at half speed is named, and nobody else") {
   for (const int nodes : {3, 4, 9, 100}) {
     for (const NodeTest test : {NodeTest::bandwidth, NodeTest::copy, NodeTest::collective}) {
