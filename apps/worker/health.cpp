@@ -21,12 +21,11 @@ constexpr double least_burst_seconds = 3e-3;
 constexpr double long_burst_seconds = 0.1;
 constexpr int timed_bursts = 3;
 
-// Slurm's name for a node is what --exclude takes, and can differ from the host name.
-std::string node_name() {
-  if (const char* name = std::getenv("SLURMD_NODENAME")) return name;
+std::string node_names() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
-  return name.data();
+  const char* in_slurm = std::getenv("SLURMD_NODENAME");
+  return std::string("host=") + name.data() + " in_slurm=" + (in_slurm != nullptr ? in_slurm : "");
 }
 
 std::string node_addresses() {
@@ -116,7 +115,7 @@ void reply_from_all(const std::string& mine) {
 void HealthBench::report_hosts() const {
   reply_from_all(placement_.local_rank != 0
                      ? ""
-                     : "result host=" + node_name() + " addresses=" + node_addresses() +
+                     : "result " + node_names() + " addresses=" + node_addresses() +
                            " shares_kernel=" + (placement_.shares_kernel ? "1" : "0") + "\n");
 }
 

@@ -10,7 +10,7 @@ class HealthBench {
  public:
   explicit HealthBench(const Placement& placement) : placement_(placement) {}
 
-  // Each node's name and addresses.
+  // Each node's names and addresses.
   void report_hosts() const;
   // In all `teams` at once, such as 0:5,1:7: a small message, and a MiB in the slower direction.
   void time_links(const Request& request);

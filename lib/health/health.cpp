@@ -59,12 +59,19 @@ class HealthCheck {
       over_tcp_ = over_tcp_ || tcp_fallback(*session, site_.machine);
     else
       require_fabric_in_use(*session, site_.machine);
-    if (!health_.nodes.empty()) return session;
-    for (const auto& answer : session->ask("hosts")) {
-      health_.nodes.push_back({plain_name(answer.at("host")), split(answer.at("addresses"), ",")});
-      in_turns_ = answer.at("shares_kernel") == "1";
-    }
+    if (health_.nodes.empty()) learn_names(session->ask("hosts"));
     return session;
+  }
+
+  // Slurm's names are what --exclude takes. But a launcher may copy one node's to all the others.
+  void learn_names(const std::vector<Answer>& answers) {
+    std::set<std::string> in_slurm;
+    for (const auto& answer : answers) in_slurm.insert(answer.at("in_slurm"));
+    in_slurm.erase("");
+    const char* key = in_slurm.size() == answers.size() ? "in_slurm" : "host";
+    for (const auto& answer : answers)
+      health_.nodes.push_back({plain_name(answer.at(key)), split(answer.at("addresses"), ",")});
+    in_turns_ = answers.at(0).at("shares_kernel") == "1";
   }
 
   Examination examination(Session& session, const std::vector<NodeTest>& tests,

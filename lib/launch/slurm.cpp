@@ -47,6 +47,8 @@ Submission submit(const SlurmRequest& request, const Strings& command, bool wait
   const Strings& options = request.options;
   const std::string log = option_value(options, "--output", "-o").value_or("hatmpi-%j.out");
   append(words, {"--parsable", "--output=" + log});
+  // A list of nodes says how many it is.
+  if (option_value(options, "--nodelist", "-w")) std::erase(words, "--nodes=1");
   // Another job on the same node would spoil the timings.
   if (!option_value(options, "--oversubscribe", "-s")) words.emplace_back("--exclusive");
   // An exclusive job gets all the cores, but all the memory only when it asks.

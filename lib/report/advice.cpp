@@ -39,11 +39,13 @@ std::string measuring_step(const Manifest& manifest,
                 join_numbers(layout.ranks_per_node, ",")};
   if (manifest.tuning.rules.assume_commutative) words.emplace_back("--assume-commutative");
   append(words, manifest.flags);
+  if (!manifest.required_module.empty()) words.push_back("--requires=" + manifest.required_module);
   return fmt::format(
-      "Measure {}, about {}: {}",
+      "Measure {}, about {}: {}{}",
       layout.nodes == 1 ? "one node" : fmt::format("{} nodes", layout.nodes),
       minutes <= 1 ? "a minute" : fmt::format("{:g} minutes", round_to_digits(minutes, 2)),
-      shell_line(words));
+      shell_line(words),
+      layout.nodes == 1 ? "" : "\nRun that inside an allocation, or add --submit or --hostfile.");
 }
 
 // Empty when the bundle is of use as it is.

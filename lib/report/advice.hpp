@@ -9,7 +9,7 @@ namespace hatmpi {
 
 struct Advice {
   std::string verdict;
-  // Ends in a command. Empty when there is nothing to do.
+  // With its command. Empty when there is nothing to do.
   std::string next_step;
 };
 

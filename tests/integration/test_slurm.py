@@ -1,5 +1,6 @@
 """Against real slurmctld and slurmd."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -59,3 +60,9 @@ def test_any_option_reaches_sbatch(login):
     assert "Comment=a $b" in login.run("scontrol", "show", "job", job["job"]).stdout
     assert job["output"] == f"{job['job']}.log" and f'"{login.hosts[1]}"' in Path(job["output"]).read_text()
     assert "needs --submit" in login.hatmpi("health", "--qos", "high", status=2).stderr
+
+
+def test_health_takes_a_list_of_nodes_and_knows_each_by_its_name(login):
+    flags = ("--submit", "--wait", "--nodelist", ",".join(login.hosts), "--ranks-per-node", 1)
+    output = Path(login.json("health", *flags, status=None)["output"]).read_text()
+    assert json.loads(output[output.index("\n{"):])["hosts"] == login.hosts

@@ -253,7 +253,8 @@ class RehearsalSession : public Session {
   }
 
   std::vector<Answer> hosts() const {
-    std::vector<Answer> answers(size_.nodes, {{"addresses", ""}, {"shares_kernel", "0"}});
+    std::vector<Answer> answers(size_.nodes,
+                                {{"in_slurm", "node0"}, {"addresses", ""}, {"shares_kernel", "0"}});
     for (size_t i = 0; i < answers.size(); ++i) answers[i]["host"] = fmt::format("node{}", i);
     return answers;
   }
