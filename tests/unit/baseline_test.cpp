@@ -51,13 +51,14 @@ TEST_CASE("a slowdown of the largest jobs alone is not outvoted") {
 
 TEST_CASE("drift and noise are no slowdown, and hide no large one even on one communicator") {
   CHECK(holds([] {
+    const Dataset before = run_with(unchanged, {{2, 2}});
     const double drift = any_number(0.93, 1.07);
     const auto noisy = [&](double factor) {
       return run_with([&](const Cell&) { return factor * drift * any_number(0.92, 1.08); },
                       {{2, 2}});
     };
-    RC_ASSERT(compare_runs(run_with(unchanged), noisy(1)).shifts.empty());
-    RC_ASSERT(compare_runs(run_with(unchanged), noisy(1.6)).is_slower());
+    RC_ASSERT(compare_runs(before, noisy(1)).shifts.empty());
+    RC_ASSERT(compare_runs(before, noisy(1.6)).is_slower());
   }));
 }
 
