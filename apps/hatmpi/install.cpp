@@ -36,7 +36,7 @@ bool is_acceptable(const InstallFlags& flags, const std::string& name, const Tun
 // Adds them to the JSON list, and returns them as a table.
 std::string list_generations(const Prefix& prefix, Document& list) {
   std::vector<Strings> table{
-      {"generation", "state", "path", "status", "installed", "Open MPI", "UCX", "nodes x ranks"}};
+      {"generation", "state", "path", "installed", "Open MPI", "UCX", "nodes x ranks", "status"}};
   for (const auto& [id, name, active, is_its_mpis_default, is_default, date] :
        prefix.generations()) {
     const std::string path = prefix.home_of(id).string();
@@ -63,9 +63,9 @@ std::string list_generations(const Prefix& prefix, Document& list) {
                      is_its_mpis_default ? "default"
                      : active            ? "active"
                                          : "kept",
-                     path, name_of(tuning.status) + (unsafe.empty() ? "" : ", unsafe"), date,
-                     openmpi, ucx,
-                     fmt::format("{} x {}", nodes, join_numbers(ranks_per_node, ","))});
+                     path, date, openmpi, ucx,
+                     fmt::format("{} x {}", nodes, join_numbers(ranks_per_node, ",")),
+                     name_of(tuning.status) + (unsafe.empty() ? "" : ", unsafe")});
   }
   return format_table(table);
 }

@@ -203,7 +203,7 @@ def test_a_full_disk_loses_nothing():
         pytest.skip("needs root to mount a small disk")
     Path("disk").mkdir()
     script = (
-        'mount -t tmpfs -o size=8k none disk; "$@"; echo "first $?"; wc -l < disk/d/measurements.csv; '
+        'mount -t tmpfs -o size=12k none disk; "$@"; echo "first $?"; wc -l < disk/d/measurements.csv; '
         'tail -c 1 disk/d/measurements.csv | wc -l; mount -o remount,size=1m disk; "$@" --json'
     )
     done = harness.run(

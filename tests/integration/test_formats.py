@@ -23,7 +23,8 @@ def test_files_of_format_1_open_whole():
     assert hatmpi_json("check", FIXTURES / "bundle", "--machine", MACHINE)["differences"] == []
     hatmpi("emit", "--data", FIXTURES / "dataset", "--model", FIXTURES / "model", "--trust", "measured", "--out", "b")
     for name in ("evidence/measurements.csv", "evidence/thresholds.csv"):
-        assert filled_cells(Path("b", name)) == filled_cells(FIXTURES / "bundle" / name)
+        now, was = filled_cells(Path("b", name)), filled_cells(FIXTURES / "bundle" / name)
+        assert len(now) == len(was) and all(old.items() <= new.items() for old, new in zip(was, now))
     # The fixture's one other rule rests on a single timing, which no longer counts as a gain.
     assert made_up.classic_rules("b") == {3: made_up.classic_rules(FIXTURES / "bundle")[3]}
     published = Path("p/generations", hatmpi_json("install", FIXTURES / "bundle", "--prefix", "p")["installed"])

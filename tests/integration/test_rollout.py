@@ -118,7 +118,8 @@ def test_the_regeneration_script_retunes_only_a_stale_bundle_and_not_around_a_sl
     flags = ["--no-threshold", "--no-settings", "--collectives", "alltoall", "--nodes", 2, "--ranks-per-node", 1]
     data = made_up.dataset("d", {**machine, "stack": {**machine["stack"], "ucx": "1.2.3"}})
     # No real run is this fast.
-    (data / "measurements.csv").write_text(f"{made_up.HEADER}\nalltoall,default,0,2,2,4,0.01,slowest_rank,9\n")
+    rows = [f"alltoall,default,0,2,2,{size},0.01,slowest_rank,9" for size in (1, 2, 4)]
+    (data / "measurements.csv").write_text("\n".join([made_up.HEADER, *rows]))
     hatmpi("emit", "--data", data, "--trust", "measured", "--out", "bundle", *flags)
     quick = "--max-bytes 4 --pairs 2 --time 5 --no-health".split()
     script = (harness.SOURCE / "contrib/regenerate.sh", "bundle", "compute", *quick)

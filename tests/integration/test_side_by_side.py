@@ -89,7 +89,7 @@ def test_a_rollback_changes_one_mpis_bundle_and_the_list_shows_both():
     assert listing[other]["date"] in (first_day, str(datetime.date.today()))
     table = harness.hatmpi("install", "--prefix", PREFIX, "--list").stdout
     row = next(line.split() for line in table.splitlines() if line.startswith(other))
-    assert row[1] == "default" and row[-7:] == ["unverified", listing[other]["date"], "5.0.7", "unknown", "1", "x", "2"]
+    assert row[1] == "default" and row[-7:] == [listing[other]["date"], "5.0.7", "unknown", "1", "x", "2", "unverified"]
 
 
 def test_a_prefix_of_format_1_keeps_its_default_beside_a_bundle_for_another_mpi():
