@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "report/charts.hpp"
 #include "report/html.hpp"
 
@@ -24,13 +26,21 @@ std::string run_paragraph(const std::string& opening, const RunRecord& run) {
 
 std::string nodes_section(const RunRecord& run) {
   std::map<std::pair<NodeTest, std::string>, std::vector<NodeFigure>> by_test;
-  for (const auto& figure : run.health) by_test[{figure.test, figure.rail}].push_back(figure);
+  std::set<std::string> slow;
+  for (const auto& figure : run.health) {
+    by_test[{figure.test, figure.rail}].push_back(figure);
+    if (figure.slow) slow.insert(figure.host);
+  }
   if (by_test.empty()) return {};
   std::string charts;
   for (const auto& [key, figures] : by_test)
     charts +=
         "<div>" + element("h3", test_text(key.first, key.second)) + node_chart(figures) + "</div>";
   return element("h2", "Node by node") +
+         element("p",
+                 slow.empty()
+                     ? "No node is slow."
+                     : "These nodes are slow: " + join({slow.begin(), slow.end()}, ", ") + ".") +
          element("p",
                  "Each bar is one node's speed, and the line is the typical node's. Slow nodes are "
                  "red.",

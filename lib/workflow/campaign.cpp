@@ -25,17 +25,6 @@ int row_count(const Dataset& dataset) {
                           dataset.traffic.size());
 }
 
-// A dataset keeps the date and the hosts of its first rows.
-void record_run(const Site& site, const Campaign& campaign, Journal& journal) {
-  RunRecord run = journal.dataset().run;
-  if (row_count(journal.dataset()) == 0) {
-    run = {date_text(std::time(nullptr))};
-    for (const auto& host : site.hosts) run.hosts.push_back(plain_name(host));
-  }
-  if (!campaign.health.empty()) run.health = campaign.health;
-  journal.record(run);
-}
-
 // False when Open MPI does not use UCX.
 bool sweep_each_job(const Site& site, const Campaign& campaign, const Environment& settings,
                     Journal& journal, int& launches) {
@@ -182,6 +171,16 @@ void measure_collectives(const Site& site, const Model& model, const Campaign& c
 
 }  // namespace
 
+void record_run(const Site& site, const std::vector<NodeFigure>& health, Journal& journal) {
+  RunRecord run = journal.dataset().run;
+  if (row_count(journal.dataset()) == 0) {
+    run = {date_text(std::time(nullptr))};
+    for (const auto& host : site.hosts) run.hosts.push_back(plain_name(host));
+  }
+  if (!health.empty()) run.health = health;
+  journal.record(run);
+}
+
 CampaignResult run_live(const Site& site, const Model& model, const Campaign& campaign,
                         const fs::path& folder) {
   const Layout& layout = campaign.tuning.layout;
@@ -197,7 +196,7 @@ CampaignResult run_live(const Site& site, const Model& model, const Campaign& ca
   Journal journal(folder, running.machine);
   const Dataset& dataset = journal.dataset();
   const int rows_before = row_count(dataset);
-  record_run(site, campaign, journal);
+  record_run(site, campaign.health, journal);
   CampaignResult result;
   SettingsStage settings(site, campaign, journal, result);
   settings.run({stages_before_threshold.begin(), stages_before_threshold.end()},

@@ -26,6 +26,8 @@ struct CampaignResult {
   std::set<std::string> untried_settings;
 };
 
+// A dataset keeps the date and the hosts of its first rows, and the latest health check.
+void record_run(const Site& site, const std::vector<NodeFigure>& health, Journal& journal);
 // The settings for messages, the threshold, the settings for collectives and then their algorithms,
 // each with those before it in force.
 CampaignResult run_live(const Site& site, const Model& model, const Campaign& campaign,

@@ -66,4 +66,5 @@ def test_the_report_draws_both_runs_and_each_node():
     page = Path("page.html").read_text()
     assert "Measured on 2026-01-31 with n1, n2, n3." in page and "<b>May" not in page and "&lt;b&gt;May" in page
     assert "2.00x slower" in page and "earlier run, 1 KiB: 5 µs" in page and "this run, 1 KiB: 10 µs" in page
+    assert "These nodes are slow: n2." in page
     assert 'fill="#b2182b"><title>n2: 46.6 Gb/s' in page and 'fill="#9ecae1"><title>n1: 93.2 Gb/s' in page

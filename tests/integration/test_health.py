@@ -32,12 +32,16 @@ def test_tune_names_a_throttled_node_and_writes_nothing(one_throttled):
 
 
 def test_health_times_each_test_on_each_node(two_nodes):
-    done = two_nodes.hatmpi("health", "--json", "--hostfile", two_nodes.hostfile, "--ranks-per-node", 2, status=None)
+    flags = ("--out", "d", "--hostfile", two_nodes.hostfile, "--ranks-per-node", 2)
+    done = two_nodes.hatmpi("health", "--json", *flags, status=None)
     health = json.loads(done.stdout)
     assert done.returncode == (0 if health["healthy"] else 3) and health["hosts"] == two_nodes.hosts
     assert [(test["test"], len(test["by_host_us"])) for test in health["tests"]] == [
         (name, 2) for name in ("copy", "collective", "latency", "bandwidth")
     ]
+    assert len(harness.rows_of("d/health.csv")) == 8 and harness.hatmpi_json("check", "d", "--against", "d")["timings"]
+    harness.hatmpi("report", "d", "--out", "page.html")
+    assert "Node by node" in Path("page.html").read_text()
 
 
 def test_the_worker_takes_a_request_for_thousands_of_nodes():
