@@ -1,8 +1,10 @@
-"""How often `health` finds a slow node, and how often it accuses a healthy one. The live part needs root."""
+"""How often `health` and `check` find what is slow, and how often they accuse wrongly. The live parts need root."""
 
 import argparse
+import itertools
 import json
 import statistics
+import tempfile
 import time
 
 import harness
@@ -40,9 +42,23 @@ def live(runs: int) -> None:
                 print(f"{nodes} nodes at 2gbit, one at {rate}: right in {right} of {runs} runs, {each:.1f} s")
 
 
+def reruns(runs: int) -> None:
+    with tempfile.TemporaryDirectory() as folder, harness.namespace_cluster() as cluster:
+        flags = ("--hostfile", cluster.hostfile, "--ranks-per-node", 1, "--no-threshold", "--max-bytes", "1M")
+        for rate, run in itertools.product(("2gbit", "1gbit"), range(runs)):
+            for host in cluster.hosts:
+                harness.throttle(host, rate)
+            cluster.hatmpi("bench", "--out", f"{folder}/{rate}{run}", *flags)
+        pairs = list(itertools.permutations(range(runs), 2))
+        for rate in ("2gbit", "1gbit"):
+            folders = [(f"{folder}/2gbit{old}", "--against", f"{folder}/{rate}{new}") for old, new in pairs]
+            slower = sum(harness.hatmpi_json("check", *words, status=None)["slower"] for words in folders)
+            print(f"2gbit against {rate}: slower in {slower} of {len(pairs)} pairs of runs")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["rehearsed", "live"])
+    parser.add_argument("part", choices=["rehearsed", "live", "reruns"])
     parser.add_argument("runs", type=int)
     arguments = parser.parse_args()
-    (rehearsed if arguments.part == "rehearsed" else live)(arguments.runs)
+    {"rehearsed": rehearsed, "live": live, "reruns": reruns}[arguments.part](arguments.runs)

@@ -134,6 +134,7 @@ class RunComparer {
   }
 
   void find_shifts() {
+    if (by_shape_.size() == 1) by_shape_.clear();
     size_t sizes = 0;
     for (const auto* series : {&by_subject_, &by_shape_}) {
       for (const auto& entry : *series) sizes += entry.second.size();

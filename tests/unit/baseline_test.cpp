@@ -62,6 +62,13 @@ TEST_CASE("drift and noise are no slowdown, and hide no large one even on one co
   }));
 }
 
+TEST_CASE("disturbances at a few sizes are no slowdown") {
+  const auto disturbed = [](const Cell& cell) {
+    return contains(std::vector<Bytes>{16, 1024, 2048, 64 * KiB}, cell.bytes) ? 2 : 1;
+  };
+  CHECK(compare_runs(run_with(unchanged, {{2, 2}}), run_with(disturbed, {{2, 2}})).shifts.empty());
+}
+
 TEST_CASE("only what both runs measured in the same way is compared") {
   Dataset other = run_with([](const Cell&) { return 3; });
   for (auto& row : other.measurements) {
