@@ -50,8 +50,7 @@ Exit check_speed(const CheckFlags& flags) {
   if (comparison.timings == 0) {
     throw InputError(
         "{} and {} have no timing in common; measure the same calls on the same nodes and ranks "
-        "per "
-        "node",
+        "per node",
         flags.bundle, flags.against);
   }
   print_result(flags.json, comparison.document(), comparison.text());

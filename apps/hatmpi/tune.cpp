@@ -86,14 +86,15 @@ Exit run_tune(const TuneFlags& flags) {
       flags.earlier.empty() ? std::nullopt : std::optional(load_manifest(flags.earlier).tuning);
   const auto baseline =
       flags.baseline.empty() ? std::nullopt : std::optional(load_run_of(flags.baseline));
+  const std::string dataset =
+      flags.dataset.empty() ? absolute_path(flags.bundle.out).string() + ".dataset" : flags.dataset;
+  if (baseline && has_measurements_from(flags.baseline, dataset)) {
+    throw InputError("this run would continue {} and compare it with itself; give a new --dataset",
+                     dataset);
+  }
   if (flags.site.submit) return flags.site.submit_job(request.tuning.layout, flags.json);
   const Site site = flags.site.open(request.tuning.layout.nodes);
   const Campaign campaign = campaign_on(site, request, flags.site.options);
-  const std::string dataset =
-      flags.dataset.empty() ? absolute_path(flags.bundle.out).string() + ".dataset" : flags.dataset;
-  if (baseline && fs::exists(dataset) && fs::equivalent(dataset, flags.baseline))
-    throw InputError(
-        "--baseline is the dataset that this run would continue; give a new --dataset");
   const TuneResult result = tune(site, model,
                                  {campaign, flags.bundle, dataset, flags.pairs, earlier, baseline,
                                   !flags.skips_health, flags.site.options.force});

@@ -23,6 +23,14 @@ Dataset load_run_of(const fs::path& folder) {
   return is_bundle(folder) ? carried_by(load_manifest(folder), folder) : load_dataset(folder);
 }
 
+bool has_measurements_from(const fs::path& folder, const fs::path& dataset) {
+  const Strings sources = is_bundle(folder) ? load_manifest(folder).datasets : Strings{folder};
+  return std::any_of(sources.begin(), sources.end(), [&](const std::string& source) {
+    std::error_code absent;
+    return fs::equivalent(source, dataset, absent);
+  });
+}
+
 Dataset measurements_behind(const Manifest& manifest, const fs::path& folder) {
   try {
     Dataset dataset = merge(load_datasets(manifest.datasets));

@@ -58,6 +58,13 @@ def test_runs_with_nothing_in_common_are_not_called_equal():
     assert "no timing in common" in hatmpi("check", "old", "--against", "new", status=2).stderr
 
 
+@pytest.mark.parametrize("baseline", ["b", "b.data"])
+def test_tune_does_not_hold_a_dataset_against_itself(baseline):
+    made_up.bundle("b", MACHINE, WINNERS)
+    errors = hatmpi("tune", "--out", "b", "--dataset", "b.data", "--baseline", baseline, status=2).stderr
+    assert "compare it with itself" in errors
+
+
 def test_the_report_draws_both_runs_and_each_node():
     slowed(made_up.dataset("old", MACHINE, WINNERS), "new", 2)
     shutil.copytree(harness.SOURCE / "tests/fixtures/format-2/run", "new", dirs_exist_ok=True)
