@@ -63,7 +63,7 @@ Exit check_against(const CheckFlags& flags) {
   const Manifest after = load_manifest(flags.against);
   Strings sentences = bundle_differences(before.tuning, after.tuning);
   for (const auto& shift :
-       compare_runs(load_run_of(flags.bundle), load_run_of(flags.against)).shifts) {
+       compare_runs(carried_by(before, flags.bundle), carried_by(after, flags.against)).shifts) {
     if (shift.is_slower()) sentences.push_back(shift.sentence());
   }
   for (const auto& file : edited_files(before, flags.bundle))

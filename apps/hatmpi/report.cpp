@@ -16,12 +16,14 @@ struct ReportFlags {
 
 std::string report_of(const ReportFlags& flags) {
   const Model model = load_named_model({});
-  const Dataset dataset = load_run_of(flags.source);
+  const auto manifest =
+      is_bundle(flags.source) ? std::optional(load_manifest(flags.source)) : std::nullopt;
+  const Dataset dataset =
+      manifest ? carried_by(*manifest, flags.source) : load_run_of(flags.source);
   const auto earlier =
       flags.baseline.empty() ? std::nullopt : std::optional(load_run_of(flags.baseline));
-  return html_report(
-      is_bundle(flags.source) ? load_manifest(flags.source).tuning : usual_tuning(model, dataset),
-      dataset, model, earlier ? &*earlier : nullptr);
+  return html_report(manifest ? manifest->tuning : usual_tuning(model, dataset), dataset, model,
+                     earlier ? &*earlier : nullptr);
 }
 
 }  // namespace

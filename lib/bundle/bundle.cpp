@@ -119,7 +119,7 @@ std::vector<fs::path> leftovers_of_first_release(const fs::path& folder) {
 
 // The files of the bundle that is in the folder, if any.
 Checksums present_files(const fs::path& folder) {
-  if (!fs::exists(folder / manifest_file)) return {};
+  if (!is_bundle(folder)) return {};
   try {
     Checksums files = load_manifest(folder).checksums;
     files.insert({{manifest_file, ""}, {checksum_file, ""}});

@@ -160,8 +160,10 @@ Document manifest_document(const Manifest& manifest) {
   return document;
 }
 
+bool is_bundle(const fs::path& folder) { return fs::exists(folder / manifest_file); }
+
 Manifest load_manifest(const fs::path& bundle) {
-  if (!fs::exists(bundle / manifest_file))
+  if (!is_bundle(bundle))
     throw InputError("{}: not a bundle, which is a folder with {}", bundle.string(), manifest_file);
   const YamlNode root = YamlNode::load(bundle / manifest_file);
   root.require_format(bundle_format);

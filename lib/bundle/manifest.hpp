@@ -23,6 +23,7 @@ struct Manifest {
 };
 
 Document manifest_document(const Manifest& manifest);
+bool is_bundle(const fs::path& folder);
 Manifest load_manifest(const fs::path& bundle);
 
 }  // namespace hatmpi

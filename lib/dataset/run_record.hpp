@@ -9,11 +9,11 @@
 // When and on which nodes a dataset was measured, and how fast each of them was.
 namespace hatmpi {
 
-// The first two are between nodes, and the others within one.
 enum class NodeTest { latency, bandwidth, copy, collective };
 constexpr auto spellings(NodeTest) {
   return std::array{"latency", "bandwidth", "copy", "collective"};
 }
+constexpr bool is_between_nodes(NodeTest test) { return test <= NodeTest::bandwidth; }
 
 // A row of health.csv.
 struct NodeFigure {

@@ -45,8 +45,7 @@ std::vector<Change> changes_in(const Tuning& tuning) {
     for (const auto& block : blocks) {
       for (size_t i = 0; i < block.sizes.size(); ++i) {
         if (block.sizes[i].choice.is_default()) continue;
-        changes.push_back({Setting::rule, collective, block.sizes[i].choice, block.min_ranks,
-                           block.max_ranks, block.sizes[i].from_bytes, block.end_of(i)});
+        changes.push_back(change_of(collective, block, i));
       }
     }
   }

@@ -8,6 +8,12 @@ namespace hatmpi {
 inline Change change_of(const LaunchSetting& setting) {
   return {.setting = Setting::launch, .label = setting.label};
 }
+// One of a block's decisions, with the ranks and sizes that it holds for.
+inline Change change_of(Collective collective, const RankBlock& block, size_t index) {
+  const Decision& decision = block.sizes[index];
+  return {Setting::rule,   collective,          decision.choice,    block.min_ranks,
+          block.max_ranks, decision.from_bytes, block.end_of(index)};
+}
 // hcoll's switches, the launch-time settings, the threshold, and then each decision that leaves the
 // default.
 std::vector<Change> changes_in(const Tuning& tuning);

@@ -59,7 +59,8 @@ class RunComparer {
     std::map<Collective, CurvePair> curves;
     for (const auto& [cell, times] : tabulate(after_.measurements)) {
       const auto old_times = old_table.find(cell);
-      for (const auto& [choice, now] : old_times != old_table.end() ? times : CellTimes{}) {
+      if (old_times == old_table.end()) continue;
+      for (const auto& [choice, now] : times) {
         const auto then = old_times->second.find(choice);
         if (then == old_times->second.end() || then->second.statistic != now.statistic ||
             then->second.origin != Origin::measured || now.origin != Origin::measured)
@@ -105,7 +106,7 @@ class RunComparer {
     std::map<std::string, std::array<std::vector<double>, 2>> times;
     for (const Dataset* run : {&before_, &after_}) {
       for (const auto& figure : run->run.health) {
-        if (figure.test <= NodeTest::bandwidth)
+        if (is_between_nodes(figure.test))
           times[test_text(figure.test, figure.rail)]
               .at(run == &after_ ? 1 : 0)
               .push_back(figure.time_us);

@@ -29,7 +29,7 @@ struct Suspect {
 class Examiner {
  public:
   explicit Examiner(const Examination& examination)
-      : plan_(examination), between_(plan_.tests.at(0) <= NodeTest::bandwidth) {}
+      : plan_(examination), between_(is_between_nodes(plan_.tests.at(0))) {}
 
   std::vector<TestResult> run() {
     screen();

@@ -14,8 +14,6 @@ constexpr const char* devices_variable = "UCX_NET_DEVICES";
 constexpr Bytes copied_per_rank = 16 * MiB;
 constexpr Bytes parts_of_memory_to_copy = 32;
 
-std::string rail_name(const Port& port) { return fmt::format("{}:{}", port.device, port.number); }
-
 // Such a device reports a rate that it cannot reach.
 bool is_software(const Port& port) {
   return port.device.starts_with("rxe") || port.device.starts_with("siw");
@@ -26,7 +24,7 @@ Quantity nominal_rate(const Machine& machine, const std::string& rail) {
   Quantity bus = machine.fabric.pcie_gbps;
   for (const auto& port : machine.ports) {
     if (is_software(port) && port.kind == machine.fabric.kind) return std::nullopt;
-    if (rail_name(port) == rail) std::tie(rate, bus) = std::pair(port.rate_gbps, port.pcie_gbps);
+    if (port_name(port) == rail) std::tie(rate, bus) = std::pair(port.rate_gbps, port.pcie_gbps);
   }
   return rate ? Quantity(std::min(*rate, bus.value_or(*rate))) : std::nullopt;
 }
@@ -170,7 +168,7 @@ Strings rails_of(const Machine& machine) {
   for (const auto& device : split(machine.stack.net_devices.value_or(""), ",")) {
     const bool is_of_fabric =
         std::any_of(machine.ports.begin(), machine.ports.end(), [&](const Port& port) {
-          return rail_name(port) == device && port.kind == machine.fabric.kind;
+          return port_name(port) == device && port.kind == machine.fabric.kind;
         });
     const bool is_named = contains(split(listed, "^,"), device);
     // Not every Ethernet interface reaches the other nodes, so those count only when named.

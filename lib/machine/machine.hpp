@@ -44,6 +44,11 @@ struct Port {
   bool is_active() const { return state == "active"; }
 };
 
+// As UCX names it, such as "mlx5_0:1".
+inline std::string port_name(const Port& port) {
+  return port.device + ":" + std::to_string(port.number);
+}
+
 // A variable that the site has set, in its environment or in a file of UCX or Open MPI.
 struct SiteSetting {
   std::string value;

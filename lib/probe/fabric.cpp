@@ -58,8 +58,6 @@ void take_if_known(std::optional<Value>& to, const std::optional<Value>& from) {
   if (from) to = from;
 }
 
-std::string port_name(const Port& port) { return fmt::format("{}:{}", port.device, port.number); }
-
 }  // namespace
 
 void identify(Port& port, const DeviceIdentity& identity) {

@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "bundle/left_alone.hpp"
 #include "decide/changes.hpp"
 #include "machine/site_defaults.hpp"
+#include "report/summary.hpp"
 
 namespace hatmpi {
 namespace {
@@ -41,8 +41,7 @@ std::string measuring_step(const Manifest& manifest,
   append(words, manifest.flags);
   if (!manifest.required_module.empty()) words.push_back("--requires=" + manifest.required_module);
   return fmt::format(
-      "Measure {}, about {}: {}{}",
-      layout.nodes == 1 ? "one node" : fmt::format("{} nodes", layout.nodes),
+      "Measure {}, about {}: {}{}", nodes_text(layout.nodes),
       minutes <= 1 ? "a minute" : fmt::format("{:g} minutes", round_to_digits(minutes, 2)),
       shell_line(words),
       layout.nodes == 1 ? "" : "\nRun that inside an allocation, or add --submit or --hostfile.");

@@ -35,9 +35,7 @@ std::optional<Change> range_around(const Tuning& tuning, const Cell& cell) {
   for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
     if (collective == cell.collective && block.min_ranks <= cell.shape.ranks &&
         cell.shape.ranks <= block.max_ranks && block.sizes[i].from_bytes <= cell.bytes) {
-      found = {Setting::rule,   collective,      block.sizes[i].choice,
-               block.min_ranks, block.max_ranks, block.sizes[i].from_bytes,
-               block.end_of(i)};
+      found = change_of(collective, block, i);
     }
   });
   return found;

@@ -80,13 +80,7 @@ std::string left_alone_text(const Tuning& tuning) {
   for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
     const Decision& decision = block.sizes[i];
     if (decision.reason == Reason::none) return;
-    by_reason[decision.reason][collective].add({Setting::rule,
-                                                collective,
-                                                {},
-                                                block.min_ranks,
-                                                block.max_ranks,
-                                                decision.from_bytes,
-                                                block.end_of(i)});
+    by_reason[decision.reason][collective].add(change_of(collective, block, i));
   });
   bool worth_measuring = false;
   for (const auto& [reason, by_collective] : by_reason) {

@@ -39,10 +39,6 @@ constexpr const char* fill_patterns = R"svg(<svg style="position:absolute;width:
 <pattern id="dots" width="5" height="5" patternUnits="userSpaceOnUse"><circle cx="2" cy="2" r="1.4" fill="#fff"/></pattern>
 </defs></svg>)svg";
 
-std::string nodes_text(int nodes) {
-  return nodes == 1 ? "one node" : fmt::format("{} nodes", nodes);
-}
-
 std::string verdict_section(const Tuning& tuning) {
   const auto& verified = tuning.verified;
   const bool has_overall = !verified.empty() && verified[0].subject == overall_subject;

@@ -1,23 +1,17 @@
 #include "workflow/stored_run.hpp"
 
 #include "bundle/evidence_files.hpp"
-#include "bundle/settings.hpp"
 #include "dataset/dataset_file.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
 
 namespace hatmpi {
-namespace {
 
 Dataset carried_by(const Manifest& manifest, const fs::path& folder) {
   Dataset dataset = read_evidence(manifest.evidence, manifest.tuning.machine);
   dataset.run = load_run(folder / evidence_folder);
   return dataset;
 }
-
-}  // namespace
-
-bool is_bundle(const fs::path& folder) { return fs::exists(folder / manifest_file); }
 
 Dataset load_run_of(const fs::path& folder) {
   return is_bundle(folder) ? carried_by(load_manifest(folder), folder) : load_dataset(folder);

@@ -1,7 +1,6 @@
 #include "workflow/tune.hpp"
 
 #include "bundle/bundle.hpp"
-#include "bundle/settings.hpp"
 #include "dataset/verdicts_file.hpp"
 #include "machine/differences.hpp"
 #include "support/log.hpp"
@@ -13,7 +12,7 @@ namespace {
 // Whether the result of a run that was cut short is worth more than what is in its place.
 bool is_worth_writing(const Manifest& partial) {
   if (!partial.tuning.changes_anything()) return false;
-  if (!fs::exists(partial.home / manifest_file)) return true;
+  if (!is_bundle(partial.home)) return true;
   const Tuning present = load_manifest(partial.home).tuning;
   const bool is_sound =
       present.changes_anything() && unsafe_rules(present).empty() &&
