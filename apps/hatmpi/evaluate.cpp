@@ -31,7 +31,7 @@ Exit run_evaluate(const EvaluateFlags& flags) {
   if (text.empty()) {
     throw InputError(
         "nothing to score: that takes cells with two algorithms on several nodes (or --one-node), "
-        "or threshold sweeps from two sites (or --model)");
+        "or two threshold sweeps (or one and --model)");
   }
   print_result(flags.json, evaluation, text);
   return Exit::done;

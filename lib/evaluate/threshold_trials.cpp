@@ -27,15 +27,26 @@ ThresholdTrial trial_of(const Model& model, const Dataset& dataset) {
   return {&machine, curves, best_for(machine, predicted), best_for(machine, curves)};
 }
 
-Model threshold_model_without(const std::string& site, const std::vector<Dataset>& datasets,
-                              int seed) {
-  std::vector<Dataset> sweeps;
+std::vector<const Dataset*> with_curves(const std::vector<Dataset>& datasets) {
+  std::vector<const Dataset*> found;
   for (const auto& dataset : datasets) {
-    if (dataset.machine.site != site) sweeps.push_back({dataset.machine, {}, dataset.protocols});
+    if (!protocol_curves(dataset.protocols).empty()) found.push_back(&dataset);
   }
-  std::vector<const Dataset*> others;
-  for (const auto& sweep : sweeps) others.push_back(&sweep);
-  return train_model(others, {}, seed);
+  return found;
+}
+
+bool spans_sites(const std::vector<const Dataset*>& datasets) {
+  return std::ranges::any_of(datasets, [&](const Dataset* dataset) {
+    return dataset->machine.site != datasets.front()->machine.site;
+  });
+}
+
+Model threshold_model_of(const std::vector<const Dataset*>& datasets, int seed) {
+  std::vector<Dataset> sweeps;
+  for (const auto* dataset : datasets) sweeps.push_back({dataset->machine, {}, dataset->protocols});
+  std::vector<const Dataset*> training;
+  for (const auto& sweep : sweeps) training.push_back(&sweep);
+  return train_model(training, {}, seed);
 }
 
 }  // namespace
@@ -54,16 +65,19 @@ double ThresholdTrial::worst_loss() const {
 
 std::vector<ThresholdTrial> try_thresholds(const std::vector<Dataset>& datasets, const Model* model,
                                            int seed) {
-  std::map<std::string, std::vector<const Dataset*>> by_site;
-  for (const auto& dataset : datasets) {
-    if (!protocol_curves(dataset.protocols).empty())
-      by_site[dataset.machine.site].push_back(&dataset);
-  }
-  if (model == nullptr && by_site.size() < 2) return {};
+  const std::vector<const Dataset*> sweeps = with_curves(datasets);
+  if (model == nullptr && sweeps.size() < 2) return {};
+  const bool by_site = spans_sites(sweeps);
+  std::map<std::vector<const Dataset*>, Model> trained;
   std::vector<ThresholdTrial> trials;
-  for (const auto& [site, own] : by_site) {
-    const Model used = model != nullptr ? *model : threshold_model_without(site, datasets, seed);
-    for (const auto* dataset : own) trials.push_back(trial_of(used, *dataset));
+  for (const auto* held_out : sweeps) {
+    std::vector<const Dataset*> others = sweeps;
+    std::erase_if(others, [&](const Dataset* other) {
+      return by_site ? other->machine.site == held_out->machine.site : other == held_out;
+    });
+    if (model == nullptr && !trained.contains(others))
+      trained.emplace(others, threshold_model_of(others, seed));
+    trials.push_back(trial_of(model != nullptr ? *model : trained.at(others), *held_out));
   }
   return trials;
 }
@@ -79,16 +93,17 @@ bool carries_over(const std::vector<ThresholdTrial>& trials, FabricKind family) 
 }
 
 void validate_thresholds(Model& model, const std::vector<Dataset>& datasets) {
-  const std::vector<ThresholdTrial> trials = try_thresholds(datasets, nullptr, model.seed);
-  for (const auto& dataset : datasets) {
-    const ProtocolCurves curves = protocol_curves(dataset.protocols);
-    if (curves.empty()) continue;
-    const FabricKind family = threshold_family_of(dataset.machine);
+  const std::vector<const Dataset*> sweeps = with_curves(datasets);
+  std::vector<ThresholdTrial> trials;
+  if (spans_sites(sweeps)) trials = try_thresholds(datasets, nullptr, model.seed);
+  for (const auto* dataset : sweeps) {
+    const ProtocolCurves curves = protocol_curves(dataset->protocols);
+    const FabricKind family = threshold_family_of(dataset->machine);
     ThresholdModel& part = model.thresholds.at(family);
     part.carries_over = carries_over(trials, family);
     const auto blocking = curves.find({deciding_path(curves), Send::blocking});
     if (blocking == curves.end()) continue;
-    const Bytes best = best_for(dataset.machine, curves)
+    const Bytes best = best_for(dataset->machine, curves)
                            .in_force(deciding_path(curves), Send::blocking)
                            .value_or(blocking->second.default_threshold);
     const auto [low, high] = part.range.value_or(std::pair(best, best));

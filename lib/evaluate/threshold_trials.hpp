@@ -18,8 +18,8 @@ struct ThresholdTrial {
   double worst_loss() const;
 };
 
-// One for each dataset with curves. Without a model, each site is held out of training in turn, and
-// one site alone gives nothing.
+// One for each dataset with curves. Without a model, each site is held out of training in turn, or
+// each dataset if they all come from one site.
 std::vector<ThresholdTrial> try_thresholds(const std::vector<Dataset>& datasets, const Model* model,
                                            int seed);
 // Whether those on one family of fabrics gained on enough sites, and lost on none.

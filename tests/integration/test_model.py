@@ -165,7 +165,10 @@ def test_a_predicted_threshold_is_only_suggested_until_such_nodes_were_measured(
 
 def test_thresholds_from_one_machine_are_not_set_at_other_sites():
     configurations = list((harness.SOURCE / "data/thresholds").iterdir())
-    assert "two sites" in hatmpi("evaluate", *configurations, status=2).stderr
+    scores = hatmpi_json("evaluate", *configurations)["thresholds"]
+    assert len(scores["results"]) == 18 and not any(scores["carries_over"].values())
+    assert scores["mean"]["loss"] < scores["mean"]["default_loss"]
+    assert "two threshold sweeps" in hatmpi("evaluate", configurations[0], status=2).stderr
     Path("m.yaml").write_text("format: 1\nname: mine\nfabric: {kind: tcp, rate_gbps: 10}\nstack: {ucx: 1.13.1}\n")
     found = hatmpi_json("emit", "--machine", "m.yaml", "--nodes", 2, "--ranks-per-node", 1, "--out", "b")["thresholds"]
     assert not found["set"] and "had not seen" in found["reason"]
