@@ -31,7 +31,7 @@ std::pair<double, double> speed_class(double gbps, bool is_roce) {
   return {600e-9, gbps >= 400 ? 0.97 : 1};
 }
 
-LinkEstimate estimate_link(const Machine& machine, const Shape& job) {
+LinkEstimate estimate_link(const Machine& machine, const Shape& job, const Version& ucx) {
   const auto& fabric = machine.fabric;
   const Strings& transports = machine.stack.transports;
   const bool is_roce = fabric.kind == FabricKind::roce;
@@ -44,10 +44,13 @@ LinkEstimate estimate_link(const Machine& machine, const Shape& job) {
                fabric.pcie_gbps.value_or(1e9));
   // RC costs a nanosecond for each endpoint, and DC sixty in all.
   const double per_endpoint = 1e-9 * (has_dc ? std::min(job.ranks, 60) : job.ranks);
+  // UCX adds ten nanoseconds for each unit of NUMA distance. A rank beside the adapter is at 10.
+  const double to_memory = has_mlx5 && ucx >= Version{1, 15} ? 100e-9 : 0;
   const auto rails = std::max<std::int64_t>(
       parse_integer(machine.stack.ucx_rndv_rails.value_or("")).value_or(2), 1);
   const auto adapters = static_cast<double>(std::min(fabric.ports.value_or(1), rails));
-  return {latency + (is_roce ? 200e-9 : 0) + per_endpoint, has_mlx5 ? 40e-9 : 75e-9, gbps * 1e9 / 8,
+  return {latency + (is_roce ? 200e-9 : 0) + per_endpoint + to_memory, has_mlx5 ? 40e-9 : 75e-9,
+          gbps * 1e9 / 8,
           *fabric.rate_gbps >= 400 && rails > 1 ? std::max(adapters, 2.0) : adapters, adapters};
 }
 
@@ -65,13 +68,15 @@ double crossing_in_v1(const LinkEstimate& link, double copy_bandwidth) {
 
 // The new one takes eager for a pipeline of the wire and the receiver's copy, in which the first
 // fragment pays for both. The fixed overhead is fitted to what UCX 1.22 computes.
-double crossing_in_v2(const LinkEstimate& link, double copy_bandwidth) {
+double crossing_in_v2(const LinkEstimate& link, double copy_bandwidth, const Version& ucx) {
+  // 1.18 forgets the discount, so there it stays eager for good where the wire is the limit.
+  const double discount = ucx >= Version{1, 18} && ucx < Version{1, 19} ? 1 : rendezvous_discount;
   constexpr double overheads = 1.53e-6;
   const double copy = 1 / copy_bandwidth + 50e-9 / fragment_bytes;
   const double wire = 1 / link.bandwidth;
-  const double extra = 2 * rendezvous_discount * link.latency + overheads +
-                       link.lanes * link.overhead - fragment_bytes * std::min(copy, wire);
-  return extra / (std::max(copy, wire) - rendezvous_discount * wire / link.lanes);
+  const double extra = 2 * discount * link.latency + overheads + link.lanes * link.overhead -
+                       fragment_bytes * std::min(copy, wire);
+  return extra / (std::max(copy, wire) - discount * wire / link.lanes);
 }
 
 // UCX_RNDV_THRESH is one size, or one for each path.
@@ -104,15 +109,15 @@ std::optional<Bytes> default_nonblocking_threshold(const Machine& machine, const
   const bool is_v1 = ucx_engine_of(machine) == "v1";
   const bool is_amd = has_text(lower(machine.cpu.model.value_or("")), "amd");
   const Version ucx = ucx_of(machine).value_or(Version{1, 22});
-  const bool copies_faster = !is_v1 && ucx >= Version{1, 18};
+  const bool copies_faster = !is_v1 && ucx >= (is_amd ? Version{1, 16} : Version{1, 15});
   const double copy_bandwidth = (copies_faster ? 7000.0 : is_amd ? 5008.0 : 5800.0) * MiB;
-  LinkEstimate link = estimate_link(machine, job);
+  LinkEstimate link = estimate_link(machine, job, ucx);
   // The ranks of a node share the port, but from UCX 1.20 the new engine counts at most eight.
   link.bandwidth /=
       is_v1 || ucx < Version{1, 20} ? job.ranks_per_node() : std::min(job.ranks_per_node(), 8);
-  return std::llround(
-      std::max(is_v1 ? crossing_in_v1(link, copy_bandwidth) : crossing_in_v2(link, copy_bandwidth),
-               fragment_bytes));
+  const double crossing =
+      is_v1 ? crossing_in_v1(link, copy_bandwidth) : crossing_in_v2(link, copy_bandwidth, ucx);
+  return std::llround(std::clamp(crossing, fragment_bytes, static_cast<double>(max_message_bytes)));
 }
 
 }  // namespace hatmpi
