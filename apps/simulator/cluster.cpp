@@ -71,7 +71,7 @@ s4u::DragonflyParams dragonfly_for(int nodes) {
 }  // namespace
 
 std::vector<s4u::Host*> build_cluster(s4u::Engine& engine, const Platform& platform, int nodes,
-                                      const std::vector<double>& slowness) {
+                                      const Conditions& conditions) {
   std::vector<s4u::Host*> hosts;
   const s4u::ClusterCallbacks node([&](s4u::NetZone* fabric, const auto&, unsigned long id) {
     return build_node(fabric, platform, id, hosts);
@@ -89,20 +89,21 @@ std::vector<s4u::Host*> build_cluster(s4u::Engine& engine, const Platform& platf
   for (int i = 0; i < nodes; ++i) (*node_of)[hosts[i]] = i;
 
   auto* network = engine.get_netzone_root()->get_network_model();
-  network->set_lat_factor_cb([&platform, &slowness, node_of](double bytes, auto* from, auto* to,
-                                                             const auto& links, const auto&) {
+  network->set_lat_factor_cb([&platform, &conditions, node_of](double bytes, auto* from, auto* to,
+                                                               const auto& links, const auto&) {
     const double latency =
         platform.latency(from == to ? Path::intra : Path::inter, static_cast<Bytes>(bytes));
     const auto hops =
         static_cast<double>(links.size() - std::min(links.size(), links_through_one_switch));
-    return (latency * slowness[node_of->at(from)] + hops * hop_us) * 1e-6 /
+    return (latency * conditions.slowness[node_of->at(from)] + hops * hop_us) * 1e-6 /
            (static_cast<double>(links.size()) * link_seconds);
   });
-  network->set_bw_factor_cb([&platform, &slowness, node_of](double bytes, auto* from, auto* to,
-                                                            const auto&, const auto&) {
+  network->set_bw_factor_cb([&platform, &conditions, node_of](double bytes, auto* from, auto* to,
+                                                              const auto&, const auto&) {
     const double time = platform.costs(from == to ? Path::intra : Path::inter)
-                            .transfer_time(static_cast<Bytes>(bytes));
-    return bytes / (time * slowness[node_of->at(from)] * 1e-6 * lane_bytes_per_second);
+                            .transfer_time(static_cast<Bytes>(bytes)) *
+                        (from == to ? 1 : conditions.crowding);
+    return bytes / (time * conditions.slowness[node_of->at(from)] * 1e-6 * lane_bytes_per_second);
   });
   return hosts;
 }

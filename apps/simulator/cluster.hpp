@@ -6,10 +6,18 @@
 
 namespace hatmpi {
 
+// Factors on the platform's times, which change from call to call.
+struct Conditions {
+  // For each sending node.
+  std::vector<double> slowness;
+  // For transfers between nodes.
+  double crowding = 1;
+};
+
 // Creates the platform's nodes and fabric in SimGrid, and returns one host for each node. Messages
-// take the platform's times, scaled by the sending node's entry in `slowness` at that moment.
+// take the platform's times, under the conditions of that moment.
 std::vector<simgrid::s4u::Host*> build_cluster(simgrid::s4u::Engine& engine,
                                                const Platform& platform, int nodes,
-                                               const std::vector<double>& slowness);
+                                               const Conditions& conditions);
 
 }  // namespace hatmpi

@@ -29,7 +29,7 @@ class SimulatedJob {
         finished_(shape.ranks),
         together_(s4u::Barrier::create(shape.ranks)) {}
 
-  const std::vector<double>& slowness() const { return slowness_; }
+  const Conditions& conditions() const { return conditions_; }
 
   void run_rank(int rank) {
     MPI_Init(nullptr, nullptr);
@@ -59,7 +59,8 @@ class SimulatedJob {
     const Cell cell{request.at("collective"), shape_, request.at("bytes")};
     const Choice choice{Component::tuned, request.at("algorithm"), request.at("parameters")};
     parts_ = sampled_schedules(cell, choice, simulated_rounds(cell.collective));
-    slowness_ = platform_.slowness(cell);
+    conditions_ = {platform_.slowness(cell),
+                   platform_.crowding(parts_[0].schedule.peers_at_once, shape_.nodes)};
     reserve_buffer();
   }
 
@@ -77,10 +78,10 @@ class SimulatedJob {
   void execute(int rank, const std::vector<Instruction>& instructions) {
     const int node = rank / ranks_per_node_;
     std::vector<MPI_Request> requests;
-    double busy = platform_.call_overhead / slowness_[node];
+    double busy = platform_.call_overhead / conditions_.slowness[node];
     double receiving = 0;
     const auto spend = [&] {
-      s4u::this_actor::sleep_for(std::exchange(busy, 0) * slowness_[node] * 1e-6);
+      s4u::this_actor::sleep_for(std::exchange(busy, 0) * conditions_.slowness[node] * 1e-6);
     };
     for (const auto& instruction : instructions) {
       const bool local = instruction.peer / ranks_per_node_ == node;
@@ -119,7 +120,7 @@ class SimulatedJob {
   Shape shape_;
   int ranks_per_node_;
   std::vector<WeightedSchedule> parts_;
-  std::vector<double> slowness_ = std::vector<double>(shape_.nodes, 1);
+  Conditions conditions_{std::vector<double>(shape_.nodes, 1)};
   std::vector<double> finished_;
   double time_us_ = 0;
   void* buffer_ = nullptr;
@@ -149,7 +150,7 @@ void simulate_requests(s4u::Engine& engine) {
   smpi_init_options();
   configure(platform);
   SimulatedJob job(platform, shape, ranks_per_node);
-  const auto hosts = build_cluster(engine, platform, shape.nodes, job.slowness());
+  const auto hosts = build_cluster(engine, platform, shape.nodes, job.conditions());
   SMPI_init();
   SMPI_app_instance_register("job", nullptr, shape.ranks);
   for (int rank = 0; rank < shape.ranks; ++rank) {

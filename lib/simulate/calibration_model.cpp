@@ -7,7 +7,7 @@
 namespace hatmpi {
 
 QuickTimer::QuickTimer(const Schedule& schedule, int ranks_per_node)
-    : ranks_per_node_(ranks_per_node) {
+    : ranks_per_node_(ranks_per_node), peers_at_once_(schedule.peers_at_once) {
   std::map<std::pair<int, int>, std::deque<int>> unreceived;
   std::map<Bytes, int> size_index;
   for (int rank = 0; rank < std::ssize(schedule.ranks); ++rank) {
@@ -42,9 +42,11 @@ class QuickRun {
         ranks_(timer.ranks_.size()),
         messages_(timer.messages_.size()),
         links_(3 * slowness.size()) {
+    const double crowding =
+        platform.crowding(timer.peers_at_once_, static_cast<int>(slowness.size()));
     for (const Bytes bytes : timer.sizes_) {
-      transfer_.push_back(
-          {platform.paths[0].transfer_time(bytes), platform.paths[1].transfer_time(bytes)});
+      transfer_.push_back({platform.paths[0].transfer_time(bytes),
+                           crowding * platform.paths[1].transfer_time(bytes)});
     }
   }
 

@@ -25,6 +25,7 @@ class QuickTimer {
   };
 
   int ranks_per_node_;
+  int peers_at_once_;
   std::vector<std::vector<Step>> ranks_;
   std::vector<Message> messages_;
   std::vector<Bytes> sizes_;

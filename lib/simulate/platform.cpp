@@ -57,13 +57,18 @@ std::vector<double> Platform::slowness(const Cell& cell) const {
   return factors;
 }
 
+double Platform::crowding(int peers_at_once, int nodes) const {
+  return 1 + congestion * std::log2(std::min(peers_at_once, nodes));
+}
+
 double Platform::call_time(const std::vector<double>& finished) const {
   return statistic == Statistic::rank_mean ? mean(finished)
                                            : *std::max_element(finished.begin(), finished.end());
 }
 
 std::vector<double*> Platform::parameters() {
-  std::vector<double*> values{&call_overhead, &reduce_in_cache, &reduce_in_memory, &copy};
+  std::vector<double*> values{&call_overhead, &reduce_in_cache, &reduce_in_memory, &copy,
+                              &congestion};
   for (auto& path : paths) {
     append(values, {&path.overhead, &path.latency, &path.handshake, &path.lanes});
     for (double& time : path.transfer) values.push_back(&time);
@@ -98,6 +103,7 @@ Platform nominal_platform(const Machine& machine) {
           .reduce_in_cache = 1.5e-4 * slower,
           .reduce_in_memory = 3e-4,
           .copy = 1.5e-4,
+          .congestion = 0.1,
           .node_variability = 0.02,
           .time_variability = 0.02};
 }

@@ -22,6 +22,8 @@ struct Schedule {
   std::int64_t rounds = 0;
   // The first round takes longer than the others.
   bool fills_pipeline = false;
+  // To how many peers every rank sends at the same time, when no rounds are left out.
+  int peers_at_once = 1;
 };
 
 // Writes one rank's part of a schedule. Sizes are counted in elements.
@@ -73,6 +75,8 @@ class ScheduleBuilder {
     for (const auto round : rounds(total - std::ssize(chosen))) chosen.push_back(settling + round);
     return chosen;
   }
+
+  void sends_at_once_to(int peers) { schedule_.peers_at_once = peers; }
 
   int wrap(std::int64_t position) const {
     return static_cast<int>((position % size + size) % size);

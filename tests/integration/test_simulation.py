@@ -60,6 +60,9 @@ def test_ranks_share_their_adapter(topology):
         # Four ranks send 1 MiB to every rank of the other nodes through one port.
         at_line_rate = 4 * 4 * (nodes - 1) * 2**20 / (rate * 125)
         assert 1 < times(f"at{rate}on{nodes}")["pairwise", 4 * nodes, 2**20] / at_line_rate < 1.5
+    # Only flows to many nodes at once collide in the switches.
+    on_twenty = times("at10on20")
+    assert on_twenty["linear", 80, 2**20] > 1.2 * on_twenty["pairwise", 80, 2**20]
 
 
 @needs_simgrid

@@ -80,6 +80,21 @@ TEST_CASE("a sample of rounds extrapolates to the whole schedule") {
   CHECK(error(Collective::alltoall, 64, "pairwise") < 0.1);
 }
 
+TEST_CASE("sending to many nodes at once is congested, and to one at a time is not") {
+  Platform free_flowing = steady_platform();
+  free_flowing.congestion = 0;
+  const auto slowdown = [&](const char* name, const Shape& shape) {
+    const Cell cell{Collective::alltoall, shape, MiB};
+    const Choice choice = Choice::tuned(cell.collective, name);
+    return quick_time(steady_platform(), cell, choice, 8) /
+           quick_time(free_flowing, cell, choice, 8);
+  };
+  CHECK(is_within(0.03, slowdown("linear", {64, 16}), 1 + 4 * steady_platform().congestion));
+  CHECK(slowdown("linear", {64, 16}) > slowdown("linear", {64, 4}));
+  CHECK(slowdown("linear", {64, 1}) == 1);
+  CHECK(slowdown("pairwise", {64, 16}) == 1);
+}
+
 TEST_CASE("calibration on small jobs recovers the times of a larger one") {
   Platform real = steady_platform();
   real.paths[1].latency *= 3;

@@ -20,6 +20,7 @@ struct PeerCosts {
 // Each rank sends `direction` times 1, 2, ... ranks away, and waits after every `window` peers.
 void write_to_each_peer(ScheduleBuilder& out, Bytes count, int direction, int window) {
   out.copy(count);
+  out.sends_at_once_to(window > 0 ? window : out.size - 1);
   int started = 0;
   for (const auto round :
        window > 0 ? out.rounds_in_step(out.size - 1) : out.rounds(out.size - 1)) {
