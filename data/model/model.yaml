@@ -240,7 +240,7 @@ fabrics:
           carries_over: false
           clear_physics_carries_over: false
           claims:
-            share: 0.421
+            share: 0.363
             low: -2.93
             high: 1.16
           node_types:
@@ -284,7 +284,7 @@ fabrics:
           carries_over: true
           clear_physics_carries_over: true
           claims:
-            share: 0.851
+            share: 0.893
             low: -0.461
             high: 1.97
           node_types:
@@ -328,7 +328,7 @@ fabrics:
           carries_over: true
           clear_physics_carries_over: true
           claims:
-            share: 0.971
+            share: 0.977
             low: 0.1
             high: 2.17
           node_types:
@@ -355,7 +355,7 @@ fabrics:
           carries_over: true
           clear_physics_carries_over: true
           claims:
-            share: 0.409
+            share: 0.495
             low: 0.0
             high: 1.15
           node_types:
@@ -377,7 +377,7 @@ fabrics:
           carries_over: true
           clear_physics_carries_over: true
           claims:
-            share: 0.81
+            share: 1.0
             low: -0.13
             high: 3.81
           node_types:
@@ -421,7 +421,7 @@ fabrics:
           carries_over: false
           clear_physics_carries_over: false
           claims:
-            share: 0.339
+            share: 0.149
             low: -1.87
             high: 2.53
           node_types:
@@ -475,7 +475,7 @@ fabrics:
           carries_over: false
           clear_physics_carries_over: false
           claims:
-            share: 0.632
+            share: 0.1
             low: -5.66
             high: 3.05
           node_types:
@@ -524,7 +524,7 @@ fabrics:
           carries_over: false
           clear_physics_carries_over: false
           claims:
-            share: 0.327
+            share: 0.1
             low: -12.3
             high: 1.7
           node_types:

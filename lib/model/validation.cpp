@@ -44,25 +44,21 @@ bool gains_without_harm(const Validation::BySite& by_site) {
          loss_share <= policy::tolerated_loss_share * static_cast<double>(by_site.size());
 }
 
-// Each site counts the same, however many cells it has.
+// The share is of all cells together, as that of a site with a handful is mostly noise. The
+// interval must hold for any site, so there each counts the same.
 Claims claims_from(const Validation::BySite& changed) {
   if (changed.size() < 2) return {};
-  double share = 0;
-  for (const auto& [site, outcomes] : changed) {
-    double predicted = 0;
-    double realised = 0;
-    for (const auto& outcome : outcomes) {
-      predicted += outcome.predicted;
-      realised += outcome.realised;
-    }
-    share += std::clamp(realised / predicted, 0.1, 1.0) / static_cast<double>(changed.size());
-  }
+  Validation::Outcome total;
   std::multimap<double, double> weight_by_part;
   for (const auto& [site, outcomes] : changed) {
-    for (const auto& [predicted, realised] : outcomes)
+    for (const auto& [predicted, realised] : outcomes) {
+      total.predicted += predicted;
+      total.realised += realised;
       weight_by_part.emplace(realised / predicted,
                              1 / static_cast<double>(outcomes.size() * changed.size()));
+    }
   }
+  const double share = std::clamp(total.realised / total.predicted, 0.1, 1.0);
   const auto quantile = [&](double wanted) {
     auto entry = weight_by_part.begin();
     for (double below = entry->second; below < wanted; below += entry->second) ++entry;

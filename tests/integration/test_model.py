@@ -53,7 +53,9 @@ def test_held_out_sites_gain_and_almost_never_lose(shared):
     assert confident["within_interval"] >= 0.8 * confident["claims"]
     alltoall = [row for row in evaluation["results"] if (row["collective"], row["method"]) == ("alltoall", "confident")]
     assert max(row["speedup"] for row in alltoall) > 1.1 and min(row["speedup"] for row in alltoall) >= 1
-    assert all(pooled(evaluation, "confident", site)["speedup"] >= 1 for site in ("leonardo", "marenostrum5", "olcf"))
+    for site in ("leonardo", "marenostrum5", "olcf"):
+        at_site = pooled(evaluation, "confident", site)
+        assert at_site["speedup"] >= 1 and at_site["claimed"] == pytest.approx(at_site["realised"], rel=0.1)
     assert pooled(evaluation, "all")["slowdown"] <= 1.05
     assert pooled(evaluation, "all")["top5"] > pooled(evaluation, "best_single")["top5"]
 
