@@ -35,6 +35,14 @@ bool can_reach_tuned(const Machine& machine, const Cell& cell) {
          han_can_hand_over(machine, cell.collective);
 }
 
+// Such an algorithm calls the communicator's own Reduce or Bcast. Where those are han's, they
+// damage memory or crash on datatypes that tuned's get right.
+bool builds_on_han(const Machine& machine, const Cell& cell, const Choice& choice) {
+  const Algorithm* algorithm = find_algorithm(cell.collective, choice.algorithm);
+  return algorithm != nullptr && algorithm->is_layered && cell.shape.nodes > 1 &&
+         han_serves(machine, Collective::reduce);
+}
+
 }  // namespace
 
 bool can_steer_ucc(const Machine& machine, Collective collective) {
@@ -77,7 +85,9 @@ bool is_eligible(const Machine& machine, const Cell& cell, const Choice& choice,
                  bool assume_commutative) {
   if (choice.component == Component::ucc && !can_steer_ucc(machine, cell.collective)) return false;
   if (choice.component == Component::han && !han_serves(machine, cell.collective)) return false;
-  if (choice.component == Component::tuned && !can_reach_tuned(machine, cell)) return false;
+  if (choice.component == Component::tuned &&
+      (!can_reach_tuned(machine, cell) || builds_on_han(machine, cell, choice)))
+    return false;
   return is_writable(cell.collective, choice, openmpi_of(machine), assume_commutative) &&
          after_fallbacks(cell.collective, choice, cell.shape.ranks, cell.bytes) == choice &&
          !turns_linear_on_doubles(cell.collective, choice, cell.shape.ranks, cell.bytes);

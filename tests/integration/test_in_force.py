@@ -17,7 +17,7 @@ SYMBOLS = {
 }
 # Below and from 4 KiB; none is what Open MPI would pick itself.
 PAIRS = {
-    "allreduce": ("basic_linear", "nonoverlapping"), "alltoall": ("linear", "pairwise"),
+    "allreduce": ("rabenseifner", "basic_linear"), "alltoall": ("linear", "pairwise"),
     "bcast": ("chain", "pipeline"), "reduce": ("in-order_binary", "rabenseifner"),
     "reduce_scatter": ("butterfly", "butterfly"),
 }

@@ -1,6 +1,10 @@
 // What the model may claim beyond its data, and how small jobs stand for large ones.
 #include <cmath>
 
+#include "bundle/routing.hpp"
+#include "decide/candidates.hpp"
+#include "machine/site_defaults.hpp"
+#include "model/model_file.hpp"
 #include "openmpi/algorithm_cost.hpp"
 #include "property.hpp"
 #include "rehearsal/cluster.hpp"
@@ -27,6 +31,44 @@ Model textbook_model() {
   model.collectives[FabricKind::infiniband].learners = {Learner{}};
   return model;
 }
+
+// Open MPI 5, with invented times that follow the cost model.
+struct HanCluster {
+  Machine machine = rehearsal_machine();
+  LogFactors factors{};
+  int per_node;
+
+  explicit HanCluster(double slowdown_between_nodes, int ranks_per_node = 32)
+      : per_node(ranks_per_node) {
+    machine.cpu.cores = per_node;
+    machine.stack.openmpi = "5.0.8";
+    machine.stack.coll = {"han", "tuned"};
+    factors.at(static_cast<size_t>(Constant::han_between_nodes)) = std::log(slowdown_between_nodes);
+  }
+
+  double time_of(const Cell& cell, const Choice& choice) const {
+    return cost_us({physics_of(machine, Costs::second, factors), cell.shape}, cell.collective,
+                   choice.is_default() ? default_choice(machine, cell) : choice, cell.bytes);
+  }
+
+  std::vector<Cell> cells_on(const std::vector<int>& node_counts) const {
+    std::vector<Cell> cells;
+    for (const int nodes : node_counts) {
+      for (Bytes bytes = 8; bytes <= MiB; bytes *= 4)
+        cells.push_back(on_nodes(Collective::allreduce, nodes, per_node, bytes));
+    }
+    return cells;
+  }
+
+  Dataset measured_on(const std::vector<int>& node_counts) const {
+    Dataset dataset{machine};
+    for (const Cell& cell : cells_on(node_counts)) {
+      for (const Choice& choice : measurable_choices(machine, cell))
+        dataset.measurements.push_back({cell, choice, time_of(cell, choice)});
+    }
+    return dataset;
+  }
+};
 
 }  // namespace
 
@@ -82,35 +124,57 @@ TEST_CASE("a clear gain is never more than the cost model's own") {
 }
 
 TEST_CASE("constants fitted to four nodes give han's time on a thousand") {
-  Machine machine = rehearsal_machine();
-  machine.stack.openmpi = "5.0.8";
-  machine.stack.coll = {"han", "tuned"};
-  LogFactors factors{};
-  factors.at(static_cast<size_t>(Constant::han_between_nodes)) = std::log(4);
-  const Physics truth = physics_of(machine, Costs::second, factors);
+  const HanCluster cluster(4);
   const Choice doubling = Choice::tuned(Collective::allreduce, "recursive_doubling");
-  const auto time_of = [&](const Cell& cell, const Choice& choice) {
-    return cost_us({truth, cell.shape}, cell.collective,
-                   choice.is_default() ? Choice{Component::han} : choice, cell.bytes);
-  };
-  std::vector<Measurement> rows;
-  for (const int nodes : {2, 4}) {
-    for (const Bytes bytes : {Bytes{8}, 4 * KiB, 64 * KiB}) {
-      const Cell cell = on_nodes(Collective::allreduce, nodes, 32, bytes);
-      for (const Choice& choice : {Choice{}, doubling})
-        rows.push_back({cell, choice, time_of(cell, choice)});
-    }
-  }
   const Model model = textbook_model();
-  Posterior posterior(model, machine, rows);
+  Posterior posterior(model, cluster.machine, cluster.measured_on({2, 4}).measurements);
   const Cell large = on_nodes(Collective::allreduce, 1024, 32, 8);
   const auto error = [&] {
     const auto means = posterior.predict({{large, {Choice{}, doubling}}})[0].log_times.means;
-    return std::abs(means[0] - means[1] - std::log(time_of(large, {}) / time_of(large, doubling)));
+    return std::abs(means[0] - means[1] -
+                    std::log(cluster.time_of(large, {}) / cluster.time_of(large, doubling)));
   };
   CHECK(error() > 0.5);
   posterior.prepare_for(1024);
   CHECK(error() < 0.15);
+}
+
+TEST_CASE("two nodes under han earn rules for hundreds, which take just those calls from it") {
+  const Model model = load_model(HATMPI_SOURCE_DIR "/data/model");
+  const auto changed_cells = [&](const HanCluster& cluster, const std::vector<int>& measured) {
+    const Tuning tuning = decide(model, cluster.measured_on(measured), {{256, {cluster.per_node}}});
+    const HanRules handed_over = han_rules(tuning);
+    int changed = 0;
+    for (const Cell& cell : cluster.cells_on({16, 64, 256})) {
+      INFO(cell.shape.nodes << " nodes, " << cell.bytes << " bytes");
+      const Decision decision = tuning.decision_for(cell.collective, cell.shape.ranks, cell.bytes);
+      const bool stays = decision.choice.is_default();
+      CHECK(handed_to(handed_over, cell) == (stays ? Component::han : Component::tuned));
+      if (stays) continue;
+      ++changed;
+      CHECK(decision.origin == Origin::predicted);
+      CHECK(cluster.time_of(cell, decision.choice) < cluster.time_of(cell, {}));
+    }
+    return changed;
+  };
+  CHECK(changed_cells(HanCluster(2), {1, 2}) >= 14);
+  CHECK(changed_cells(HanCluster(4, 128), {1, 2}) > 0);
+  CHECK(changed_cells(HanCluster(0.5), {1, 2}) == 0);
+  CHECK(changed_cells(HanCluster(4), {1}) == 0);
+}
+
+TEST_CASE("no rule builds a collective on han's Reduce") {
+  Machine machine = HanCluster(1).machine;
+  const auto may_write = [&](Collective collective, const char* algorithm, int nodes) {
+    return is_eligible(machine, on_nodes(collective, nodes, 32),
+                       Choice::tuned(collective, algorithm), true);
+  };
+  CHECK_FALSE(may_write(Collective::allreduce, "nonoverlapping", 2));
+  CHECK_FALSE(may_write(Collective::reduce_scatter_block, "basic_linear", 2));
+  CHECK(may_write(Collective::allreduce, "basic_linear", 2));
+  CHECK(may_write(Collective::allreduce, "nonoverlapping", 1));
+  machine.stack.coll = {"tuned"};
+  CHECK(may_write(Collective::allreduce, "nonoverlapping", 2));
 }
 
 TEST_CASE(
