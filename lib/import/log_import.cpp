@@ -75,10 +75,9 @@ Choice choice_named(const LogTable& table, Collective collective, const std::str
   if (name.empty())
     ask_for(table, "which algorithm ran", "--algorithm default, or the one that was forced");
   auto choice = name == "0" ? Choice{} : parse_choice(collective, name);
-  if (const auto id = parse_integer(name);
-      id > 0 && id < 100 && find_algorithm(collective, static_cast<int>(*id)) != nullptr) {
-    choice = Choice::tuned(static_cast<int>(*id));
-  }
+  if (const Algorithm* forced = find_forced_algorithm(collective, name);
+      forced != nullptr && !choice)
+    choice = Choice::tuned(forced->id);
   if (!choice) {
     Strings known = algorithm_names(collective);
     known.emplace_back("default");

@@ -45,6 +45,7 @@ struct Port {
   Text why_not_for_mpi;
 
   bool is_active() const { return state == "active"; }
+  bool can_carry_rdma() const { return is_active() && kind; }
 };
 
 // As UCX names it, such as "mlx5_0:1".

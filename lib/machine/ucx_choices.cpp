@@ -49,17 +49,21 @@ bool ucx_may_use(const Machine& machine, const std::string& device) {
          });
 }
 
+Text lack_of_rdma_transports(const Machine& machine) {
+  const Strings& offered = machine.stack.transports;
+  if (offered.empty() || std::ranges::any_of(offered, is_rdma_transport)) return std::nullopt;
+  return "UCX offers only " + join(offered, ", ") + ", and no rc, dc or ud transport";
+}
+
 Text reason_for_tcp(const Machine& machine) {
   if (!has_rdma_fabric(machine)) return std::nullopt;
   const auto& stack = machine.stack;
-  if (!stack.transports.empty() &&
-      std::none_of(stack.transports.begin(), stack.transports.end(), is_rdma_transport))
-    return "UCX offers only " + join(stack.transports, ", ") + ", and no rc, dc or ud transport";
+  if (Text lack = lack_of_rdma_transports(machine)) return lack;
   if (stack.ucx_tls && !admits_rdma(*stack.ucx_tls))
     return "UCX_TLS=" + *stack.ucx_tls + " leaves UCX no rc, dc or ud transport";
   const bool has_port =
       std::any_of(machine.ports.begin(), machine.ports.end(), [&](const Port& port) {
-        return port.is_active() && port.kind && ucx_may_use(machine, port_name(port));
+        return port.can_carry_rdma() && ucx_may_use(machine, port_name(port));
       });
   if (has_port || machine.ports.empty() || !stack.ucx_net_devices) return std::nullopt;
   return "UCX_NET_DEVICES=" + *stack.ucx_net_devices + " names no active RDMA port";

@@ -7,6 +7,8 @@ namespace hatmpi {
 
 // Whether UCX_NET_DEVICES admits a device, such as "mlx5_0:1" or "eth0".
 bool ucx_may_use(const Machine& machine, const std::string& device);
+// Says what UCX offers if none of that is RDMA. Nothing when that is not known.
+Text lack_of_rdma_transports(const Machine& machine);
 // What keeps UCX from the machine's InfiniBand or RoCE. Nothing when it can use that, or has none.
 Text reason_for_tcp(const Machine& machine);
 

@@ -1,4 +1,5 @@
 #include "measure/session.hpp"
+#include "machine/ucx_choices.hpp"
 #include "support/log.hpp"
 
 namespace hatmpi {
@@ -28,9 +29,7 @@ bool can_trace(Session& session) { return !session.ask("tracing").at(0).at("ran"
 
 Text tcp_fallback(Session& session, const Machine& machine) {
   if (!has_rdma_fabric(machine)) return std::nullopt;
-  const Strings& transports = machine.stack.transports;
-  if (!transports.empty() && std::none_of(transports.begin(), transports.end(), is_rdma_transport))
-    return "UCX offers only " + join(transports, ", ");
+  if (Text lack = lack_of_rdma_transports(machine)) return lack;
   if (session.size().nodes < 2) return std::nullopt;
   if (session.pml() == "ob1") return "Open MPI chose the ob1 pml";
   if (session.pml() != "ucx") return std::nullopt;

@@ -98,6 +98,12 @@ const Algorithm* find_algorithm(Collective collective, std::string_view name) {
   return nullptr;
 }
 
+const Algorithm* find_forced_algorithm(Collective collective, const std::string& value) {
+  const auto id = parse_integer(value);
+  return id > 0 && id < 100 ? find_algorithm(collective, static_cast<int>(*id))
+                            : find_algorithm(collective, value);
+}
+
 Strings algorithm_names(Collective collective) {
   Strings names;
   for (const auto& algorithm : facts_of(collective).algorithms) names.emplace_back(algorithm.name);

@@ -171,6 +171,8 @@ std::vector<Collective> usual_collectives();
 const Algorithm* find_algorithm(Collective collective, int id);
 // Ignores letter case and the difference between '-', '_' and ' '.
 const Algorithm* find_algorithm(Collective collective, std::string_view name);
+// As the variable that forces an algorithm takes it: by its number or its name.
+const Algorithm* find_forced_algorithm(Collective collective, const std::string& value);
 Strings algorithm_names(Collective collective);
 Bytes rule_key(Collective collective, int ranks, Bytes bytes);
 // The largest buffer that one rank passes.

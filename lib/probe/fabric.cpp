@@ -80,7 +80,7 @@ void set_aside_nvswitch_ports(Machine& machine) {
 // Where UCX may use none, the hardware is still described, so that the fall-back to TCP is seen.
 std::vector<Port> ports_for_mpi(const Machine& machine) {
   std::vector<Port> active = machine.ports;
-  std::erase_if(active, [](const Port& port) { return !port.is_active() || !port.kind; });
+  std::erase_if(active, [](const Port& port) { return !port.can_carry_rdma(); });
   std::vector<Port> chosen = active;
   std::erase_if(chosen, [&](const Port& port) { return !ucx_may_use(machine, port_name(port)); });
   return chosen.empty() ? active : chosen;

@@ -113,8 +113,7 @@ bool may_lock_any_memory() {
 void check_memlock(Probe& probe) {
   rlimit limit{};
   const auto& ports = probe.machine.ports;
-  const auto is_usable = [](const Port& port) { return port.is_active() && port.kind; };
-  if (std::none_of(ports.begin(), ports.end(), is_usable) ||
+  if (std::ranges::none_of(ports, &Port::can_carry_rdma) ||
       ::getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur >= ample_memlock)
     return;
   // Root is exempt, but the site's users are not.

@@ -15,10 +15,7 @@ RuleSet forced_algorithms(const OpenMpiInfo& info) {
   for (const auto& name : names_of<Collective>()) {
     const Collective collective = from_name<Collective>(name).value();
     const std::string parameter = "coll_tuned_" + name + "_algorithm";
-    const auto id = parse_integer(info.value(parameter));
-    const Algorithm* algorithm = id > 0 && id < 100
-                                     ? find_algorithm(collective, static_cast<int>(*id))
-                                     : find_algorithm(collective, info.value(parameter));
+    const Algorithm* algorithm = find_forced_algorithm(collective, info.value(parameter));
     if (algorithm == nullptr) continue;
     const auto setting = [&](const std::string& suffix) {
       return static_cast<int>(std::clamp<std::int64_t>(

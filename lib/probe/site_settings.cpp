@@ -46,11 +46,16 @@ void note_site_setting(Machine& machine, const std::string& name, const SiteSett
     machine.site_settings.emplace(name, setting);
 }
 
+// What undoes one setting, if its usual value is known and differs.
+Environment usual_value_for(const Environment::value_type& setting, const Environment& usual) {
+  const auto found = usual.find(setting.first);
+  return found != usual.end() ? values_that_undo({setting}, {*found}) : Environment{};
+}
+
 void note_unusual_values(const Environment& values, const Environment& usual, Machine& machine) {
   for (const auto& [name, value] : values) {
     if (usual.contains(name) && usual.at(name) != value)
-      note_site_setting(machine, name,
-                        {value, values_that_undo({{name, value}}, {{name, usual.at(name)}})});
+      note_site_setting(machine, name, {value, usual_value_for({name, value}, usual)});
   }
 }
 
@@ -65,10 +70,7 @@ void read_saved_ucx_overrides(const Strings& answer, const Environment& environm
   const Environment usual = usual_ucx_values();
   for (const auto& entry : environment) {
     if (!is_override(entry)) continue;
-    Environment undoing;
-    if (const Text value = variable(usual, entry.first); value && *value != entry.second)
-      undoing[entry.first] = *value;
-    note_site_setting(machine, entry.first, {trim(entry.second), undoing});
+    note_site_setting(machine, entry.first, {trim(entry.second), usual_value_for(entry, usual)});
   }
   note_unusual_values(ucx_values_in(answer), usual, machine);
 }
