@@ -60,7 +60,7 @@ class SimulatedJob {
     const Choice choice{Component::tuned, request.at("algorithm"), request.at("parameters")};
     parts_ = sampled_schedules(cell, choice, simulated_rounds(cell.collective));
     conditions_ = {platform_.slowness(cell),
-                   platform_.crowding(parts_[0].schedule.peers_at_once, shape_.nodes)};
+                   platform_.crowding(parts_[0].schedule.peers_at_once, shape_)};
     reserve_buffer();
   }
 

@@ -43,7 +43,8 @@ class QuickRun {
         messages_(timer.messages_.size()),
         links_(3 * slowness.size()) {
     const double crowding =
-        platform.crowding(timer.peers_at_once_, static_cast<int>(slowness.size()));
+        platform.crowding(timer.peers_at_once_,
+                          Shape::packed(static_cast<int>(ranks_.size()), timer.ranks_per_node_));
     for (const Bytes bytes : timer.sizes_) {
       transfer_.push_back({platform.paths[0].transfer_time(bytes),
                            crowding * platform.paths[1].transfer_time(bytes)});

@@ -57,8 +57,9 @@ std::vector<double> Platform::slowness(const Cell& cell) const {
   return factors;
 }
 
-double Platform::crowding(int peers_at_once, int nodes) const {
-  return 1 + congestion * std::log2(std::min(peers_at_once, nodes));
+double Platform::crowding(int peers_at_once, const Shape& shape) const {
+  const double saturation = std::max(1 - ports / shape.ranks_per_node(), 0.0);
+  return 1 + congestion * saturation * std::log2(std::min(peers_at_once, shape.nodes));
 }
 
 double Platform::call_time(const std::vector<double>& finished) const {
@@ -104,6 +105,7 @@ Platform nominal_platform(const Machine& machine) {
           .reduce_in_memory = 3e-4,
           .copy = 1.5e-4,
           .congestion = 0.1,
+          .ports = ports,
           .node_variability = 0.02,
           .time_variability = 0.02};
 }
@@ -113,6 +115,7 @@ Document platform_document(Platform platform) {
   for (const double* value : platform.parameters()) values.push_back(*value);
   return {{"topology", platform.topology},
           {"threshold", platform.threshold},
+          {"ports", platform.ports},
           {"node_variability", platform.node_variability},
           {"time_variability", platform.time_variability},
           {"statistic", platform.statistic},
@@ -122,6 +125,7 @@ Document platform_document(Platform platform) {
 Platform read_platform(const Document& document) {
   Platform platform{.topology = document.at("topology"),
                     .threshold = document.at("threshold"),
+                    .ports = document.at("ports"),
                     .node_variability = document.at("node_variability"),
                     .time_variability = document.at("time_variability"),
                     .statistic = document.at("statistic")};

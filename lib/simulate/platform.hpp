@@ -40,6 +40,7 @@ struct Platform {
   double copy = 0;
   // What each doubling of the nodes that a node sends to at once adds to its transfer times.
   double congestion = 0;
+  double ports = 1;
   // Standard deviations of the logarithm of a node's slowness: lasting, and from cell to cell.
   double node_variability = 0;
   double time_variability = 0;
@@ -53,8 +54,9 @@ struct Platform {
   double work(const Instruction& instruction) const;
   // A factor on each node's times. All choices of a cell meet the same, as if timed in turns.
   std::vector<double> slowness(const Cell& cell) const;
-  // A factor on transfers between nodes, whose flows collide in the switches.
-  double crowding(int peers_at_once, int nodes) const;
+  // A factor on transfers between nodes, whose flows collide in the switches once a node has more
+  // ranks than ports.
+  double crowding(int peers_at_once, const Shape& shape) const;
   // The time of a call from when each rank finished.
   double call_time(const std::vector<double>& finished) const;
   // Every value that calibration fits; all are positive.

@@ -89,8 +89,9 @@ TEST_CASE("sending to many nodes at once is congested, and to one at a time is n
     return quick_time(steady_platform(), cell, choice, 8) /
            quick_time(free_flowing, cell, choice, 8);
   };
-  CHECK(is_within(0.03, slowdown("linear", {64, 16}), 1 + 4 * steady_platform().congestion));
-  CHECK(slowdown("linear", {64, 16}) > slowdown("linear", {64, 4}));
+  CHECK(is_within(0.03, slowdown("linear", {64, 16}), 1 + 3 * steady_platform().congestion));
+  CHECK(slowdown("linear", {64, 16}) > slowdown("linear", {16, 4}));
+  CHECK(slowdown("linear", {16, 16}) == 1);
   CHECK(slowdown("linear", {64, 1}) == 1);
   CHECK(slowdown("pairwise", {64, 16}) == 1);
 }
