@@ -29,8 +29,8 @@ bool is_plausible(const Fact& fact, const Document& value) {
   const std::string text = fact_text(value);
   // Writing replaces bytes that are not UTF-8, so the text would change on its way to a file.
   const bool is_utf8 = Document::parse(to_json(text)) == Document(text);
-  return value.is_array() ||
-         (is_utf8 && !text.empty() && text.size() <= 1024 && !has_control_character(text));
+  return value.is_array() || (is_utf8 && !text.empty() && text.size() <= fact.longest_text &&
+                              !has_control_character(text));
 }
 
 bool has_facts(const Machine& machine) {

@@ -16,7 +16,11 @@ struct Fact {
   OnChange on_change = OnChange::ignore;
   double min = 1;
   double max = 1e18;
+  size_t longest_text = 1024;
 };
+
+// For a list of the site's that a bundle must repeat whole.
+inline constexpr size_t longest_site_list = 65536;
 
 // The one list of a machine's facts, for reading, writing, merging and comparing.
 // Calls visit(fact, the field of each machine...).
@@ -62,12 +66,13 @@ void for_each_fact(const Visit& visit, Machines&... m) {
   visit(Fact{"stack.ucx_rndv_rails", stale}, m.stack.ucx_rndv_rails...);
   visit(Fact{"stack.ucx_eager_rails", stale}, m.stack.ucx_eager_rails...);
   visit(Fact{"stack.forced"}, m.stack.forced...);
-  visit(Fact{"stack.env_list"}, m.stack.env_list...);
+  visit(Fact{.key = "stack.env_list", .longest_text = longest_site_list}, m.stack.env_list...);
   visit(Fact{"stack.alltoall_max_requests", stale, 1, 1 << 30}, m.stack.alltoall_max_requests...);
   visit(Fact{"stack.han_rules_file"}, m.stack.han_rules_file...);
   visit(Fact{"stack.unread_rules_file"}, m.stack.unread_rules_file...);
   visit(Fact{"stack.unread_han_rules_file"}, m.stack.unread_han_rules_file...);
-  visit(Fact{"stack.ucc_tune", stale}, m.stack.ucc_tune...);
+  visit(Fact{.key = "stack.ucc_tune", .on_change = stale, .longest_text = longest_site_list},
+        m.stack.ucc_tune...);
   visit(Fact{"stack.ucx_outranked_by", stale}, m.stack.ucx_outranked_by...);
   visit(Fact{"stack.components"}, m.stack.components...);
   visit(Fact{"stack.net_devices"}, m.stack.net_devices...);

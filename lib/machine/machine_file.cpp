@@ -10,16 +10,17 @@
 namespace hatmpi {
 namespace {
 
-std::string one_line(const YamlNode& node) {
+std::string one_line(const YamlNode& node, const Fact& fact = {}) {
   std::string text = trim(node.text());
-  if (!is_plausible({}, text)) {
-    node.fail(node.key() + " must be one line of UTF-8, at most 1024 bytes");
+  if (!is_plausible(fact, text)) {
+    node.fail(fmt::format("{} must be one line of UTF-8, at most {} bytes", node.key(),
+                          fact.longest_text));
   }
   return text;
 }
 
 void read_fact(const YamlNode& node, const Fact& fact, Text& value) {
-  value = one_line(node);
+  value = one_line(node, fact);
   if ((fact.key == "stack.openmpi" || fact.key == "stack.ucx") && !parse_version(*value)) {
     node.fail(node.key() + " is " + cite(*value) + "; expected a version such as 4.1.6");
   }

@@ -130,10 +130,10 @@ void read_ucc_settings(const Environment& environment, Probe& probe) {
   auto& stack = probe.machine.stack;
   if (stack.ucc_collectives.empty() || stack.ucc_tune || !find_program("ucc_info", environment))
     return;
-  const std::string name = "UCC_CL_BASIC_TUNE";
+  const std::string name = ucc_tune_variable;
   for (const auto& line : StackTool({"ucc_info", "-c"}, environment).lines(probe.warnings)) {
-    if (line.starts_with(name + "=") && line.size() > name.size() + 1)
-      stack.ucc_tune = line.substr(name.size() + 1);
+    if (line.starts_with(name + "="))
+      stack.ucc_tune = site_list(name, line.substr(name.size() + 1), probe.warnings);
   }
 }
 

@@ -53,9 +53,17 @@ void warn_of_quotes(const OpenMpiInfo& info, Strings& warnings) {
   }
 }
 
-Text as_fact(const Text& value) { return value && is_plausible({}, *value) ? value : std::nullopt; }
-
 }  // namespace
+
+Text site_list(const std::string& name, const std::string& value, Strings& warnings) {
+  if (value.empty()) return std::nullopt;
+  if (is_plausible({.longest_text = longest_site_list}, value)) return value;
+  warnings.push_back(
+      fmt::format("{} is over {} bytes long or is not plain text, so it is not recorded, and a "
+                  "bundle may replace it",
+                  name, longest_site_list));
+  return std::nullopt;
+}
 
 void describe_stack(const StackEvidence& evidence, Machine& machine, Strings& warnings) {
   const auto& [info, ucx_devices, environment, find_copy] = evidence;
@@ -69,15 +77,15 @@ void describe_stack(const StackEvidence& evidence, Machine& machine, Strings& wa
   }
   read_site_rules(info, find_copy, machine, warnings);
   if (!stack.ucc_collectives.empty())
-    stack.ucc_tune = as_fact(variable(environment, "UCC_CL_BASIC_TUNE"));
+    stack.ucc_tune = site_list(ucc_tune_variable,
+                               variable(environment, ucc_tune_variable).value_or(""), warnings);
   read_openmpi_overrides(info, environment, machine);
   for (const char* name : {"MPI_UCX_RNDV_THRESH", "MPI_UCX_RNDV_SEND_NBR_THRESH"}) {
     if (variable(environment, name)) stack.ucx_outranked_by.push_back(lower(name));
   }
   if (const auto source = info.sources.find("mca_base_env_list");
       source != info.sources.end() && source->second.starts_with("file")) {
-    if (const std::string list = info.value("mca_base_env_list"); !list.empty())
-      stack.env_list = find_copy ? as_fact(list) : list;
+    stack.env_list = site_list(source->first, info.value(source->first), warnings);
   }
   warn_of_excluded_ucx(info, warnings);
   warn_of_quotes(info, warnings);

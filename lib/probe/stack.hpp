@@ -14,6 +14,10 @@ struct StackEvidence {
   FindCopy find_copy;
 };
 
+inline constexpr const char* ucc_tune_variable = "UCC_CL_BASIC_TUNE";
+
+// The value of a list that the site has set, or a warning if a machine file cannot hold it.
+Text site_list(const std::string& name, const std::string& value, Strings& warnings);
 // Concludes who is in charge and what the site has set. The fabric must have been described.
 void describe_stack(const StackEvidence& evidence, Machine& machine, Strings& warnings);
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import harness
+import made_up
 from harness import hatmpi, hatmpi_json, run
 
 RULES = "1\n3\n1\n1\n1\n0 2 0 0\n"
@@ -112,3 +113,20 @@ def test_quotes_in_a_parameter_file_are_part_of_the_path(quote):
     Path(".openmpi/mca-params.conf").write_text(f"coll_tuned_dynamic_rules_filename = {quote}a.rules{quote}\n")
     done = hatmpi("probe", "--json", env={"HOME": Path.cwd(), **DYNAMIC})
     assert "site_rules" not in json.loads(done.stdout) and "reads no file" in done.stderr
+
+
+@pytest.mark.mpi
+def test_a_long_list_of_the_sites_is_kept_whole_or_warned_of():
+    names = ";".join(f"SITE_VARIABLE_{number}=1" for number in range(200))
+    Path(".openmpi").mkdir()
+    Path(".openmpi/mca-params.conf").write_text(f"mca_base_env_list = {names}\n")
+    env = {"HOME": Path.cwd()}
+    hatmpi("probe", "--out", "m.yaml", env=env)
+    hatmpi("emit", "--machine", "m.yaml", "--nodes", 2, "--out", "b")
+    assert made_up.manifest("b")["machine"]["stack"]["env_list"] == names
+    dump = run("ompi_info", "--all", "--parsable", env=env).stdout
+    Path("ompi.txt").write_text(dump)
+    assert saved("ompi.txt")[0]["stack"]["env_list"] == names
+    Path("ompi.txt").write_text(dump.replace(names, names * 20))
+    machine, log = saved("ompi.txt")
+    assert "env_list" not in machine["stack"] and "mca_base_env_list is over 65536 bytes" in log
