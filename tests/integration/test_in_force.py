@@ -12,8 +12,9 @@ pytestmark = pytest.mark.mpi
 SMALL, LARGE = [256, 512, 1024, 2048], [4096, 8192]
 SYMBOLS = {
     "basic_linear": "basic_linear", "linear": "basic_linear", "pairwise": "pairwise",
-    "nonoverlapping": "nonoverlapping", "in-order_binary": "in_order_binary", "chain": "chain", "pipeline": "pipeline",
+    "in-order_binary": "in_order_binary", "chain": "chain", "pipeline": "pipeline",
     "butterfly": "butterfly", "double_ring": "doublering", "rabenseifner": "redscat_gather",
+    ("allreduce", "rabenseifner"): "redscat_allgather",
 }
 # Below and from 4 KiB; none is what Open MPI would pick itself.
 PAIRS = {
@@ -56,7 +57,7 @@ def test_each_rule_runs_on_its_side_of_each_boundary(site, how):
     expected = {"barrier:4:0": "barrier_intra_doublering"}
     for name, (small, large) in PAIRS.items():
         for size, algorithm in ((256, small), (4092, small), (4096, large), (16380, large)):
-            expected[f"{name}:4:{size}"] = f"{name}_intra_{SYMBOLS[algorithm]}"
+            expected[f"{name}:4:{size}"] = f"{name}_intra_{SYMBOLS.get((name, algorithm), SYMBOLS[algorithm])}"
     outside = [f"{name}:{place}" for name in PAIRS for place in ("4:252", "4:16384", "3:4096", "2:4096")]
     with_bundle = observe(site, load_command(how, bundle), 4, [*expected, *outside])
     without = observe(site, "", 4, [*expected, *outside])
