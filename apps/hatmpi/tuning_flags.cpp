@@ -111,12 +111,15 @@ void print_bundle(const Manifest& manifest, const Model& model, bool json, const
   if (!run.going_on.empty()) advice.next_step = trim(run.going_on);
   document.update({{"verdict", advice.verdict}, {"next_step", advice.next_step}});
   document.update(run.results);
+  const std::string usage =
+      tuning.changes_anything()
+          ? "To use it: source " + shell_quote((manifest.home / "env.sh").string())
+          : "The bundle changes nothing, so there is no need to load it.";
   print_result(
       json, document,
-      fmt::format("{}\n\n{}{}\nStatus: {}. To use it: source {}\n",
-                  trim(advice.verdict + "\n" + advice.next_step), summary_text(tuning),
-                  run.verification.empty() ? "" : "\n" + run.verification, name_of(tuning.status),
-                  shell_quote((manifest.home / "env.sh").string())));
+      fmt::format("{}\n\n{}{}\nStatus: {}. {}\n", trim(advice.verdict + "\n" + advice.next_step),
+                  summary_text(tuning), run.verification.empty() ? "" : "\n" + run.verification,
+                  name_of(tuning.status), usage));
 }
 
 }  // namespace hatmpi

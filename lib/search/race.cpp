@@ -36,7 +36,8 @@ class Race {
       drop_decided(field);
       if (field.empty()) return;
       const int rounds_needed = std::max(policy::rounds_to_win - round, 1);
-      log_info(fmt::format("trying {} setting(s) against the default in real jobs", field.size()));
+      log_info(fmt::format("round {}: trying {} setting(s) against the default in real jobs",
+                           round + 1, field.size()));
       // In turns from either end, so that a steady drift favours none.
       if (round % 2 == 0) time({baseline_of(field)});
       while (field.size() > 1 &&

@@ -86,3 +86,12 @@ def test_explain_names_what_is_wrong_with_a_question():
     assert "needs --bytes" in hatmpi(*words, "alltoall", status=2).stderr
     assert "did you mean" in hatmpi(*words, "altoall", "--bytes", 8, status=2).stderr
     assert "barrier with 4 ranks" in hatmpi(*words, "barrier").stdout
+
+
+def test_only_a_bundle_that_changes_something_says_how_to_load_it():
+    def last_line(name, winners):
+        data = made_up.dataset(name, MACHINE, winners)
+        return hatmpi("emit", "--data", data, "--trust", "measured", "--out", f"{name}.b").stdout.splitlines()[-1]
+
+    assert "To use it: source" in last_line("gains", WINNERS)
+    assert "no need to load it" in last_line("tied", [("alltoall", "default", 4, 2, [1024])])
