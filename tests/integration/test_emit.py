@@ -362,4 +362,4 @@ def test_a_login_node_is_not_tuned_for():
     sbatch.write_text("#!/bin/sh\n")
     sbatch.chmod(0o755)
     assert "probe --partition" in hatmpi("emit", "--out", "b", env={"PATH": Path.cwd()}, status=2).stderr
-    assert "source" in hatmpi("emit", "--out", "b", env={"PATH": "/nonexistent"}).stdout
+    assert "Status:" in hatmpi("emit", "--out", "b", env={"PATH": "/nonexistent"}).stdout
