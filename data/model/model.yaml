@@ -328,7 +328,7 @@ fabrics:
           carries_over: true
           clear_physics_carries_over: true
           claims:
-            share: 0.977
+            share: 0.947
             low: 0.1
             high: 2.17
           node_types:
@@ -377,7 +377,7 @@ fabrics:
           carries_over: true
           clear_physics_carries_over: true
           claims:
-            share: 1.0
+            share: 0.938
             low: -0.13
             high: 3.81
           node_types:

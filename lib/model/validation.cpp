@@ -51,14 +51,18 @@ Claims claims_from(const Validation::BySite& changed) {
   Validation::Outcome total;
   std::multimap<double, double> weight_by_part;
   for (const auto& [site, outcomes] : changed) {
+    Validation::Outcome at_site;
     for (const auto& [predicted, realised] : outcomes) {
-      total.predicted += predicted;
-      total.realised += realised;
+      at_site.predicted += predicted;
+      at_site.realised += realised;
       weight_by_part.emplace(realised / predicted,
                              1 / static_cast<double>(outcomes.size() * changed.size()));
     }
+    total.predicted += at_site.predicted;
+    // One site's luck must not make up for another's shortfall.
+    total.realised += std::min(at_site.realised, at_site.predicted);
   }
-  const double share = std::clamp(total.realised / total.predicted, 0.1, 1.0);
+  const double share = std::max(total.realised / total.predicted, 0.1);
   const auto quantile = [&](double wanted) {
     auto entry = weight_by_part.begin();
     for (double below = entry->second; below < wanted; below += entry->second) ++entry;
