@@ -35,11 +35,12 @@ bool can_reach_tuned(const Machine& machine, const Cell& cell) {
          han_can_hand_over(machine, cell.collective);
 }
 
-// Such an algorithm calls the communicator's own Reduce or Bcast. Where those are han's, they
-// damage memory or crash on datatypes that tuned's get right.
+// A layered reduction calls the communicator's own Reduce. Where that is han's, it damages memory
+// with a shifted datatype.
 bool builds_on_han(const Machine& machine, const Cell& cell, const Choice& choice) {
   const Algorithm* algorithm = find_algorithm(cell.collective, choice.algorithm);
-  return algorithm != nullptr && algorithm->is_layered && cell.shape.nodes > 1 &&
+  return algorithm != nullptr && algorithm->is_layered &&
+         cell.collective != Collective::allgatherv && cell.shape.nodes > 1 &&
          han_serves(machine, Collective::reduce);
 }
 

@@ -172,6 +172,7 @@ TEST_CASE("no rule builds a collective on han's Reduce") {
   CHECK_FALSE(may_write(Collective::allreduce, "nonoverlapping", 2));
   CHECK_FALSE(may_write(Collective::reduce_scatter_block, "basic_linear", 2));
   CHECK(may_write(Collective::allreduce, "basic_linear", 2));
+  CHECK(may_write(Collective::allgatherv, "gatherv_bcast", 2));
   CHECK(may_write(Collective::allreduce, "nonoverlapping", 1));
   machine.stack.coll = {"tuned"};
   CHECK(may_write(Collective::allreduce, "nonoverlapping", 2));
