@@ -74,6 +74,7 @@ void Conformance::run(const Request& request) {
   std::vector<LegalCall> calls = legal_movements(collective);
   if (calls.empty()) calls = legal_reductions(collective);
   if (calls.empty()) throw std::runtime_error("no legal calls of " + request.text("collective"));
+  for (LegalCall& call : legal_sequences(calls.front())) calls.push_back(std::move(call));
   const std::vector<std::pair<std::string, MPI_Comm>> places{
       {"", comms.ordered},
       {"_on_reversed_ranks", comms.reversed},

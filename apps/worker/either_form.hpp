@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <functional>
 #include <string>
 
 namespace worker {
@@ -9,6 +10,8 @@ namespace worker {
 // Whether a collective is called in its blocking form, or started and then waited for.
 struct Form {
   bool nonblocking = false;
+  // What to do between starting it and waiting for it.
+  std::function<void()> meanwhile = {};
 
   // No blocking collective's name begins with an i.
   static Form of(const std::string& collective) { return {collective[0] == 'i'}; }
@@ -24,6 +27,7 @@ struct Form {
     }
     MPI_Request request = MPI_REQUEST_NULL;
     immediate(arguments..., &request);
+    if (meanwhile) meanwhile();
     MPI_Wait(&request, MPI_STATUS_IGNORE);
   }
 };

@@ -10,7 +10,7 @@ Party::Party(MPI_Comm communicator, bool in_second_group, Form calls)
       ranks(size_of(comm)),
       peers(ranks),
       second_group(in_second_group),
-      form(calls) {
+      form(std::move(calls)) {
   int is_inter = 0;
   MPI_Comm_test_inter(comm, &is_inter);
   inter = is_inter != 0;

@@ -24,10 +24,12 @@ struct Party {
   // An inter-communicator's roots are in its second group, so that the first does the work.
   bool second_group;
   Form form;
+  // Which of several calls in a row this is.
+  int round = 0;
 
-  // Numbers that differ between the groups, for making up data.
-  int id() const { return 2 * rank + (second_group ? 1 : 0); }
-  int id_of_peer(int peer) const { return 2 * peer + (inter && !second_group ? 1 : 0); }
+  // Numbers that differ between the groups and the rounds, for making up data.
+  int id() const { return 2 * (rank + round) + (second_group ? 1 : 0); }
+  int id_of_peer(int peer) const { return 2 * (peer + round) + (inter && !second_group ? 1 : 0); }
   // The root argument, when the first or the last rank is to be the root.
   int root(bool last) const;
   bool is_root(bool last) const { return root(last) == (inter ? MPI_ROOT : rank); }
@@ -44,9 +46,11 @@ struct LegalCall {
   bool assumed_away = false;
 };
 
-// Each is empty for a collective of the other kind.
+// Each is empty for a collective of the other kind. The first call is the plainest.
 std::vector<LegalCall> legal_movements(const std::string& collective);
 std::vector<LegalCall> legal_reductions(const std::string& collective);
+// That call several times, and with other traffic after it.
+std::vector<LegalCall> legal_sequences(const LegalCall& plain);
 
 std::uint32_t made_up_number(int from, int to, int index);
 

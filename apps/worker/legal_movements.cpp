@@ -178,7 +178,7 @@ bool rooted_is_right(const Movement& how, const Party& party, std::int64_t bytes
 }
 
 bool bcast_is_right(const Movement& how, const Party& party, std::int64_t bytes, bool last_root) {
-  const Contents contents = [](int, int i) { return made_up_number(0, 0, i); };
+  const Contents contents = [&](int, int i) { return made_up_number(party.round, 0, i); };
   const bool is_root = party.is_root(last_root);
   TypedBuffer buffer = buffer_of(how.typing(party, is_root), 1, bytes);
   if (is_root) buffer.fill(contents);
