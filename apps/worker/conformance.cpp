@@ -65,6 +65,7 @@ Conformance::~Conformance() = default;
 
 void Conformance::run(const Request& request) {
   const std::pair shape{request.count("ranks"), request.count("ranks_per_node")};
+  const bool valid_types = request.count("valid_types") != 0;
   if (!communicators_ || communicators_->shape != shape)
     communicators_ = std::make_unique<Communicators>(placement_, shape);
   const Communicators& comms = *communicators_;
@@ -85,6 +86,7 @@ void Conformance::run(const Request& request) {
       if (!where.empty() && !call.on_other_communicators) continue;
       if (++index < request.count("first") || index > request.count("last")) continue;
       if (call.assumed_away && request.count("commutative") != 0) continue;
+      if (call.has_null_type && valid_types) continue;
       set_watchdog(request.count("timeout"));
       const std::string label = " index=" + std::to_string(index) + " call=" + call.name + where;
       reply("trying" + label);

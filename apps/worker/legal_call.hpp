@@ -44,6 +44,8 @@ struct LegalCall {
   bool on_other_communicators = false;
   // Whether it is a call that --assume-commutative promises not to make.
   bool assumed_away = false;
+  // Whether it passes a null pointer as a send type that MPI ignores.
+  bool has_null_type = false;
 };
 
 // Each is empty for a collective of the other kind. The first call is the plainest.

@@ -21,7 +21,10 @@ struct Movement {
   std::optional<Ignored> in_place = {};
   // For the forms with a count for each rank: blocks are whole, halved or empty.
   bool uneven = false;
+  // A send type that MPI ignores is a null pointer, and not MPI_DATATYPE_NULL.
+  bool null_type = false;
 
+  MPI_Datatype ignored_send_type() const { return null_type ? nullptr : MPI_DATATYPE_NULL; }
   Typing typing(const Party& party, bool sending) const {
     return on_odd_ranks && party.rank % 2 == 1 ? *on_odd_ranks : sending ? send : receive;
   }
@@ -49,6 +52,18 @@ std::vector<Movement> movements() {
           {"in_place_with_uneven_counts", {}, {}, {}, Ignored::zero_and_null, true}};
 }
 
+// Only for the collectives that survive it by default. Under any rule, tuned reads the type to
+// work out the size.
+std::vector<Movement> movements_of(const std::string& collective) {
+  std::vector<Movement> all = movements();
+  if (collective == "scatter")
+    all.push_back({"with_a_null_send_type", {}, {}, {}, {}, false, true});
+  if (collective == "alltoall" || collective == "allgatherv" || collective == "gather")
+    all.push_back(
+        {"in_place_with_a_null_send_type", {}, {}, {}, Ignored::zero_and_null, false, true});
+  return all;
+}
+
 struct SendArguments {
   void* data;
   int count;
@@ -70,7 +85,7 @@ SendArguments send_arguments(const Movement& how, const Party& party, TypedBuffe
     case Ignored::zero_and_null:
       break;
   }
-  return {MPI_IN_PLACE, 0, MPI_DATATYPE_NULL};
+  return {MPI_IN_PLACE, 0, how.ignored_send_type()};
 }
 
 int length_of(std::int64_t bytes) { return static_cast<int>(bytes % 4 == 0 ? bytes / 4 : bytes); }
@@ -169,7 +184,7 @@ bool rooted_is_right(const Movement& how, const Party& party, std::int64_t bytes
                                      : SendArguments{own.data(), own.count(), own.type()};
   void* blocks = is_root ? all.data() : nullptr;
   const int count = is_root ? all.count() : 0;
-  MPI_Datatype type = is_root ? all.type() : MPI_DATATYPE_NULL;
+  MPI_Datatype type = is_root ? all.type() : gathers ? MPI_DATATYPE_NULL : how.ignored_send_type();
   if (gathers)
     MPI_Gather(part.data, part.count, part.type, blocks, count, type, root, party.comm);
   else
@@ -217,14 +232,15 @@ std::vector<LegalCall> legal_movements(const std::string& collective) {
     }
   }
   const bool v_form = collective.back() == 'v';
-  for (const Movement& how : movements()) {
+  for (const Movement& how : movements_of(collective)) {
     if (how.uneven && !v_form) continue;
     const auto add = [&](const std::string& suffix, auto is_right, auto... more) {
       calls.push_back({how.name + suffix,
                        [=](const Party& party, std::int64_t bytes) {
                          return is_right(how, party, bytes, more...);
                        },
-                       how.name == "plain" || how.name == "from_gaps_to_plain"});
+                       how.name == "plain" || how.name == "from_gaps_to_plain", false,
+                       how.null_type});
     };
     if (collective == "alltoall" || collective == "alltoallv") add("", alltoall_is_right, v_form);
     if (collective == "allgather" || collective == "allgatherv")

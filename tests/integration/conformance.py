@@ -34,7 +34,7 @@ def catalog():
 class Job:
     """The worker on `ranks` ranks, after a shell command. It is launched again when a call ends it."""
 
-    def __init__(self, site, ranks, setup="", commutative=False):
+    def __init__(self, site, ranks, setup="", commutative=False, valid_types=False):
         self.per_node = ranks // max(len(site.hosts), 1)
         hosts = ",".join(f"{host}:{self.per_node}" for host in site.hosts)
         script = (
@@ -42,6 +42,7 @@ class Job:
         )
         self.command = site.command(["bash", "-c", script, WORKER], {"OMPI_MCA_mpi_yield_when_idle": 1})
         self.commutative = commutative
+        self.valid_types = valid_types
         self.process = None
         self.announced = []
 
@@ -87,7 +88,8 @@ class Job:
         self.announced = [(calls[0], "making_its_communicators")]
         self.process.stdin.write(
             f"conform collective={collective} ranks={ranks} ranks_per_node={self.per_node} bytes={size} "
-            f"first={calls[0]} last={calls[1]} commutative={self.commutative:d} timeout=300\n".encode()
+            f"first={calls[0]} last={calls[1]} commutative={self.commutative:d} "
+            f"valid_types={self.valid_types:d} timeout=300\n".encode()
         )
         how = self.listen(patience)
         if how in ("crashed", "hung"):

@@ -36,7 +36,7 @@ def failures_of(choices, commutative=False):
     reached = sorted({name for choice in choices for name in (choice["collective"], *choice["leaks_into"])})
     safe = {collective: own[0] for collective, own in writable("none").items()}
     rules = {**safe, **{choice["collective"]: choice for choice in choices}}
-    with conformance.Job(harness.HERE, 6, rules_setup(rules.values()), commutative) as job:
+    with conformance.Job(harness.HERE, 6, rules_setup(rules.values()), commutative, valid_types=True) as job:
         return failures_under(job, reached, (5, 4, 2))
 
 
@@ -148,5 +148,5 @@ def test_bundles_get_legal_calls_right_on_two_nodes(two_nodes, winners, call_num
     def shifted_reductions(collective):
         return [index for name, index in call_numbers[collective].items() if "type_shifted" in name]
 
-    with conformance.Job(two_nodes, 4, f". {bundle}/env.sh") as job:
+    with conformance.Job(two_nodes, 4, f". {bundle}/env.sh", valid_types=True) as job:
         assert failures_under(job, collectives, (4, 3), (12, 4000), shifted_reductions) == []
