@@ -124,6 +124,54 @@ def test_allgather_cannot_be_split_by_size(call_numbers):
     assert fails(setup, "allgather", call_numbers["allgather"]["in_place_with_differing_ignored_counts"])
 
 
+SEQUENCES = [
+    "back_to_back",
+    "mixed_with_bcast_and_reduce",
+    "before_persistent_requests",
+    "with_bcast_and_reduce_before_persistent_requests",
+]
+
+
+def test_calls_that_follow_each_other_work_under_ucx():
+    nonblocking = ["iallreduce", "ibcast", "ireduce", "iallgather", "iscan", "iexscan"]
+    with conformance.Job(harness.WITH_UCX, 3) as job:
+        for collective in [*conformance.COLLECTIVES, "scan", "exscan", *nonblocking]:
+            assert job.first_failure(collective, 2, 0) is None
+            numbers = {name: index for index, name in job.announced}
+            calls = (numbers[SEQUENCES[0]], numbers[SEQUENCES[-1]])
+            assert job.first_failure(collective, 3, 4000, calls) is None, collective
+            assert [name for _, name in job.announced[1:]] == SEQUENCES
+
+
+@pytest.mark.parametrize("collective", ["bcast", "barrier"])
+def test_adapt_breaks_persistent_requests_under_ucx_only(collective, call_numbers):
+    calls = (call_numbers[collective][SEQUENCES[-1]],) * 2
+    adapt = "export OMPI_MCA_coll_adapt_priority=40"
+    for site, setup in [(harness.WITH_UCX, ""), (harness.HERE, f"{adapt} OMPI_MCA_pml=ob1")]:
+        with conformance.Job(site, 4, setup) as job:
+            assert job.first_failure(collective, 4, 12, calls) is None
+    with conformance.Job(harness.WITH_UCX, 4, adapt) as job:
+        assert job.first_failure(collective, 4, 12, calls, patience=5)[1] == SEQUENCES[-1]
+
+
+@pytest.mark.parametrize("collective", ["scatter", "gather", "alltoall", "allgatherv"])
+def test_a_null_send_type_crashes_under_a_rule_but_not_under_a_forced_algorithm(collective, call_numbers):
+    numbers = [index for name, index in call_numbers[collective].items() if "null_send_type" in name]
+    calls = (min(numbers), max(numbers))
+    choice = writable("none")[collective][0]
+    forced = f"export OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_tuned_{collective}_algorithm="
+    for setup in ("", forced + str(choice["rule"][0])):
+        with conformance.Job(harness.HERE, 4, setup) as job:
+            assert job.first_failure(collective, 4, 4000, calls) is None
+            assert len(job.announced) == 1 + len(numbers)
+    with conformance.Job(harness.HERE, 4, rules_setup([choice])) as job:
+        assert job.first_failure(collective, 4, 4000, calls)[::2] == (calls[0], "crashed")
+    with conformance.Job(harness.HERE, 4, rules_setup([choice]), valid_types=True) as job:
+        assert job.first_failure(collective, 4, 4000) is None
+        made = {name: index for index, name in job.announced}
+    assert made == {name: index for name, index in call_numbers[collective].items() if index not in numbers}
+
+
 @pytest.mark.parametrize(
     "winners",
     [

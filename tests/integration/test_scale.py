@@ -23,7 +23,7 @@ def test_no_step_of_the_worker_connects_all_pairs():
         f"measure collective=bcast ranks=24 ranks_per_node=32 bytes=64 {PACE}",
         f"measure collective=halo {whole} {PACE}",
         f"measure collective=isend_far {whole} {PACE}",
-        f"conform collective=allreduce {whole} first=0 last=1 commutative=0 valid_types=0",
+        f"conform collective=allreduce {whole} first=0 last=999 commutative=0 valid_types=0",
         "buffering path=intra send=blocking bytes=64 patience_us=1000",
         "settings variables=HOME files= expected=",
         "tracing",
