@@ -6,6 +6,7 @@
 #include "health.hpp"
 #include "inspection.hpp"
 #include "protocols.hpp"
+#include "running_version.hpp"
 #include "selected_pml.hpp"
 #include "variables.hpp"
 

@@ -57,15 +57,4 @@ bool write_variable(const std::string& name, int value) {
   return storage != nullptr;
 }
 
-std::string running_version() {
-  // Such as "Open MPI v4.1.4, package: ...".
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
-  int length = 0;
-  MPI_Get_library_version(text.data(), &length);
-  const std::string prefix = "Open MPI v";
-  const std::string all = text.data();
-  return all.rfind(prefix, 0) == 0 ? all.substr(prefix.size(), all.find(',') - prefix.size())
-                                   : "other";
-}
-
 }  // namespace worker

@@ -13,7 +13,5 @@ void open_variables();
 std::optional<int> read_variable(const std::string& name);
 // False when Open MPI has no such variable or refuses the value.
 bool write_variable(const std::string& name, int value);
-// Such as "4.1.4", or "other" for an MPI that is not Open MPI.
-std::string running_version();
 
 }  // namespace worker

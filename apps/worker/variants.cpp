@@ -5,6 +5,7 @@
 
 #include "job.hpp"
 #include "request.hpp"
+#include "running_version.hpp"
 #include "variables.hpp"
 
 // Open MPI 4.1 lacks it, and a worker that was built there also runs on 5.0.
