@@ -6,18 +6,49 @@
 namespace trace {
 namespace {
 
+// The arguments by which a call can break an assumption of the level `fast`.
+struct Demands {
+  MPI_Op operation = MPI_OP_NULL;
+  MPI_Datatype reduced = MPI_DATATYPE_NULL;
+  bool null_send_type = false;
+};
+
+Demands reducing(MPI_Op operation, MPI_Datatype type) { return {operation, type}; }
+// For the collectives whose send type tuned reads under a rule. Only where MPI ignores the type
+// does a call succeed with a null pointer.
+Demands sending(MPI_Datatype type) { return {MPI_OP_NULL, MPI_DATATYPE_NULL, type == nullptr}; }
+
+bool is_shifted(MPI_Datatype type) {
+  if (type == nullptr || type == MPI_DATATYPE_NULL) return false;
+  MPI_Count lower = 0;
+  MPI_Count true_lower = 0;
+  MPI_Count extent = 0;
+  PMPI_Type_get_extent_x(type, &lower, &extent);
+  PMPI_Type_get_true_extent_x(type, &true_lower, &extent);
+  return lower != 0 || true_lower != 0;
+}
+
+void note_demands(const Demands& demands, bool blocking) {
+  // Rules do not reach the nonblocking forms.
+  if (demands.null_send_type && blocking) recorder.note_null_type();
+  if (demands.operation == MPI_OP_NULL) return;
+  int commutes = 1;
+  PMPI_Op_commutative(demands.operation, &commutes);
+  if (commutes == 0) recorder.note_non_commutative();
+  // Only a user's operation takes a derived datatype.
+  if (is_shifted(demands.reduced)) recorder.note_shifted_reduction();
+}
+
 // `size` gives the bytes that OSU would print, from arguments that are significant on this rank.
 template <typename Call, typename Size>
-int collective(const char* name, MPI_Comm comm, MPI_Op operation, const MPI_Request* request,
+int collective(const char* name, MPI_Comm comm, const Demands& demands, const MPI_Request* request,
                const Call& call, const Size& size) {
   if (!is_recorded()) return call();
   const Timed done = timed(call);
   if (done.result != MPI_SUCCESS) return done.result;
-  int commutes = 1;
-  if (operation != MPI_OP_NULL) PMPI_Op_commutative(operation, &commutes);
   const auto lock = recorder.lock();
   recorder.add_time(done.seconds);
-  if (commutes == 0) recorder.note_non_commutative();
+  note_demands(demands, request == nullptr);
   const Group* group = recorder.group_of(comm);
   if (group == nullptr || group->own_rank < 0) return done.result;
   const Bytes bytes = size(*group);
@@ -44,33 +75,33 @@ Bytes total_bytes(const Group& group, const int* counts, const MPI_Datatype* typ
 
 #define HATMPI_LIST(...) __VA_ARGS__
 // Defines the blocking call and its non-blocking twin.
-#define HATMPI_COLLECTIVE(name, Name, operation, parameters, arguments, bytes)                     \
-  HATMPI_WRAP(Name, HATMPI_LIST parameters) {                                                      \
-    return collective(                                                                             \
-        #name, comm, operation, nullptr, [&] { return HATMPI_REAL(Name)(HATMPI_LIST arguments); }, \
-        [&]([[maybe_unused]] const Group& group) -> Bytes { return bytes; });                      \
-  }                                                                                                \
-  HATMPI_WRAP(I##name, HATMPI_LIST parameters, MPI_Request* request) {                             \
-    return collective(                                                                             \
-        #name, comm, operation, request,                                                           \
-        [&] { return HATMPI_REAL(I##name)(HATMPI_LIST arguments, request); },                      \
-        [&]([[maybe_unused]] const Group& group) -> Bytes { return bytes; });                      \
+#define HATMPI_COLLECTIVE(name, Name, demands, parameters, arguments, bytes)                     \
+  HATMPI_WRAP(Name, HATMPI_LIST parameters) {                                                    \
+    return collective(                                                                           \
+        #name, comm, demands, nullptr, [&] { return HATMPI_REAL(Name)(HATMPI_LIST arguments); }, \
+        [&]([[maybe_unused]] const Group& group) -> Bytes { return bytes; });                    \
+  }                                                                                              \
+  HATMPI_WRAP(I##name, HATMPI_LIST parameters, MPI_Request* request) {                           \
+    return collective(                                                                           \
+        #name, comm, demands, request,                                                           \
+        [&] { return HATMPI_REAL(I##name)(HATMPI_LIST arguments, request); },                    \
+        [&]([[maybe_unused]] const Group& group) -> Bytes { return bytes; });                    \
   }
 
-HATMPI_COLLECTIVE(barrier, Barrier, MPI_OP_NULL, (MPI_Comm comm), (comm), 0)
+HATMPI_COLLECTIVE(barrier, Barrier, {}, (MPI_Comm comm), (comm), 0)
 
-HATMPI_COLLECTIVE(bcast, Bcast, MPI_OP_NULL,
+HATMPI_COLLECTIVE(bcast, Bcast, {},
                   (void* buffer, int count, MPI_Datatype type, int root, MPI_Comm comm),
                   (buffer, count, type, root, comm), bytes_of(count, type))
 
-HATMPI_COLLECTIVE(reduce, Reduce, op,
+HATMPI_COLLECTIVE(reduce, Reduce, reducing(op, type),
                   (const void* out, void* in, int count, MPI_Datatype type, MPI_Op op, int root,
                    MPI_Comm comm),
                   (out, in, count, type, op, root, comm), bytes_of(count, type))
 
 #define HATMPI_REDUCTION(name, Name)                                                       \
   HATMPI_COLLECTIVE(                                                                       \
-      name, Name, op,                                                                      \
+      name, Name, reducing(op, type),                                                      \
       (const void* out, void* in, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm), \
       (out, in, count, type, op, comm), bytes_of(count, type))
 HATMPI_REDUCTION(allreduce, Allreduce)
@@ -78,22 +109,22 @@ HATMPI_REDUCTION(scan, Scan)
 HATMPI_REDUCTION(exscan, Exscan)
 HATMPI_REDUCTION(reduce_scatter_block, Reduce_scatter_block)
 
-HATMPI_COLLECTIVE(reduce_scatter, Reduce_scatter, op,
+HATMPI_COLLECTIVE(reduce_scatter, Reduce_scatter, reducing(op, type),
                   (const void* out, void* in, const int* counts, MPI_Datatype type, MPI_Op op,
                    MPI_Comm comm),
                   (out, in, counts, type, op, comm), total_bytes(group, counts, type))
 
-#define HATMPI_EXCHANGE(name, Name)                                                   \
-  HATMPI_COLLECTIVE(name, Name, MPI_OP_NULL,                                          \
+#define HATMPI_EXCHANGE(name, Name, demands)                                          \
+  HATMPI_COLLECTIVE(name, Name, demands,                                              \
                     (const void* out, int out_count, MPI_Datatype out_type, void* in, \
                      int in_count, MPI_Datatype in_type, MPI_Comm comm),              \
                     (out, out_count, out_type, in, in_count, in_type, comm),          \
                     bytes_of(in_count, in_type))
-HATMPI_EXCHANGE(allgather, Allgather)
-HATMPI_EXCHANGE(alltoall, Alltoall)
+HATMPI_EXCHANGE(allgather, Allgather, {})
+HATMPI_EXCHANGE(alltoall, Alltoall, sending(out_type))
 
 #define HATMPI_ROOTED(name, Name, bytes)                                              \
-  HATMPI_COLLECTIVE(name, Name, MPI_OP_NULL,                                          \
+  HATMPI_COLLECTIVE(name, Name, sending(out_type),                                    \
                     (const void* out, int out_count, MPI_Datatype out_type, void* in, \
                      int in_count, MPI_Datatype in_type, int root, MPI_Comm comm),    \
                     (out, out_count, out_type, in, in_count, in_type, root, comm), bytes)
@@ -102,21 +133,21 @@ HATMPI_ROOTED(gather, Gather,
 HATMPI_ROOTED(scatter, Scatter,
               group.own_rank == root ? bytes_of(out_count, out_type) : bytes_of(in_count, in_type))
 
-HATMPI_COLLECTIVE(gatherv, Gatherv, MPI_OP_NULL,
+HATMPI_COLLECTIVE(gatherv, Gatherv, {},
                   (const void* out, int count, MPI_Datatype out_type, void* in, const int* counts,
                    const int* offsets, MPI_Datatype in_type, int root, MPI_Comm comm),
                   (out, count, out_type, in, counts, offsets, in_type, root, comm),
                   group.own_rank == root ? bytes_of(counts[root], in_type)
                                          : bytes_of(count, out_type))
 
-HATMPI_COLLECTIVE(scatterv, Scatterv, MPI_OP_NULL,
+HATMPI_COLLECTIVE(scatterv, Scatterv, {},
                   (const void* out, const int* counts, const int* offsets, MPI_Datatype out_type,
                    void* in, int count, MPI_Datatype in_type, int root, MPI_Comm comm),
                   (out, counts, offsets, out_type, in, count, in_type, root, comm),
                   group.own_rank == root ? bytes_of(counts[root], out_type)
                                          : bytes_of(count, in_type))
 
-HATMPI_COLLECTIVE(allgatherv, Allgatherv, MPI_OP_NULL,
+HATMPI_COLLECTIVE(allgatherv, Allgatherv, sending(out_type),
                   (const void* out, int count, MPI_Datatype out_type, void* in, const int* counts,
                    const int* offsets, MPI_Datatype in_type, MPI_Comm comm),
                   (out, count, out_type, in, counts, offsets, in_type, comm),
@@ -124,7 +155,7 @@ HATMPI_COLLECTIVE(allgatherv, Allgatherv, MPI_OP_NULL,
 
 #define HATMPI_IRREGULAR_EXCHANGE(name, Name, Types)                                              \
   HATMPI_COLLECTIVE(                                                                              \
-      name, Name, MPI_OP_NULL,                                                                    \
+      name, Name, {},                                                                             \
       (const void* out, const int* out_counts, const int* out_offsets, Types out_types, void* in, \
        const int* in_counts, const int* in_offsets, Types in_types, MPI_Comm comm),               \
       (out, out_counts, out_offsets, out_types, in, in_counts, in_offsets, in_types, comm),       \

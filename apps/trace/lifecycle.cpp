@@ -7,13 +7,14 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "buffering_log.hpp"
 #include "interpose.hpp"
 #include "message_log.hpp"
 
 namespace trace {
 namespace {
 
-constexpr int record_version = 2;
+constexpr int record_version = 3;
 
 // mpirun forwards every variable whose name starts with OMPI_.
 const char* output_folder() { return std::getenv("OMPI_HATMPI_TRACE_FOLDER"); }
@@ -28,6 +29,7 @@ int begin(int result) {
   if (result == MPI_SUCCESS && output_folder() != nullptr) {
     message_log.start(world_size());
     recorder.start();
+    buffering_log.start(world_size());
   }
   return result;
 }
@@ -59,6 +61,7 @@ void collect(std::string text, MPI_Comm comm) {
 void finish() {
   recorder.stop();
   std::string text = recorder.text();
+  text += buffering_log.text();
   text += message_log.text();
   MPI_Comm comm = MPI_COMM_NULL;
   int rank = 0;

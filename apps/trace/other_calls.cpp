@@ -1,5 +1,6 @@
 // Calls that can take long and that tuning does not aim at. All count as time in MPI, and neighbour
 // collectives and one-sided calls get a row each.
+#include "buffering_log.hpp"
 #include "interpose.hpp"
 #include "requests.hpp"
 
@@ -8,11 +9,12 @@ namespace {
 
 // `row` and `request` may be null.
 template <typename Call>
-int count_time(const char* row, const void* request, const Call& call) {
+int count_time(const char* row, const void* request, bool receives, const Call& call) {
   if (!is_recorded()) return call();
   const Timed done = timed(call);
   const auto lock = recorder.lock();
   recorder.add_time(done.seconds);
+  if (receives) buffering_log.posted(BufferingLog::anyone);
   if (row == nullptr || done.result != MPI_SUCCESS) return done.result;
   Tally& tally = recorder.other_call(row);
   ++tally.calls;
@@ -24,23 +26,28 @@ int count_time(const char* row, const void* request, const Call& call) {
 }  // namespace
 
 // The assembler names get around the prototypes in mpi.h.
-#define HATMPI_COUNT(name, row, request)                                                    \
+#define HATMPI_COUNT(name, row, request, receives)                                          \
   __attribute__((visibility("default"))) int timed_##name(HATMPI_WORDS) asm("PMPI_" #name); \
   int timed_##name(HATMPI_WORDS) {                                                          \
     static const auto real =                                                                \
         reinterpret_cast<int (*)(HATMPI_WORDS)>(dlsym(RTLD_NEXT, "PMPI_" #name));           \
-    return count_time(row, request, [&] { return real(HATMPI_PASS_WORDS); });               \
+    return count_time(row, request, receives, [&] { return real(HATMPI_PASS_WORDS); });     \
   }                                                                                         \
   __attribute__((visibility("default"), alias("PMPI_" #name))) int public_##name(           \
       HATMPI_WORDS) asm("MPI_" #name);
-#define HATMPI_TIME(name) HATMPI_COUNT(name, nullptr, nullptr)
-#define HATMPI_ROW(name) HATMPI_COUNT(name, #name, nullptr)
+#define HATMPI_TIME(name) HATMPI_COUNT(name, nullptr, nullptr, false)
+#define HATMPI_RECEIVE(name) HATMPI_COUNT(name, nullptr, nullptr, true)
+#define HATMPI_ROW(name) HATMPI_COUNT(name, #name, nullptr, false)
 // `request` is the one of HATMPI_WORDS in which the call returns it.
-#define HATMPI_STARTED_ROW(name, request) HATMPI_COUNT(name, #name, request)
+#define HATMPI_STARTED_ROW(name, request) HATMPI_COUNT(name, #name, request, false)
+
+HATMPI_RECEIVE(Mrecv)
+HATMPI_RECEIVE(Imrecv)
+HATMPI_RECEIVE(Isendrecv)
+HATMPI_RECEIVE(Isendrecv_replace)
 
 HATMPI_TIME(Probe)
 HATMPI_TIME(Mprobe)
-HATMPI_TIME(Mrecv)
 HATMPI_TIME(Comm_dup)
 HATMPI_TIME(Comm_dup_with_info)
 HATMPI_TIME(Comm_split)

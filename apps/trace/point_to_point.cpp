@@ -1,3 +1,4 @@
+#include "buffering_log.hpp"
 #include "interpose.hpp"
 #include "message_log.hpp"
 #include "requests.hpp"
@@ -28,9 +29,9 @@ constexpr size_t max_persistent_requests = 16384;
 auto& persistent_requests = *new std::unordered_map<MPI_Request, Resolved>;
 
 Resolved resolve(const Transfer& transfer, bool is_send) {
-  if (transfer.peer == MPI_PROC_NULL) return {};
+  if (transfer.peer == MPI_PROC_NULL) return {nullptr, {}, MPI_PROC_NULL, is_send};
   const Group* group = recorder.group_of(transfer.comm);
-  if (group == nullptr) return {};
+  if (group == nullptr) return {nullptr, {}, BufferingLog::anyone, is_send};
   return {group, region_of(transfer.buffer, transfer.count, transfer.type),
           group->world_rank(transfer.peer), is_send};
 }
@@ -46,7 +47,24 @@ Tally* note_send(const void* caller, const Resolved& send, bool blocking) {
   return &tally;
 }
 
+// Of a communicator beyond the recorder's limit too.
+int world_peer(int peer, MPI_Comm comm) {
+  const Group* group = recorder.group_of(comm);
+  return group != nullptr ? group->world_rank(peer) : BufferingLog::anyone;
+}
+
+void note_standard_send(const Transfer& send) {
+  if (send.peer == MPI_PROC_NULL) return;
+  buffering_log.sent(world_peer(send.peer, send.comm), bytes_of(send.count, send.type));
+}
+
 void note_start(const void* caller, const Resolved& transfer, MPI_Request request, double seconds) {
+  if (!transfer.is_send && transfer.peer != MPI_PROC_NULL) {
+    if (transfer.group == nullptr)
+      buffering_log.posted(BufferingLog::anyone);
+    else
+      buffering_log.posted(transfer.peer, transfer.region.bytes);
+  }
   if (transfer.group == nullptr) return;
   if (transfer.is_send) {
     Tally* tally = note_send(caller, transfer, false);
@@ -73,6 +91,8 @@ void note_blocking_receive(const Transfer& transfer, const MPI_Status& status, d
   const Resolved receive = resolve(transfer, false);
   if (receive.group != nullptr) {
     note_receive(*receive.group, receive.region.address, status, true, seconds);
+  } else if (transfer.peer != MPI_PROC_NULL) {
+    buffering_log.posted(BufferingLog::anyone);
   }
 }
 
@@ -85,14 +105,16 @@ void note_persistent(const Transfer& transfer, bool is_send, MPI_Request request
 void note_starts(const void* caller, int count, const MPI_Request* requests, double seconds) {
   for (int i = 0; i < count; ++i) {
     const auto found = persistent_requests.find(requests[i]);
-    if (found == persistent_requests.end()) continue;
-    note_start(caller, found->second, requests[i], seconds / count);
+    if (found != persistent_requests.end())
+      note_start(caller, found->second, requests[i], seconds / count);
+    else
+      buffering_log.posted(BufferingLog::anyone);
   }
 }
 
 }  // namespace
 
-#define HATMPI_SEND(blocking, immediate, persistent)                                               \
+#define HATMPI_SEND(blocking, immediate, persistent, is_standard)                                  \
   HATMPI_WRAP(blocking, const void* buffer, int count, MPI_Datatype type, int peer, int tag,       \
               MPI_Comm comm) {                                                                     \
     const void* caller = HATMPI_CALLER;                                                            \
@@ -100,6 +122,7 @@ void note_starts(const void* caller, int count, const MPI_Request* requests, dou
                    [&](double seconds) {                                                           \
                      const Resolved send = resolve({buffer, count, type, peer, comm}, true);       \
                      if (Tally* tally = note_send(caller, send, true)) tally->seconds += seconds;  \
+                     if (is_standard) note_standard_send({buffer, count, type, peer, comm});       \
                    });                                                                             \
   }                                                                                                \
   HATMPI_WRAP(immediate, const void* buffer, int count, MPI_Datatype type, int peer, int tag,      \
@@ -120,10 +143,10 @@ void note_starts(const void* caller, int count, const MPI_Request* requests, dou
         });                                                                                        \
   }
 
-HATMPI_SEND(Send, Isend, Send_init)
-HATMPI_SEND(Ssend, Issend, Ssend_init)
-HATMPI_SEND(Bsend, Ibsend, Bsend_init)
-HATMPI_SEND(Rsend, Irsend, Rsend_init)
+HATMPI_SEND(Send, Isend, Send_init, true)
+HATMPI_SEND(Ssend, Issend, Ssend_init, false)
+HATMPI_SEND(Bsend, Ibsend, Bsend_init, false)
+HATMPI_SEND(Rsend, Irsend, Rsend_init, false)
 
 HATMPI_WRAP(Recv, void* buffer, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
             MPI_Status* status) {
@@ -171,6 +194,8 @@ HATMPI_WRAP(Sendrecv, const void* out, int out_count, MPI_Datatype out_type, int
         if (tally != nullptr) tally->seconds += seconds;
         note_blocking_receive({in, in_count, in_type, from, comm}, *status,
                               tally != nullptr ? 0 : seconds);
+        // After the receive, which does not wait for it.
+        note_standard_send({out, out_count, out_type, to, comm});
       });
 }
 
@@ -193,6 +218,7 @@ HATMPI_WRAP(Sendrecv_replace, void* buffer, int count, MPI_Datatype type, int to
         if (tally != nullptr) tally->seconds += seconds;
         note_blocking_receive({buffer, count, type, from, comm}, *status,
                               tally != nullptr ? 0 : seconds);
+        note_standard_send({buffer, count, type, to, comm});
       });
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "../worker/selected_pml.hpp"
+#include "loaded_stack.hpp"
 
 namespace trace {
 namespace {
@@ -71,6 +72,7 @@ void Recorder::start() {
   for (double& seconds : idle) seconds = timed([] { return 0; }).seconds;
   std::sort(idle.begin(), idle.end());
   clock_seconds_ = idle[idle.size() / 2];
+  loaded_stack_ = describe_loaded_stack();
   started_ = now();
   on_ = true;
 }
@@ -119,7 +121,9 @@ std::string Recorder::text() const {
   out.imbue(std::locale::classic());
   const auto node = std::find(on_this_node_.begin(), on_this_node_.end(), true);
   out << "rank " << rank_ << ' ' << node - on_this_node_.begin() << ' ' << now() - started_ << ' '
-      << mpi_seconds_ << ' ' << non_commutative_ << '\n';
+      << mpi_seconds_ << ' ' << non_commutative_ << ' ' << shifted_reduction_ << ' ' << null_type_
+      << '\n'
+      << loaded_stack_;
   for (const auto& [id, group] : groups_) {
     if (group.own_rank != 0) continue;
     out << "group " << id;

@@ -55,6 +55,8 @@ class Recorder {
  public:
   void start();
   bool is_on() const { return on_; }
+  bool is_threaded() const { return threaded_; }
+  bool is_remote(int world_rank) const { return world_rank < 0 || !on_this_node_[world_rank]; }
   // What timing adds to a time.
   double clock_seconds() const { return clock_seconds_; }
   void stop() { on_ = false; }
@@ -81,12 +83,13 @@ class Recorder {
   Tally& other_call(const char* name) { return other_calls_[name]; }
   void add_time(double seconds) { mpi_seconds_ += seconds; }
   void note_non_commutative() { non_commutative_ = true; }
+  void note_shifted_reduction() { shifted_reduction_ = true; }
+  void note_null_type() { null_type_ = true; }
 
   std::string text() const;
 
  private:
   const Group* find_group(MPI_Comm comm);
-  bool is_remote(int world_rank) const { return world_rank < 0 || !on_this_node_[world_rank]; }
 
   bool on_ = false;
   bool threaded_ = false;
@@ -97,6 +100,9 @@ class Recorder {
   double clock_seconds_ = 0;
   double mpi_seconds_ = 0;
   bool non_commutative_ = false;
+  bool shifted_reduction_ = false;
+  bool null_type_ = false;
+  std::string loaded_stack_;
   std::map<std::uint64_t, Group> groups_;
   size_t group_members_ = 0;
   std::unordered_map<MPI_Comm, const Group*> communicators_;

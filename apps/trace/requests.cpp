@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "buffering_log.hpp"
 #include "interpose.hpp"
 #include "message_log.hpp"
 
@@ -169,6 +170,8 @@ void note_receive(const Group& group, const char* address, const MPI_Status& sta
   PMPI_Get_elements_x(&status, MPI_BYTE, &bytes);
   const int peer = group.world_rank(status.MPI_SOURCE);
   recorder.add_receiving(peer, bytes, seconds);
+  // The others were logged when they were started.
+  if (blocking) buffering_log.posted(peer, bytes);
   if (peer >= 0) message_log.received(peer, {address, bytes});
 }
 

@@ -7,7 +7,7 @@
 namespace hatmpi {
 namespace {
 
-constexpr int trace_version = 2;
+constexpr int trace_version = 3;
 
 class RecordReader {
  public:
@@ -58,6 +58,10 @@ class RecordReader {
     if (word == "receiving") return read_receiving();
     if (word == "other") return read_other_call();
     if (word == "pml") return read_pml();
+    if (word == "openmpi") return read_version(trace_.ranks.back().loaded.openmpi);
+    if (word == "ucx") return read_version(trace_.ranks.back().loaded.ucx);
+    if (word == "thresholds") return read_thresholds();
+    if (word == "buffering") return read_buffering();
     if (word == "site") return read_site();
     if (word == "send") return read_send();
     require((word == "overlaps" || word == "follows") && !trace_.sends.empty());
@@ -75,7 +79,8 @@ class RecordReader {
 
   void read_rank() {
     require(next<int>() == std::ssize(trace_.ranks));
-    TracedRank rank{next_below(world_), next<double>(), next<double>(), next<bool>()};
+    TracedRank rank{next_below(world_), next<double>(), next<double>(),
+                    next<bool>(),       next<bool>(),   next<bool>()};
     scale_ = rank.mpi_seconds > rank.wall_seconds ? rank.wall_seconds / rank.mpi_seconds : 1;
     rank.mpi_seconds = std::min(rank.mpi_seconds, rank.wall_seconds);
     trace_.ranks.push_back(rank);
@@ -138,6 +143,26 @@ class RecordReader {
 
   void read_pml() {
     if (const auto name = next<std::string>(); name != "unknown") trace_.pml = name;
+  }
+
+  void read_version(Text& version) { version = next<std::string>(); }
+
+  void read_thresholds() {
+    trace_.ranks.back().thresholds =
+        TracedThresholds{next<std::string>(), next<std::string>(), next<std::string>() == "y"};
+  }
+
+  void read_buffering() {
+    TracedRank& rank = trace_.ranks.back();
+    for (const Path path : {Path::intra, Path::inter}) {
+      if (const auto bytes = next<Bytes>(); bytes > 0) rank.smallest_send[path] = bytes;
+    }
+    for (std::string kind; fields_ >> kind;) {
+      const TracedStep step{kind == "s", next<int>()};
+      require(step.sends || kind == "r");
+      require(step.peer >= (step.sends ? 0 : TracedStep::anyone) && step.peer < world_);
+      rank.steps.push_back(step);
+    }
   }
 
   void read_site() {

@@ -10,12 +10,41 @@ namespace hatmpi {
 
 using GroupId = std::uint64_t;
 
+// UCX's settings in one rank, as it prints them.
+struct TracedThresholds {
+  // UCX_RNDV_THRESH and UCX_RNDV_SEND_NBR_THRESH.
+  std::string every_send;
+  std::string blocking;
+  bool per_path = false;
+};
+
+// A send that a lowered threshold would keep waiting, or the posting of a receive with room for
+// one.
+struct TracedStep {
+  // The peer of a receive that may be from any rank.
+  static constexpr int anyone = -1;
+
+  bool sends = false;
+  int peer = 0;
+};
+
 struct TracedRank {
   // The lowest rank on its node.
   int node = 0;
   double wall_seconds = 0;
   double mpi_seconds = 0;
   bool non_commutative = false;
+  // It reduced a datatype whose lower bound is not 0.
+  bool shifted_reduction = false;
+  // It passed a null pointer as a send type that tuned reads under a rule.
+  bool null_type = false;
+  StackVersions loaded = {};
+  // Nothing unless UCX carried its messages.
+  std::optional<TracedThresholds> thresholds = {};
+  // Of its standard-mode blocking sends from 8 KiB to below 256 KiB.
+  std::map<Path, Bytes> smallest_send = {};
+  // The first ones.
+  std::vector<TracedStep> steps = {};
 };
 
 struct TracedCollective {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "dataset/dataset.hpp"
+#include "openmpi/assumptions.hpp"
 #include "openmpi/cell.hpp"
 
 // Where one run of an application spent its time. Every `seconds` is a mean over all ranks of the
@@ -74,6 +76,21 @@ struct Finding {
   double estimated_saving_seconds = 0;
 };
 
+// Whether a run was seen to meet an assumption.
+enum class Met { yes, no, unknown };
+constexpr auto spellings(Met) { return std::array{"yes", "no", "unknown"}; }
+
+inline std::map<Assumption, Met> all_unknown() {
+  std::map<Assumption, Met> answers;
+  for (const Assumption assumption : all_assumptions) answers[assumption] = Met::unknown;
+  return answers;
+}
+
+struct StackVersions {
+  Text openmpi;
+  Text ucx;
+};
+
 struct Profile {
   Strings command;
   Shape world;
@@ -89,6 +106,10 @@ struct Profile {
   std::vector<OtherUsage> other_calls;
   // What carried the messages. Profiles of the first release do not say.
   Text pml;
+  // What rank 0 loaded. Profiles of earlier releases do not say.
+  StackVersions loaded;
+  // Has every assumption.
+  std::map<Assumption, Met> assumptions = all_unknown();
 
   double mpi_share() const { return wall_seconds > 0 ? mpi_seconds / wall_seconds : 0; }
 };

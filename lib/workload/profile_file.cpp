@@ -71,6 +71,18 @@ Finding read_finding(const YamlNode& node, const Profile& profile) {
           node.at("estimated_saving_seconds").number(0, longest_run_seconds)};
 }
 
+std::map<Assumption, Met> read_assumptions(const YamlNode& root, bool non_commutative) {
+  std::map<Assumption, Met> answers = all_unknown();
+  if (const auto* node = root.find("assumptions")) {
+    node->allow_only(names_of<Assumption>());
+    for (auto& [assumption, met] : answers) {
+      if (const auto* answer = node->find(name_of(assumption))) met = answer->one_of<Met>();
+    }
+  }
+  if (non_commutative) answers[Assumption::commutative] = Met::no;
+  return answers;
+}
+
 Document with_usage(Document row, const Usage& usage, bool reachable) {
   row["min_bytes"] = usage.min_bytes;
   row["max_bytes"] = usage.max_bytes;
@@ -113,7 +125,8 @@ Profile read_profile(const YamlNode& root) {
   root.require_format(profile_format);
   root.allow_only({"format", "command", "ranks", "nodes", "wall_seconds", "mpi_seconds",
                    "non_commutative", "collectives", "nonblocking_collectives", "point_to_point",
-                   "findings", "other_calls", "pml", "reachable_seconds"});
+                   "findings", "other_calls", "pml", "reachable_seconds", "openmpi", "ucx",
+                   "assumptions"});
   Profile profile;
   profile.command = root.texts_at("command");
   profile.world = read_shape(root, {max_ranks, max_ranks});
@@ -129,6 +142,9 @@ Profile read_profile(const YamlNode& root) {
   // The first release booked waiting by the kind of receive.
   profile.point_to_point = credit_to_sends(profile.point_to_point);
   if (const auto* node = root.find("pml")) profile.pml = plain_name(*node);
+  if (const auto* node = root.find("openmpi")) profile.loaded.openmpi = plain_name(*node);
+  if (const auto* node = root.find("ucx")) profile.loaded.ucx = plain_name(*node);
+  profile.assumptions = read_assumptions(root, profile.non_commutative);
   for (const auto& node : root.items_at("other_calls")) {
     node.allow_only({"call", "calls", "seconds"});
     profile.other_calls.push_back({plain_name(node.at("call")),
@@ -169,6 +185,10 @@ Document profile_document(const Profile& profile) {
                     {"findings", findings},
                     {"reachable_seconds", rounded_seconds(reachable_seconds(profile))}};
   if (profile.pml) document["pml"] = *profile.pml;
+  if (profile.loaded.openmpi) document["openmpi"] = *profile.loaded.openmpi;
+  if (profile.loaded.ucx) document["ucx"] = *profile.loaded.ucx;
+  for (const auto& [assumption, met] : profile.assumptions)
+    document["assumptions"][name_of(assumption)] = name_of(met);
   return document;
 }
 

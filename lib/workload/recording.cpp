@@ -6,6 +6,7 @@
 #include "support/error.hpp"
 #include "support/log.hpp"
 #include "workload/call_sites.hpp"
+#include "workload/own_stack.hpp"
 #include "workload/patterns.hpp"
 #include "workload/preload_library.hpp"
 #include "workload/summary.hpp"
@@ -59,6 +60,8 @@ Recording record_application(const Command& command, const fs::path& scratch) {
   }
   recording.profile = summarise(*longest);
   recording.profile->command = command.words;
+  recording.profile->assumptions[Assumption::own_stack] =
+      loads_stack(*longest, stack_on_path(command.environment));
   recording.profile->findings =
       find_patterns(*longest, describe_call_sites(longest->code, command.environment));
   return recording;

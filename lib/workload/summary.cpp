@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "workload/assumptions_text.hpp"
+#include "workload/buffering.hpp"
 #include "workload/reach.hpp"
 #include "workload/shapes.hpp"
 
@@ -95,10 +97,17 @@ std::string finding_text(const Finding& finding) {
 Profile summarise(const JobRecord& trace) {
   const Placement placement(trace.node_of_ranks());
   Profile profile{.world = placement.world(), .other_calls = trace.other_calls, .pml = trace.pml};
+  profile.loaded = trace.ranks[0].loaded;
+  profile.assumptions[Assumption::commutative] = Met::yes;
+  profile.assumptions[Assumption::valid_types] = Met::yes;
+  profile.assumptions[Assumption::no_buffering] = does_without_buffering(trace);
   for (const auto& rank : trace.ranks) {
     profile.wall_seconds += rank.wall_seconds / profile.world.ranks;
     profile.mpi_seconds += rank.mpi_seconds / profile.world.ranks;
     profile.non_commutative = profile.non_commutative || rank.non_commutative;
+    if (rank.non_commutative || rank.shifted_reduction)
+      profile.assumptions[Assumption::commutative] = Met::no;
+    if (rank.null_type) profile.assumptions[Assumption::valid_types] = Met::no;
   }
   profile.collectives = collectives_by_shape(trace, placement, true);
   profile.nonblocking_collectives = collectives_by_shape(trace, placement, false);
@@ -113,8 +122,8 @@ std::string profile_text(const Profile& profile) {
   std::string text = fmt::format("Ranks: {}, nodes: {}, run time: {:.3f} s, in MPI: {:.1f}%\n",
                                  profile.world.ranks, profile.world.nodes, profile.wall_seconds,
                                  100 * profile.mpi_share());
-  if (profile.non_commutative) text += "The program uses non-commutative operations.\n";
   text += usage_table(profile);
+  text += assumptions_text(profile);
   for (const auto& finding : profile.findings) text += finding_text(finding);
   return text;
 }

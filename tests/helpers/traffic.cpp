@@ -285,6 +285,89 @@ void non_commutative(Team& t) {
   MPI_Op_free(&keep_right);
 }
 
+// The operation commutes, but each number lies after the address of its element.
+void shifted_reduction(Team& t) {
+  const int displacement = 1;
+  MPI_Datatype shifted = MPI_DATATYPE_NULL;
+  MPI_Datatype resized = MPI_DATATYPE_NULL;
+  MPI_Type_create_indexed_block(1, 1, &displacement, MPI_INT, &shifted);
+  // Only the true lower bound still tells.
+  MPI_Type_create_resized(shifted, 0, sizeof(int), &resized);
+  MPI_Type_commit(&resized);
+  MPI_Op nothing = MPI_OP_NULL;
+  MPI_Op_create([](void*, void*, int*, MPI_Datatype*) {}, 1, &nothing);
+  MPI_Reduce(t.own(0), t.got(0), t.ints, resized, nothing, 0, MPI_COMM_WORLD);
+  MPI_Op_free(&nothing);
+  MPI_Type_free(&resized);
+  MPI_Type_free(&shifted);
+}
+
+// The count is ignored too, and is not 0, so that a recorder which multiplied the two would crash.
+void null_type_scatter(Team& t) {
+  MPI_Scatter(t.own(0), t.ints, t.me == 0 ? MPI_INT : nullptr, t.got(0), t.ints, MPI_INT, 0,
+              MPI_COMM_WORLD);
+}
+
+void null_type_gather(Team& t) {
+  MPI_Gather(t.me == 0 ? MPI_IN_PLACE : t.own(0), t.ints, t.me == 0 ? nullptr : MPI_INT, t.got(0),
+             t.ints, MPI_INT, 0, MPI_COMM_WORLD);
+}
+
+void null_type_alltoall(Team& t) {
+  MPI_Alltoall(MPI_IN_PLACE, t.ints, nullptr, t.got(0), t.ints, MPI_INT, MPI_COMM_WORLD);
+}
+
+void null_type_allgatherv(Team& t) {
+  const std::vector<int> counts(t.size, t.ints);
+  std::vector<int> places;
+  for (int peer = 0; peer < t.size; ++peer) places.push_back(peer * t.ints);
+  MPI_Allgatherv(MPI_IN_PLACE, t.ints, nullptr, t.got(0), counts.data(), places.data(), MPI_INT,
+                 MPI_COMM_WORLD);
+}
+
+// Ends only because the sends are buffered.
+void send_first(Team& t) {
+  SEND(t.own(0), 1, t.me + 1);
+  RECV(t.got(0), 1, t.me - 1);
+}
+
+void buffered_send_first(Team& t) {
+  int bytes = 4 * t.ints + MPI_BSEND_OVERHEAD;
+  std::vector<char> room(bytes);
+  MPI_Buffer_attach(room.data(), bytes);
+  MPI_Bsend(t.own(0), t.ints, MPI_INT, t.world(t.me + 1), 0, MPI_COMM_WORLD);
+  RECV(t.got(0), 1, t.me - 1);
+  void* detached = nullptr;
+  MPI_Buffer_detach(&detached, &bytes);
+}
+
+void receive_first(Team& t) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(t.got(0), t.ints, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &request);
+  SEND(t.own(0), 1, t.me + 1);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+void persistent_receive_first(Team& t) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Recv_init(t.got(0), t.ints, MPI_INT, t.world(t.me - 1), 0, MPI_COMM_WORLD, &request);
+  MPI_Start(&request);
+  SEND(t.own(0), 1, t.me + 1);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Request_free(&request);
+}
+
+// Once around the ring, with receives that name no sender.
+void matched_relay(Team& t) {
+  if (t.me == 0) SEND(t.own(0), 1, 1);
+  MPI_Message message = MPI_MESSAGE_NULL;
+  MPI_Mprobe(t.world(t.me - 1), 0, MPI_COMM_WORLD, &message, MPI_STATUS_IGNORE);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Imrecv(t.got(0), t.ints, MPI_INT, &message, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  if (t.me != 0) SEND(t.own(0), 1, t.me + 1);
+}
+
 // Four threads send 2,000 messages each to their own rank.
 void threads(Team& t) {
   std::vector<std::thread> running;
@@ -346,6 +429,16 @@ const std::map<std::string, void (*)(Team&)> kinds{KIND(alltoall),
                                                    KIND(subsets),
                                                    KIND(neighbours_and_window),
                                                    KIND(non_commutative),
+                                                   KIND(shifted_reduction),
+                                                   KIND(null_type_scatter),
+                                                   KIND(null_type_gather),
+                                                   KIND(null_type_alltoall),
+                                                   KIND(null_type_allgatherv),
+                                                   KIND(send_first),
+                                                   KIND(buffered_send_first),
+                                                   KIND(receive_first),
+                                                   KIND(persistent_receive_first),
+                                                   KIND(matched_relay),
                                                    KIND(threads),
                                                    KIND(print_memory),
                                                    KIND(print_variable),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import HELPERS, HERE, SOURCE, WITH_UCX, openmpi_major, run
+from harness import HELPERS, HERE, SOURCE, WITH_UCX, openmpi_major, run, stand_in
 
 TRAFFIC = HELPERS / "traffic"
 YIELD = {"OMPI_MCA_mpi_yield_when_idle": "1"}
@@ -139,6 +139,70 @@ def test_neighbour_collectives_and_one_sided_calls_get_rows():
     each_round = {"neighbor_allgather": 3, "ineighbor_alltoall": 3, "put": 3, "win_fence": 6}
     calls = {row["call"]: row["calls"] for row in result["other_calls"]}
     assert {call: calls[call] / 2 for call in each_round} == each_round and result["reachable_seconds"] == 0
+
+
+def not_met(result):
+    return {name: met for name, met in result["assumptions"].items() if met != "yes"}
+
+
+@pytest.mark.mpi
+def test_an_ordinary_program_meets_every_assumption():
+    words = ["collectives", "send_first:1:2047", "halo:1:65536", "buffered_send_first:1:4096", "alltoall:1:4096"]
+    result = profile(*mpirun(2), TRAFFIC, *words, site=WITH_UCX)
+    assert result["assumptions"] == dict.fromkeys(["commutative", "valid_types", "no_buffering", "own_stack"], "yes")
+    assert f"v{result['openmpi']}\n" in run("ompi_info", "--version").stdout
+    assert result["ucx"] in run("ucx_info", "-v").stdout.splitlines()[0]
+
+
+@pytest.mark.mpi
+@pytest.mark.parametrize("kind,assumption,sentence", [
+    ("non_commutative", "commutative", "non-commutative operation"),
+    ("shifted_reduction", "commutative", "lower bound is not 0"),
+    *[(f"null_type_{call}", "valid_types", "passed a null pointer")
+      for call in ("scatter", "gather", "alltoall", "allgatherv")],
+    ("send_first:1:2048", "no_buffering", "before receiving"),
+])
+def test_says_which_assumption_a_program_breaks(kind, assumption, sentence):
+    done = WITH_UCX.hatmpi("profile", "--", *mpirun(2), TRAFFIC, kind, env=YIELD)
+    assert re.findall(r"^  (\w+) +(?:no|unknown) ", done.stdout, re.MULTILINE) == [assumption]
+    assert re.search(f"{assumption} +no .*{sentence}", done.stdout)
+
+
+# A ping-pong, Sendrecv, and receives that are posted in time in three other ways.
+SAFE_SENDS = [f"{name}:3:4096" for name in
+              ("alltoall_ordered", "halo", "allgather_ring_replacing", "receive_first", "persistent_receive_first",
+               "matched_relay")]
+
+
+@pytest.mark.mpi
+@pytest.mark.parametrize("words,env,met", [
+    (SAFE_SENDS, {}, "unknown"),
+    (SAFE_SENDS, {"UCX_RNDV_THRESH": "8192"}, "yes"),
+    (SAFE_SENDS, {"UCX_RNDV_SEND_NBR_THRESH": "16k"}, "yes"),
+    (SAFE_SENDS, {"UCX_RNDV_THRESH": "16385"}, "unknown"),
+    (SAFE_SENDS, {"UCX_RNDV_THRESH": "8192", "MPI_UCX_RNDV_THRESH": "inf"}, "unknown"),
+    (SAFE_SENDS, {"UCX_RNDV_THRESH": "8192", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader"}, "unknown"),
+    (["alltoall_ordered:3:4096", "halo:3:4096", "send_first:1:4096"], {}, "no"),
+])
+def test_only_a_cycle_or_a_rendezvous_settles_whether_buffering_is_needed(words, env, met):
+    assert profile(*mpirun(3), TRAFFIC, *words, site=WITH_UCX, env=env)["assumptions"]["no_buffering"] == met
+
+
+@pytest.mark.mpi
+@pytest.mark.parametrize("script,expected", [
+    ("echo Open MPI v3.1.6", {"own_stack": "no"}),
+    ("exit 1", {"own_stack": "unknown"}),
+])
+def test_compares_the_loaded_open_mpi_with_the_path(script, expected):
+    assert not_met(profile(*mpirun(1), TRAFFIC, "collectives", env=stand_in("ompi_info", script))) == expected
+
+
+@pytest.mark.mpi
+def test_compares_the_loaded_ucx_with_the_path():
+    # Without an Open MPI to follow to its UCX, the ucx_info on the PATH counts.
+    stand_in("ompi_info", f"echo {run('ompi_info', '--version').stdout.splitlines()[0]}")
+    env = stand_in("ucx_info", "echo '# Version 1.9.0'")
+    assert not_met(profile(*mpirun(1), TRAFFIC, "collectives", site=WITH_UCX, env=env)) == {"own_stack": "no"}
 
 
 @pytest.mark.mpi

@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include "testing.hpp"
+#include "workload/own_stack.hpp"
 #include "workload/profile_file.hpp"
 #include "workload/reach.hpp"
 #include "workload/shapes.hpp"
@@ -10,11 +11,11 @@ namespace hatmpi {
 namespace {
 
 // Two ranks on two nodes. Rank 1's threads were in MPI for twice the length of the run.
-constexpr const char* two_rank_record = R"(trace 2 2
-rank 0 0 10 4 0
+constexpr const char* two_rank_record = R"(trace 3 2
+rank 0 0 10 4 0 0 0
 group 5 0 1
 collective allreduce 5 1 4 3 24 4
-rank 1 1 10 20 1
+rank 1 1 10 20 1 0 0
 collective allreduce 5 1 4 3 24 12
 messages 1 0 11 2 3000 8
 end
@@ -54,8 +55,8 @@ TEST_CASE("a profile holds means over ranks, and no rank exceeds its run time") 
 
 TEST_CASE(
     "waiting goes to the sends of its size, and the ceiling counts only what tuning reaches") {
-  const std::string record = R"(trace 2 1
-rank 0 0 10 9 0
+  const std::string record = R"(trace 3 1
+rank 0 0 10 9 0 0 0
 messages 0 1 16 30 1200000 1
 messages 0 1 4 30 240 1
 messages 0 0 4 10 80 0
@@ -78,16 +79,81 @@ end
   CHECK(reachable_seconds(profile_of_record(replace_all(record, "pml ucx", "pml ob1"))) == 0);
 }
 
+// Of a job on one node, in which each rank has these lines.
+JobRecord record_with(const Strings& lines) {
+  std::string text = fmt::format("trace 3 {}\n", lines.size());
+  for (size_t rank = 0; rank < lines.size(); ++rank)
+    text += fmt::format("rank {} 0 10 4 0 0 0\n{}\n", rank, lines[rank]);
+  std::istringstream stream(text + "end\n");
+  return read_job_record(stream);
+}
+
+Met no_buffering_with(const Strings& lines) {
+  return summarise(record_with(lines)).assumptions.at(Assumption::no_buffering);
+}
+
+TEST_CASE("only sends that wait for each other prove that a program needs buffering") {
+  const auto with_steps = [](Strings steps) {
+    for (auto& line : steps) line.insert(0, "buffering 8192 0 ");
+    return no_buffering_with(steps);
+  };
+  CHECK(with_steps({"s 1 r 1", "s 0 r 0"}) == Met::no);
+  CHECK(with_steps({"s 1 r 2", "s 2 r 0", "s 0 r 1"}) == Met::no);
+  CHECK(with_steps({"s 0 r 0"}) == Met::no);
+  CHECK(with_steps({"s 1 r 1 s 1 r 1", "r 0 s 0 s 0 r 0"}) == Met::no);
+  CHECK(with_steps({"r 2 s 1 r 1", "s 0 r 0", "s 0"}) == Met::no);
+  CHECK(with_steps({"s 1 r 1 s 1 r 1", "r 0 s 0 r 0 s 0"}) == Met::unknown);
+  CHECK(with_steps({"s 1 r 2", "s 2 r 0", "r 1 s 0"}) == Met::unknown);
+  CHECK(with_steps({"r -1 s 1", "s 0 r 0"}) == Met::unknown);
+  // What a rank did after its log ended is not known.
+  CHECK(with_steps({"s 1 s 1 r 1", "r 0"}) == Met::unknown);
+  CHECK_THROWS_AS(with_steps({"s 1"}), RunError);
+  CHECK_THROWS_AS(with_steps({"s -1"}), RunError);
+}
+
+TEST_CASE("a send went by rendezvous if it reached the threshold of its own path") {
+  const auto with = [](const std::string& thresholds, const std::string& sizes) {
+    return no_buffering_with({"thresholds " + thresholds + "\nbuffering " + sizes});
+  };
+  CHECK(with("auto 256K y", "0 0") == Met::yes);
+  CHECK(with("auto 256K y", "0 8192") == Met::unknown);
+  CHECK(with("inf 8K y", "8192 0") == Met::unknown);
+  CHECK(with("intra:8K,inter:32K 256K y", "8192 32768") == Met::yes);
+  CHECK(with("intra:8K,inter:32K 256K y", "8192 32767") == Met::unknown);
+  CHECK(with("intra:8K,inter:32K 256K n", "8192 32768") == Met::unknown);
+  CHECK(with("8K,inter:auto 16K y", "8192 16384") == Met::yes);
+}
+
+TEST_CASE("every rank must load the series that is on the PATH") {
+  const StackVersions on_path{"4.1.4", "1.13.1"};
+  CHECK(loads_stack(record_with({"openmpi 4.1.6\nucx 1.13.0"}), on_path) == Met::yes);
+  CHECK(loads_stack(record_with({"openmpi 4.1.4", "openmpi 5.0.7"}), on_path) == Met::no);
+  CHECK(loads_stack(record_with({"openmpi other"}), on_path) == Met::unknown);
+  CHECK(loads_stack(record_with({"openmpi 4.1.4"}), {"4.1.4", {}}) == Met::yes);
+  CHECK(loads_stack(record_with({"openmpi 4.1.4\nucx 1.13.1"}), {"4.1.4", {}}) == Met::unknown);
+}
+
+TEST_CASE("a profile of an earlier release knows only of a non-commutative operation") {
+  const std::string text =
+      read_text(HATMPI_SOURCE_DIR "/tests/fixtures/format-1/profile.yaml", max_yaml_bytes);
+  auto expected = all_unknown();
+  CHECK(read_profile(YamlNode::parse(text, "p")).assumptions == expected);
+  expected[Assumption::commutative] = Met::no;
+  const std::string other = replace_all(text, "non_commutative: false", "non_commutative: true");
+  CHECK(read_profile(YamlNode::parse(other, "p")).assumptions == expected);
+}
+
 TEST_CASE("a damaged record gives no profile") {
   CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "end\n", "")), RunError);
   CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "rank 1 1", "rank 1 9")),
                   RunError);
-  CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "trace 2", "trace 1")), RunError);
+  CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "trace 3", "trace 2")), RunError);
 }
 
 TEST_CASE("a profile file reads back, and a wrong one names its line") {
   Profile profile = profile_of_record(two_rank_record);
   profile.command = {"mpirun", "a: b", "", "1.20", "no"};
+  profile.loaded = {"4.1.4", "1.20"};
   profile.findings.push_back(
       {Collective::bcast, "ring", true, {"f(int, int) at a.c:3"}, "MPI_Bcast", 2});
   const std::string text = to_yaml(profile_document(profile));
@@ -103,6 +169,7 @@ TEST_CASE("a profile file reads back, and a wrong one names its line") {
   CHECK(error_with("allreduce", "alreduce").starts_with("p:9: unknown collective"));
   CHECK(error_with("world, ranks: 2", "world, ranks: 3").starts_with("p:9: ranks is"));
   CHECK(has_text(error_with("findings", "finding"), "unknown key"));
+  CHECK(has_text(error_with("own_stack", "own_stuck"), "unknown key"));
 }
 
 }  // namespace
