@@ -13,6 +13,9 @@ bool is_hans(const Machine& machine, const Layout& layout, Traffic traffic) {
   return component_in_charge(machine, whole_job) == Component::han;
 }
 
+// adapt leaves a callback on requests that the UCX pml recycles, which crashes persistent ones.
+bool may_use_adapt(const Machine& machine) { return machine.stack.pml.value_or("ucx") != "ucx"; }
+
 Row row_of(const std::string& parameter, std::string usual, std::vector<Value> values,
            Effect effect, bool applies) {
   return {"OMPI_MCA_coll_" + parameter,
@@ -46,8 +49,9 @@ void add_han_pipelines(const Machine& machine, const Layout& layout, Rows& rows)
     // Never smaller: a Bcast in segments fails when ranks describe it with different datatypes.
     rows.push_back(row_of(prefix + "_segsize", usual_segment, {"524288", "4194304"},
                           {.traffic = {traffic}, .from_bytes = 32 * KiB}, applies));
-    rows.push_back(row_of(prefix + "_up_module", "0", {"1"}, {{traffic}},
-                          applies && is_built(machine, "coll_adapt")));
+    rows.push_back(row_of(prefix + "_up_module", "0",
+                          may_use_adapt(machine) ? std::vector<Value>{"1"} : std::vector<Value>{},
+                          {{traffic}}, applies && is_built(machine, "coll_adapt")));
     // sm's reductions are wrong for such a datatype too.
     rows.push_back(row_of(prefix + "_low_module", "0",
                           traffic == T::bcast ? std::vector<Value>{"1"} : std::vector<Value>{},
@@ -80,9 +84,10 @@ void add_other_components(const Machine& machine, const Layout& layout, Rows& ro
     const bool has_ranks = effect.scope == Scope::job || layout.densest() > 1;
     const bool is_raised = machine.site_settings.contains("OMPI_MCA_coll_" + name + "_priority") &&
                            contains(in_use, name);
+    const bool may_rise = has_free_rank && (name != "adapt" || may_use_adapt(machine));
     rows.push_back(
         row_of(name + "_priority", "", {is_raised ? "0" : "40"}, std::move(effect),
-               (has_free_rank || is_raised) && has_ranks && is_built(machine, "coll_" + name)));
+               (may_rise || is_raised) && has_ranks && is_built(machine, "coll_" + name)));
   };
   add("adapt", {{T::bcast, T::reduce, T::ibcast, T::ireduce}, {T::allreduce}});
   add("xhc",
