@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "dataset/anonymous.hpp"
 #include "dataset/dataset_file.hpp"
+#include "dataset/verdicts_file.hpp"
 #include "flags.hpp"
 #include "machine/machine_file.hpp"
 #include "support/archive.hpp"
@@ -21,12 +22,15 @@ Exit run_export(const ExportFlags& flags) {
       anonymous(load_dataset(flags.dataset), variable(current_environment(), "USER").value_or(""));
   if (shared.measurements.empty() && shared.protocols.empty())
     throw InputError("{} has no timings to share", flags.dataset);
-  write_archive(flags.out, dataset_files(shared));
+  FileSet files = dataset_files(shared);
+  if (!shared.withdrawals.empty()) files[verdicts_file] = verdicts_text(shared.withdrawals);
+  write_archive(flags.out, files);
   const Document machine = machine_document(shared.machine);
   print_result(flags.json,
                {{"archive", flags.out},
                 {"measurements", shared.measurements.size()},
                 {"thresholds", shared.protocols.size()},
+                {"verdicts", shared.withdrawals.size()},
                 {"machine", machine}},
                fmt::format("{} holds {} collective and {} threshold rows, and this description of "
                            "the machine:\n\n{}\nNothing was sent anywhere.\n",

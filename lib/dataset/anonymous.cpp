@@ -90,7 +90,13 @@ Machine anonymous_machine(const Machine& machine, const std::set<std::string>& s
 
 Dataset anonymous(const Dataset& dataset, const std::string& user) {
   Dataset shared{anonymous_machine(dataset.machine, private_words(dataset, user)),
-                 dataset.measurements, dataset.protocols};
+                 dataset.measurements, dataset.protocols, dataset.withdrawals};
+  // Other settings' labels can hold the site's own values. Their races stay behind, so none of them
+  // can come back.
+  std::erase_if(shared.withdrawals, [](const Withdrawal& withdrawal) {
+    return withdrawal.change.setting == Setting::launch &&
+           !withdrawal.change.label.starts_with("coll_");
+  });
   // A setting's label holds its value, such as a device. Rows that differed in theirs still do.
   std::map<std::string, size_t> numbers;
   for (auto& row : shared.measurements) {

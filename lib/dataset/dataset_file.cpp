@@ -54,8 +54,8 @@ std::string spread_text(std::optional<double> spread) {
 }
 
 Dataset load_archive(const fs::path& archive) {
-  const FileSet files =
-      read_archive(archive, {machine_file, measurements_file, thresholds_file}, max_csv_bytes);
+  const FileSet files = read_archive(
+      archive, {machine_file, measurements_file, thresholds_file, verdicts_file}, max_csv_bytes);
   if (!files.contains(machine_file))
     throw InputError("{}: not a dataset, because it holds no {}", archive.string(), machine_file);
   const TemporaryFolder folder;

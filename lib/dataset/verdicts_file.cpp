@@ -22,7 +22,8 @@ Withdrawal withdrawal_in(const CsvRow& row) {
   if (row.one_of<Failing>("verdict") == Failing::slower)
     result.speedup = row.number("speedup", 0, 1e6);
   Change& change = result.change;
-  if (change.setting == Setting::launch) change.label = label_in(row, "label");
+  if (change.setting == Setting::launch || change.setting == Setting::threshold)
+    change.label = label_in(row, "label");
   if (change.setting != Setting::rule && change.setting != Setting::hcoll_switch) return result;
   change.collective = row.one_of<Collective>("collective");
   if (change.setting != Setting::rule) return result;
@@ -66,13 +67,17 @@ std::vector<Withdrawal> load_withdrawals(const fs::path& dataset) {
 
 void record_withdrawals(const fs::path& dataset, const std::vector<Withdrawal>& withdrawals) {
   if (withdrawals.empty()) return;
+  std::vector<Withdrawal> all = load_withdrawals(dataset);
+  append(all, withdrawals);
+  replace_file(dataset / verdicts_file, verdicts_text(all));
+}
+
+std::string verdicts_text(const std::vector<Withdrawal>& withdrawals) {
   std::map<Change, Withdrawal> all;
-  for (const auto& list : {load_withdrawals(dataset), withdrawals}) {
-    for (const auto& withdrawal : list) all.emplace(withdrawal.change, withdrawal);
-  }
+  for (const auto& withdrawal : withdrawals) all.emplace(withdrawal.change, withdrawal);
   std::string text = verdict_columns().header();
   for (const auto& entry : all) text += verdict_line(entry.second);
-  replace_file(dataset / verdicts_file, text);
+  return text;
 }
 
 }  // namespace hatmpi
