@@ -72,6 +72,17 @@ Component component_in_charge(const Machine& machine, const Cell& cell) {
   return Component::other;
 }
 
+bool site_only_forces(const Machine& machine, Collective collective) {
+  const auto rules = machine.site_rules.find(collective);
+  return contains(machine.stack.forced, name_of(collective)) && rules != machine.site_rules.end() &&
+         is_uniform(rules->second);
+}
+
+bool rule_needs_valid_types(const Machine& machine, Collective collective) {
+  return facts_of(collective).rules_read_ignored_type &&
+         (!machine.site_rules.contains(collective) || site_only_forces(machine, collective));
+}
+
 bool keeps_forced_algorithm(const Machine& machine, Collective collective) {
   return !rules_hold_request_limit(openmpi_of(machine)) &&
          machine.site_rules.contains(collective) &&

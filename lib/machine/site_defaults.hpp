@@ -24,6 +24,10 @@ std::string hcoll_switch_for(Collective collective);
 // Whether one of coll_components() takes that collective on any communicator.
 bool serves(const Machine& machine, const std::string& component, Collective collective);
 Component component_in_charge(const Machine& machine, const Cell& cell);
+// Whether all that the site has for the collective is a forced algorithm, which is in force.
+bool site_only_forces(const Machine& machine, Collective collective);
+// Whether a rule would make Open MPI read an ignored send type that it does not read at this site.
+bool rule_needs_valid_types(const Machine& machine, Collective collective);
 // Whether the site forces an algorithm with a request limit that this release's rules cannot hold.
 // A bundle must then leave that parameter alone.
 bool keeps_forced_algorithm(const Machine& machine, Collective collective);

@@ -127,6 +127,8 @@ struct CollectiveFacts {
   // Its size key comes from arguments that MPI ignores on some ranks, so ranks can look up
   // different rules in one call.
   bool keyed_by_ignored_arguments = false;
+  // Any rule for it makes tuned read the send type, also where MPI ignores that.
+  bool rules_read_ignored_type = false;
   Ruling ruling = Ruling::by_size;
   // It takes a count for each rank, and its size is the mean block.
   bool has_counts = false;

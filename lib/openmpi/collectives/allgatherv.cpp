@@ -48,6 +48,7 @@ std::map<int, std::map<Bytes, int>> builtin() {
 CollectiveFacts allgatherv_facts() {
   return {.tuning_order = 9,
           .keyed_by_ignored_arguments = true,
+          .rules_read_ignored_type = true,
           .ruling = Ruling::one_for_all_sizes,
           .has_counts = true,
           .algorithms = allgatherv::algorithms(),

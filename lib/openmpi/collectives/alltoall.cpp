@@ -194,6 +194,7 @@ CollectiveFacts alltoall_facts() {
   return {.tuning_order = 2,
           .tuned_by_default = true,
           .size_key = SizeKey::bytes_times_ranks,
+          .rules_read_ignored_type = true,
           .han_since = openmpi_6,
           .han_needs_even_nodes = true,
           .is_bound_by_the_adapter = true,

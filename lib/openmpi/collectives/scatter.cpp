@@ -35,6 +35,7 @@ CollectiveFacts scatter_facts() {
   return {.tuning_order = 12,
           .size_key = SizeKey::bytes_times_ranks,
           .keyed_by_ignored_arguments = true,
+          .rules_read_ignored_type = true,
           .ruling = Ruling::one_for_all_sizes,
           .han_since = oldest_openmpi,
           .han_needs_even_nodes = true,

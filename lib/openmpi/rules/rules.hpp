@@ -27,6 +27,11 @@ Value value_at(const ByRanksAndKey<Value>& blocks, int ranks, Bytes key) {
   return sizes.empty() ? Value{} : entry_covering(sizes, key);
 }
 
+template <typename Value>
+bool is_uniform(const ByRanksAndKey<Value>& table) {
+  return table.size() == 1 && table.begin()->second.size() == 1;
+}
+
 // Drops entries that repeat the one before, which changes no lookup.
 template <typename Map>
 void merge_repeats(Map& map) {
