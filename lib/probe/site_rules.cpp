@@ -31,17 +31,10 @@ RuleSet forced_algorithms(const OpenMpiInfo& info) {
   return forced;
 }
 
-// One of ours, installed through mca-params.conf, is no part of the default.
-bool is_sites_own(const fs::path& path) {
-  const fs::path folder = path.parent_path();
-  const bool is_revision = folder.parent_path().filename() == "revisions";
-  return !fs::exists((is_revision ? folder.parent_path().parent_path() : folder) / "tuning.yaml");
-}
-
 // Where to read a rules file that a parameter names. One that was not saved is noted in `unread`.
 std::optional<fs::path> locate(const fs::path& named, const FindCopy& find_copy, Text& unread) {
   if (named.empty() || is_quoted(named.string())) return std::nullopt;
-  if (!find_copy) return is_sites_own(named) ? std::optional(named) : std::nullopt;
+  if (!find_copy) return !is_in_a_bundle(named) ? std::optional(named) : std::nullopt;
   if (auto copy = find_copy(named)) return copy;
   if (is_plausible({}, named.string())) unread = named.string();
   return std::nullopt;
@@ -100,6 +93,15 @@ void read_han_parameters(const OpenMpiInfo& info, Machine& machine) {
 }
 
 }  // namespace
+
+bool is_in_a_bundle(const fs::path& rules) {
+  const fs::path folder = rules.parent_path();
+  const bool is_revision = folder.parent_path().filename() == "revisions";
+  std::error_code unreadable;
+  return !rules.empty() &&
+         fs::exists((is_revision ? folder.parent_path().parent_path() : folder) / "tuning.yaml",
+                    unreadable);
+}
 
 void read_site_rules(const OpenMpiInfo& info, const FindCopy& find_copy, Machine& machine,
                      Strings& warnings) {

@@ -17,4 +17,7 @@ using FindCopy = std::function<std::optional<fs::path>(const fs::path&)>;
 void read_site_rules(const OpenMpiInfo& info, const FindCopy& find_copy, Machine& machine,
                      Strings& warnings);
 
+// A rules file of ours, installed through mca-params.conf, is no part of the default.
+bool is_in_a_bundle(const fs::path& rules);
+
 }  // namespace hatmpi

@@ -1,6 +1,7 @@
 #include "probe/site_settings.hpp"
 
 #include "machine/facts.hpp"
+#include "probe/site_rules.hpp"
 #include "settings/table.hpp"
 #include "support/files.hpp"
 #include "support/regex.hpp"
@@ -106,9 +107,14 @@ void read_openmpi_overrides(const OpenMpiInfo& info, const Environment& environm
                             Machine& machine) {
   static const Regex replaceable(
       "^(pml|pml_ucx_(tls|devices)|btl|coll_libnbc_.*|coll_(han|adapt|sm|xhc|acoll)_priority|"
-      "coll_han_(use_simple_.*|.*_(segsize|module|algorithm)))$");
+      "coll_han_(use_simple_.*|.*_(segsize|module|algorithm))|coll_hcoll_enable|"
+      "coll_ucc_(enable|priority|cts)|orte_launch_agent)$");
+  static const Regex about_rules(
+      "^coll_(tuned|han)_(use_dynamic(_file)?_rules|dynamic_rules_filename)$|^coll_tuned_.*_"
+      "algorithm$");
+  const bool has_our_rules = is_in_a_bundle(info.value("coll_tuned_dynamic_rules_filename"));
   for (const auto& [name, source] : info.sources) {
-    if (!replaceable.is_in(name)) continue;
+    if (!replaceable.is_in(name) && (has_our_rules || !about_rules.is_in(name))) continue;
     const std::string exported = "OMPI_MCA_" + name;
     if (const Text value = variable(environment, exported))
       note_site_setting(machine, exported, {trim(*value)});
