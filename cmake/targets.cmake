@@ -57,3 +57,17 @@ if(HATMPI_PRECOMPILE)
   target_precompile_headers(hatmpi_precompiled PRIVATE
     <filesystem> <fmt/format.h> <nlohmann/json.hpp> <random> <set>)
 endif()
+
+# Makes each file of a folder a {"name", "text"} entry of NAME.inc, which the target can include.
+function(hatmpi_embed target name folder)
+  file(GLOB paths CONFIGURE_DEPENDS ${folder}/*)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
+  set(entries "")
+  foreach(path IN LISTS paths)
+    get_filename_component(file ${path} NAME)
+    file(READ ${path} text)
+    string(APPEND entries "{\"${file}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/${name}.inc CONTENT "@entries@" @ONLY)
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+endfunction()
