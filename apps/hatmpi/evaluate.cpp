@@ -52,6 +52,8 @@ Action define_evaluate(CLI::App& command) {
   add_collectives_flag(command, flags->options.collectives, "Which to score (default: all)");
   command.add_flag("--one-node", flags->options.one_node,
                    "Score the cells within one node, not those between nodes");
+  add_one_of(command, "--level", flags->options.level,
+             "The level whose rules to score (default: fast)");
   add_count(command, "--seed", flags->options.seed, 0, std::numeric_limits<int>::max(),
             "The training seed");
   add_json_flag(command, flags->json);

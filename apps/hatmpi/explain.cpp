@@ -12,6 +12,7 @@ struct ExplainFlags {
   int ranks = 0;
   std::optional<int> ranks_per_node;
   std::optional<Bytes> bytes;
+  std::optional<Level> level;
   bool json = false;
 };
 
@@ -25,8 +26,9 @@ Exit run_explain(const ExplainFlags& flags) {
       flags.collective,
       Shape::packed(flags.ranks, flags.ranks_per_node.value_or(manifest.tuning.layout.densest())),
       has_size ? *flags.bytes : 0};
-  const CallExplanation explanation = explain_call(
-      manifest.tuning, measurements_behind(manifest, flags.bundle), load_named_model({}), cell);
+  const CallExplanation explanation =
+      explain_call(manifest.at(flags.level.value_or(manifest.tuning.level())),
+                   measurements_behind(manifest, flags.bundle), load_named_model({}), cell);
   print_result(flags.json, explanation.document(), explanation.text());
   return Exit::done;
 }
@@ -48,6 +50,7 @@ Action define_explain(CLI::App& command) {
   add_size(command, "--bytes", flags->bytes, "The message size, as OSU prints it");
   add_count(command, "--ranks-per-node", flags->ranks_per_node, 1, 16384,
             "Its ranks on each node (default: the bundle's)");
+  add_level_flag(command, flags->level, "The level to ask about");
   add_json_flag(command, flags->json);
   return [flags] { return run_explain(*flags); };
 }

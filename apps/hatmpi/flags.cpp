@@ -37,6 +37,12 @@ Strings trailing_command() {
   return {separator == words.end() ? separator : separator + 1, words.end()};
 }
 
+void add_level_flag(CLI::App& command, std::optional<Level>& level, const std::string& help) {
+  add_parsed(command, "--level", level, from_name<Level>, "safe or fast",
+             help + " (default: the one that loads by default)")
+      ->type_name("safe|fast");
+}
+
 void add_json_flag(CLI::App& command, bool& json) {
   command.add_flag("--json", json, "Print the result as JSON");
 }

@@ -5,6 +5,7 @@
 #include "launch/launcher.hpp"
 #include "launch/slurm.hpp"
 #include "model/model.hpp"
+#include "openmpi/assumptions.hpp"
 #include "support/document.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
@@ -62,6 +63,8 @@ Model load_named_model(const std::string& name);
 // The words after "--", untouched. CLI11 never sees them: it would split one such as [a,b].
 Strings trailing_command();
 
+// For a command that works on one level of a bundle.
+void add_level_flag(CLI::App& command, std::optional<Level>& level, const std::string& help);
 void add_json_flag(CLI::App& command, bool& json);
 // The document as JSON, or the text.
 void print_result(bool json, const Document& document, const std::string& text);

@@ -2,10 +2,9 @@
 
 #include <set>
 
-#include "bundle/settings.hpp"
-#include "machine/site_defaults.hpp"
-#include "openmpi/releases.hpp"
+#include "decide/levels.hpp"
 #include "report/advice.hpp"
+#include "report/levels_text.hpp"
 #include "report/summary.hpp"
 #include "support/log.hpp"
 #include "workflow/estimate.hpp"
@@ -58,14 +57,21 @@ void add_tuning_flags(CLI::App& command, TuningRequest& request, std::string& mo
   command.add_flag_callback(
       "--no-settings", [&options] { options.settings.enabled = false; },
       "Leave all launch-time settings but the threshold alone");
-  command.add_flag("--assume-commutative", options.rules.assume_commutative,
-                   "Admit algorithms that need user-defined reductions to commute, on datatypes "
-                   "with lower bound 0");
+  add_one_of(command, "--level", options.rules.level,
+             "The level that loads by default (default: safe)");
+  command.add_flag_callback(
+      "--assume-commutative", [&options] { options.rules.granted.insert(Assumption::commutative); },
+      "Let the safe level too assume that user-defined reductions commute, on datatypes "
+      "with lower bound 0");
   command.add_flag_callback(
       "--no-threshold", [&options] { options.thresholds.enabled = false; },
       "Leave UCX's thresholds alone");
   add_size(command, "--min-threshold", options.thresholds.floor,
-           "The lowest threshold to set (default: 8K)");
+           "The lowest threshold to set at either level (default: 256K when safe, 8K when fast)")
+      ->each([&options](const std::string& text) {
+        options.rules.granted.merge(
+            granted_by_floor(parse_bytes(text).value_or(max_message_bytes)));
+      });
   add_size(command, "--max-threshold", options.thresholds.cap,
            "The highest threshold to set (default: from memory per rank, 256K to 1M)");
   command.add_flag("--gpu-thresholds", options.thresholds.on_gpu_nodes,
@@ -90,19 +96,8 @@ void add_bundle_flags(CLI::App& command, BundleOptions& bundle) {
 }
 
 void print_bundle(const Manifest& manifest, const Model& model, bool json, const RunOutcome& run) {
-  const Tuning& tuning = manifest.tuning;
+  const Tuning& tuning = level_to_show(manifest);
   log_warnings(inactivity_warnings(tuning));
-  if (openmpi_of(tuning.machine) < openmpi_5 && tuning.thresholds.live &&
-      !survives_ssh_launch(manifest.home)) {
-    log_warning(
-        "Open MPI 4.1 cannot pass this path over ssh, so a threshold that a user exports reaches "
-        "other nodes only with -x");
-  }
-  if (!survives_ssh_launch(manifest.home)) {
-    log_warning(
-        "this path has spaces or shell characters, so a job cannot check that each of its nodes "
-        "sees the bundle; install it under a plain path");
-  }
   Document document = manifest_document(manifest);
   document["cautions"] = cautions(tuning);
   Advice advice = advise(manifest, [&](const Layout& layout) {
@@ -111,15 +106,11 @@ void print_bundle(const Manifest& manifest, const Model& model, bool json, const
   if (!run.going_on.empty()) advice.next_step = trim(run.going_on);
   document.update({{"verdict", advice.verdict}, {"next_step", advice.next_step}});
   document.update(run.results);
-  const std::string usage =
-      tuning.changes_anything()
-          ? "To use it: source " + shell_quote((manifest.home / "env.sh").string())
-          : "The bundle changes nothing, so there is no need to load it.";
   print_result(
       json, document,
-      fmt::format("{}\n\n{}{}\nStatus: {}. {}\n", trim(advice.verdict + "\n" + advice.next_step),
+      fmt::format("{}\n\n{}{}{}\nStatus: {}. {}\n", trim(advice.verdict + "\n" + advice.next_step),
                   summary_text(tuning), run.verification.empty() ? "" : "\n" + run.verification,
-                  name_of(tuning.status), usage));
+                  levels_text(manifest), name_of(manifest.status()), usage_text(manifest)));
 }
 
 }  // namespace hatmpi

@@ -21,12 +21,6 @@ std::optional<Layout> layout_holding(const std::set<Shape>& jobs) {
 
 }  // namespace
 
-const Withdrawal* withdrawal_of(const std::vector<Withdrawal>& withdrawals, Setting setting) {
-  const auto found = std::find_if(withdrawals.rbegin(), withdrawals.rend(),
-                                  [&](const auto& row) { return row.change.setting == setting; });
-  return found != withdrawals.rend() ? &*found : nullptr;
-}
-
 Dataset merge(const std::vector<Dataset>& datasets) {
   Dataset merged{datasets.at(0).machine};
   int launches = 0;

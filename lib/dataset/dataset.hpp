@@ -91,7 +91,7 @@ struct Change {
   int max_ranks = hatmpi::max_ranks;
   Bytes from_bytes = 0;
   Bytes to_bytes = max_message_bytes;
-  // A launch-time setting's.
+  // A launch-time setting's. In a verdict, "fast" marks a threshold of that level.
   std::string label = {};
   auto operator<=>(const Change&) const = default;
 };
@@ -112,8 +112,6 @@ struct Dataset {
   RunRecord run = {};
 };
 
-// The latest of that setting, or null.
-const Withdrawal* withdrawal_of(const std::vector<Withdrawal>& withdrawals, Setting setting);
 // Several datasets of one machine as one, with the latest run's record. Throws InputError when
 // their machines differ.
 Dataset merge(const std::vector<Dataset>& datasets);

@@ -37,14 +37,17 @@ bool can_reach_tuned(const Machine& machine, const Cell& cell) {
 
 // A layered reduction calls the communicator's own Reduce. Where that is han's, it damages memory
 // with a shifted datatype.
-bool builds_on_han(const Machine& machine, const Cell& cell, const Choice& choice) {
+bool builds_on_reduce_between_nodes(const Cell& cell, const Choice& choice) {
   const Algorithm* algorithm = find_algorithm(cell.collective, choice.algorithm);
-  return algorithm != nullptr && algorithm->is_layered &&
-         cell.collective != Collective::allgatherv && cell.shape.nodes > 1 &&
-         han_serves(machine, Collective::reduce);
+  return algorithm != nullptr && algorithm->is_layered && cell.shape.nodes > 1 &&
+         contains(facts_of(Collective::reduce).leaks_into, cell.collective);
 }
 
 }  // namespace
+
+bool can_rely_on_forwarding(const Machine& machine, const Assumptions& assumed) {
+  return openmpi_of(machine) >= openmpi_5 || assumed.contains(Assumption::own_stack);
+}
 
 bool can_steer_ucc(const Machine& machine, Collective collective) {
   const bool in_use = contains(coll_components(machine), "ucc");
@@ -82,14 +85,35 @@ Choice choice_without_hcoll(Machine machine, const Cell& cell) {
   return default_choice(machine, cell);
 }
 
+Assumptions assumptions_of(const Machine& machine, const Cell& cell, const Choice& choice) {
+  const Collective collective = cell.collective;
+  Assumptions needed;
+  if (hazard_of(collective, choice, openmpi_of(machine)) == Hazard::non_commutative)
+    needed.insert(Assumption::commutative);
+  const Algorithm* algorithm = find_algorithm(collective, choice.algorithm);
+  const bool fails_on_older =
+      algorithm != nullptr &&
+      (algorithm->since > oldest_openmpi ||
+       (algorithm->mended_in && openmpi_of(machine) >= *algorithm->mended_in));
+  // Open MPI 5 turns han on, which keeps its own collectives from such a rule.
+  const bool fails_on_newer =
+      builds_on_reduce_between_nodes(cell, choice) && !facts_of(collective).han_since;
+  if (fails_on_older || fails_on_newer ||
+      (choice.component == Component::ucc && !can_rely_on_forwarding(machine, {})))
+    needed.insert(Assumption::own_stack);
+  return needed;
+}
+
 bool is_eligible(const Machine& machine, const Cell& cell, const Choice& choice,
-                 bool assume_commutative) {
+                 const Assumptions& assumed) {
   if (choice.component == Component::ucc && !can_steer_ucc(machine, cell.collective)) return false;
   if (choice.component == Component::han && !han_serves(machine, cell.collective)) return false;
   if (choice.component == Component::tuned &&
-      (!can_reach_tuned(machine, cell) || builds_on_han(machine, cell, choice)))
+      (!can_reach_tuned(machine, cell) ||
+       (builds_on_reduce_between_nodes(cell, choice) && han_serves(machine, Collective::reduce))))
     return false;
-  return is_writable(cell.collective, choice, openmpi_of(machine), assume_commutative) &&
+  return is_writable(cell.collective, choice, openmpi_of(machine), true) &&
+         is_within(assumptions_of(machine, cell, choice), assumed) &&
          after_fallbacks(cell.collective, choice, cell.shape.ranks, cell.bytes) == choice &&
          !turns_linear_on_doubles(cell.collective, choice, cell.shape.ranks, cell.bytes);
 }

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
-#include "machine/site_defaults.hpp"
+#include "decide/levels.hpp"
 
 namespace hatmpi {
 namespace {
@@ -83,9 +81,13 @@ void withdraw(Tuning& tuning, const Change& change, Reason reason) {
     tuning.thresholds.reason = explanation_of(reason);
   }
   if (change.setting == Setting::rule && tuning.collectives.contains(change.collective)) {
+    const Change whole = forced_change(tuning, change.collective);
+    const Change& rule = whole.choice == change.choice && tuning.forced.erase(change.collective) > 0
+                             ? whole
+                             : change;
     for (auto& block : tuning.collectives.at(change.collective)) {
-      if (block.min_ranks <= change.max_ranks && change.min_ranks <= block.max_ranks)
-        withdraw_from(block, change, reason);
+      if (block.min_ranks <= rule.max_ranks && rule.min_ranks <= block.max_ranks)
+        withdraw_from(block, rule, reason);
     }
   }
   tuning.replaces_hcoll =
@@ -111,6 +113,9 @@ void drop_settings_without_rules(Tuning& tuning) {
 
 void withdraw(Tuning& tuning, const Withdrawal& withdrawal) {
   const Change& change = withdrawal.change;
+  if (change.setting == Setting::threshold && change.label == name_of(Level::fast) &&
+      assumptions_of(tuning, change).empty())
+    return;
   withdraw(tuning,
            withdrawal.speedup || change.setting != Setting::rule
                ? change
@@ -124,6 +129,13 @@ void withdraw(Tuning& tuning, const Withdrawal& withdrawal) {
       withdrawal.speedup
           ? fmt::format("it did not pass verification, where it gave {:.2f}x", *withdrawal.speedup)
           : "it did not pass verification, where it broke a legal call";
+}
+
+Withdrawal found_in(const Tuning& tuning, Withdrawal withdrawal) {
+  Change& change = withdrawal.change;
+  if (change.setting == Setting::threshold && !assumptions_of(tuning, change).empty())
+    change.label = name_of(Level::fast);
+  return withdrawal;
 }
 
 bool affects_others(const Tuning& tuning, const Change& change) {
@@ -142,25 +154,9 @@ Text blocker_of_all_rules(const Tuning& tuning) {
   return any_acts ? std::nullopt : blocker;
 }
 
-Strings unsafe_rules(const Tuning& tuning) {
-  Strings sentences;
-  std::set<std::pair<Collective, Choice>> seen;
-  for (const auto& change : changes_in(tuning)) {
-    if (change.setting != Setting::rule || !seen.emplace(change.collective, change.choice).second)
-      continue;
-    const Hazard hazard = hazard_of(change.collective, change.choice, openmpi_of(tuning.machine));
-    const std::string name =
-        name_of(change.collective) + " " + describe(change.collective, change.choice);
-    const bool is_split = change.from_bytes > 0 || change.to_bytes < max_message_bytes;
-    if (!takes_rules(change.collective) ||
-        (facts_of(change.collective).keyed_by_ignored_arguments && is_split)) {
-      sentences.push_back(name + " is chosen by size, which " + size_split_hazard);
-    } else if (hazard != Hazard::none &&
-               !(hazard == Hazard::non_commutative && tuning.rules.assume_commutative)) {
-      sentences.push_back(name + " " + explanation_of(hazard));
-    }
-  }
-  return sentences;
+bool has_effect(const Tuning& tuning) {
+  return tuning.thresholds.live || !tuning.settings().empty() ||
+         (tuning.changes_any_rule() && !blocker_of_all_rules(tuning));
 }
 
 }  // namespace hatmpi

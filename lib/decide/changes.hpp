@@ -14,6 +14,10 @@ inline Change change_of(Collective collective, const RankBlock& block, size_t in
   return {Setting::rule,   collective,          decision.choice,    block.min_ranks,
           block.max_ranks, decision.from_bytes, block.end_of(index)};
 }
+// A forced algorithm, at every size and rank count.
+inline Change forced_change(const Tuning& tuning, Collective collective) {
+  return {Setting::rule, collective, tuning.decision_for(collective, 2, 0).choice};
+}
 // hcoll's switches, the launch-time settings, the threshold, and then each decision that leaves the
 // default.
 std::vector<Change> changes_in(const Tuning& tuning);
@@ -23,10 +27,14 @@ std::string describe(const Change& change);
 std::string sizes_text(const Change& rule);
 
 // For a rule, wherever its choice stands within its sizes, in every block that shares a rank count
-// with it. hcoll comes back with the last rule, since it was only turned off for them.
+// with it. A forced algorithm goes as a whole. hcoll comes back with the last rule, since it was
+// only turned off for them.
 void withdraw(Tuning& tuning, const Change& change, Reason reason);
 // A choice that broke a legal call goes at every size and rank count.
 void withdraw(Tuning& tuning, const Withdrawal& withdrawal);
+// As a dataset keeps it. A threshold that only the fast level may hold says nothing of the safe
+// one.
+Withdrawal found_in(const Tuning& tuning, Withdrawal withdrawal);
 
 // An algorithm for UCC stays only while a rule hands UCC its collective.
 void drop_settings_without_rules(Tuning& tuning);
@@ -37,7 +45,7 @@ bool affects_others(const Tuning& tuning, const Change& change);
 // When the tuning has rules and not one takes effect, what outranks them.
 Text blocker_of_all_rules(const Tuning& tuning);
 
-// One sentence per choice that this hatmpi would not write, because it breaks legal calls.
-Strings unsafe_rules(const Tuning& tuning);
+// Whether any of its changes takes effect.
+bool has_effect(const Tuning& tuning);
 
 }  // namespace hatmpi

@@ -4,6 +4,7 @@
 
 #include "decide/candidates.hpp"
 #include "decide/changes.hpp"
+#include "decide/levels.hpp"
 #include "decide/setting_ladder.hpp"
 #include "machine/site_defaults.hpp"
 #include "policy/policy.hpp"
@@ -51,14 +52,16 @@ void decide_about_hcoll(const TimeTable& table, const Dataset& dataset, Tuning& 
   std::erase_if(safe, [&](Collective collective) {
     return !loses_nothing_without_hcoll(table, tuning, collective);
   });
+  const Strings switches = can_rely_on_forwarding(tuning.machine, tuning.rules.assumed())
+                               ? tuning.machine.stack.hcoll_switches
+                               : Strings{};
   for (const auto collective : safe) {
-    if (tuning.changes(collective) &&
-        contains(tuning.machine.stack.hcoll_switches, name_of(collective)))
+    if (tuning.changes(collective) && contains(switches, name_of(collective)))
       tuning.taken_from_hcoll.insert(collective);
   }
   const std::vector<Collective> main = main_collectives();
   tuning.replaces_hcoll =
-      tuning.machine.stack.hcoll_switches.empty() && tuning.changes_any_rule() &&
+      switches.empty() && tuning.changes_any_rule() &&
       std::all_of(main.begin(), main.end(), [&](Collective one) { return contains(safe, one); });
   for (const auto& withdrawal : dataset.withdrawals) withdraw(tuning, withdrawal);
 }
@@ -67,7 +70,7 @@ void decide_settings(const Dataset& dataset, const TuningOptions& options, Tunin
   if (!options.settings.enabled) return;
   SettingLadder ladder = ladder_to_threshold(dataset, options.layout);
   for (const Stage stage : stages_after_threshold) ladder.climb(stage);
-  LaunchSettings wanted = ladder.winners();
+  LaunchSettings wanted = within(ladder.winners(), dataset.machine, options.rules.assumed());
   std::erase_if(wanted, [&](const LaunchSetting& setting) {
     return !is_wanted(setting, dataset.machine, options);
   });
@@ -144,6 +147,8 @@ Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& o
   for (const auto collective : collectives_to_decide(posterior.table(), options)) {
     tuning.collectives[collective] =
         decide_collective(posterior, collective, options, tuning.notes);
+    if (can_only_be_forced(measured_on, collective, options.rules) && tuning.changes(collective))
+      tuning.forced.insert(collective);
   }
   for (const auto& withdrawal : dataset.withdrawals) withdraw(tuning, withdrawal);
   decide_about_hcoll(posterior.table(), dataset, tuning);

@@ -36,6 +36,11 @@ struct TuningOptions {
   Strings notes;
   SettingOptions settings = {};
 
+  TuningOptions at(Level level) const {
+    TuningOptions options = *this;
+    options.rules.level = level;
+    return options;
+  }
   // Whether the calls to tune were named, by flags or by a profile.
   bool names_calls() const {
     return for_application || !collectives.empty() || !settings.nonblocking.empty();
@@ -46,14 +51,17 @@ struct TuningOptions {
 // own.
 bool is_wanted(const LaunchSetting& setting, const Machine& machine, const TuningOptions& options);
 
-// The limits that the machine and the options set together.
-ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options);
+// The limits that the machine, the options and their level set together.
+ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options,
+                          const ProtocolCurves& curves);
 // Where the dataset knows in which jobs it compared the protocols, only a race's winner is set.
 ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
                                     const TuningOptions& options);
+// Whether the level may give the collective no rule, but only one forced algorithm.
+bool can_only_be_forced(const Machine& machine, Collective collective, const EvidenceRules& rules);
 std::vector<RankBlock> decide_collective(Posterior& posterior, Collective collective,
                                          const TuningOptions& options, Strings& notes);
-// The dataset may have no rows at all.
+// For the options' level. The dataset may have no rows at all.
 Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& options);
 
 }  // namespace hatmpi

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "decide/decide.hpp"
+#include "decide/levels.hpp"
 #include "decide/setting_ladder.hpp"
 #include "decide/threshold_entrants.hpp"
 #include "numerics/statistics.hpp"
@@ -118,11 +119,17 @@ std::string choose_by_races(const Dataset& dataset, const std::vector<Shape>& jo
 
 }  // namespace
 
-ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options) {
+ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options,
+                          const ProtocolCurves& curves) {
   ThresholdLimits limits = limits_of(machine, options.layout.densest());
   limits.floor = options.thresholds.floor;
   limits.cap = options.thresholds.cap.value_or(limits.cap);
   limits.weights = options.thresholds.weights;
+  limits.split = limits.split && options.rules.assumes(Assumption::own_stack);
+  if (options.rules.assumes(Assumption::no_buffering)) return limits;
+  limits.floor = std::max(limits.floor, buffered_below(machine));
+  for (const auto& entry : curves)
+    limits.floor = std::max(limits.floor, entry.second.default_threshold);
   return limits;
 }
 
@@ -131,7 +138,8 @@ ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
   const LaunchSettings before = options.settings.enabled
                                     ? ladder_to_threshold(dataset, options.layout).winners()
                                     : LaunchSettings{};
-  const Machine machine = machine_under(dataset.machine, before);
+  const Machine machine =
+      machine_under(dataset.machine, within(before, dataset.machine, options.rules.assumed()));
   ThresholdDecision decision;
   if (!options.thresholds.enabled) {
     decision.reason = "--no-threshold was given";
@@ -140,7 +148,7 @@ ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
   const std::vector<Shape> jobs = jobs_that_speak_for(options.layout, jobs_in(dataset.protocols));
   const ProtocolCurves curves = curves_for(model, dataset, machine, options.layout, jobs, decision);
   const Origin origin = std::exchange(decision.origin, Origin::site_default);
-  const ThresholdLimits limits = limits_of(machine, options);
+  const ThresholdLimits limits = limits_of(machine, options, curves);
   // A floor above the cap leaves no value that respects both.
   if (limits.floor <= limits.cap) decision.values = choose_thresholds(curves, limits);
   if (decision.values.any())
@@ -163,6 +171,9 @@ ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
   if (decision.values.any()) {
     decision.origin = origin;
     decision.live = decision.reason.empty();
+  } else if (decision.reason.empty() && limits.floor > limits.cap && !curves.empty()) {
+    decision.reason = fmt::format("this level allows no value below {}, and none above {}",
+                                  format_bytes(limits.floor), format_bytes(limits.cap));
   } else if (decision.reason.empty()) {
     decision.reason = curves.empty()
                           ? "it was not measured, and the model has no threshold data"

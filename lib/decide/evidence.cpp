@@ -242,7 +242,7 @@ class GainEstimator {
 
 // A dataset can hold segment sizes and limits beyond those that we sweep.
 std::vector<Choice> choices_to_weigh(const Posterior& posterior, const Cell& cell,
-                                     bool assume_commutative) {
+                                     const Assumptions& assumed) {
   std::vector<Choice> choices = measurable_choices(posterior.machine(), cell);
   const TimeTable& table = posterior.table();
   if (const auto next = table.lower_bound(cell);
@@ -252,7 +252,7 @@ std::vector<Choice> choices_to_weigh(const Posterior& posterior, const Cell& cel
     }
   }
   std::erase_if(choices, [&](const Choice& choice) {
-    return !is_eligible(posterior.machine(), cell, choice, assume_commutative);
+    return !is_eligible(posterior.machine(), cell, choice, assumed);
   });
   return choices;
 }
@@ -266,7 +266,7 @@ std::vector<Evidence> gather_evidence(Posterior& posterior, Collective collectiv
   std::vector<Query> queries;
   for (const Bytes bytes : sizes) {
     const Cell cell{collective, shape, bytes};
-    queries.push_back({cell, choices_to_weigh(posterior, cell, rules.assume_commutative)});
+    queries.push_back({cell, choices_to_weigh(posterior, cell, rules.assumed())});
     // Forecasts take most of the time, so none is made for what could not be written anyway.
     if (estimator.has_measurements()) continue;
     std::erase_if(queries.back().choices, [&](const Choice& choice) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/posterior.hpp"
+#include "openmpi/assumptions.hpp"
 
 namespace hatmpi {
 
@@ -36,11 +37,16 @@ struct Evidence {
 
 struct EvidenceRules {
   Trust trust = Trust::confident;
-  bool assume_commutative = false;
+  // What the administrator's flags let even the safe level assume.
+  Assumptions granted = {};
+  Level level = Level::safe;
   // Counts whatever looks like a win, for the search to measure. Never for a bundle.
   bool exploring = false;
   // The ranks on a full node. A shape with a last node that is not full looks less dense.
   int fullest_node = 0;
+
+  const Assumptions& assumed() const { return level == Level::fast ? all_assumptions : granted; }
+  bool assumes(Assumption assumption) const { return assumed().contains(assumption); }
 };
 
 std::vector<Evidence> gather_evidence(Posterior& posterior, Collective collective,

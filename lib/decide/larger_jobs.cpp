@@ -8,9 +8,13 @@ namespace hatmpi {
 
 void extend_to_larger_jobs(Tuning& tuning, const Tuning& larger) {
   const Layout measured = tuning.layout;
+  // A forced algorithm would reach the larger jobs too, on which it was not timed.
+  for (const auto collective : std::set(tuning.forced))
+    withdraw(tuning, forced_change(tuning, collective), Reason::only_in_fast);
   const size_t verified_changes = changes_in(tuning).size();
   tuning.layout = larger.layout;
   for (const auto& [collective, blocks] : larger.collectives) {
+    if (larger.forced.contains(collective)) continue;
     for (RankBlock block : blocks) {
       block.min_ranks = std::max(block.min_ranks, measured.ranks() + 1);
       if (block.min_ranks <= block.max_ranks) tuning.collectives[collective].push_back(block);

@@ -28,7 +28,8 @@ std::string explanation_of(Reason reason) {
       "the change did not pass verification",
       "the change could not be verified in the time, sizes and memory given",
       "Open MPI picks its rule by arguments on which ranks may disagree, so no rule is safe",
-      "it takes one algorithm for all sizes, and none gains without losing at some size"};
+      "it takes one algorithm for all sizes, and none gains without losing at some size",
+      "a change there would assume something of the program, which only the fast level may"};
   static_assert(texts.size() == spellings(Reason{}).size());
   return texts.at(static_cast<size_t>(reason));
 }
@@ -74,8 +75,9 @@ std::optional<std::string> Tuning::blocked_by(Collective collective,
     if (component == "han" || !serves(machine, component, collective)) continue;
     if (component == "hcoll" && (replaces_hcoll || taken_from_hcoll.contains(collective))) continue;
     // Outranking UCC can switch off in-network offload, which no prediction may do.
-    const bool passes_ucc =
-        decision.origin == Origin::measured && can_steer_ucc(machine, collective);
+    const bool passes_ucc = decision.origin == Origin::measured &&
+                            can_steer_ucc(machine, collective) &&
+                            can_rely_on_forwarding(machine, rules.assumed());
     if (component != "ucc" || !passes_ucc) return component;
   }
   return "a site setting that excludes tuned";

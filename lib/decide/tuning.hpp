@@ -41,9 +41,11 @@ struct Verified {
   double high = 1;
 };
 
-// `verified` promises a shown gain, with every change in force, correct and timed.
-enum class Status { unverified, inconclusive, verified };
-constexpr auto spellings(Status) { return std::array{"unverified", "inconclusive", "verified"}; }
+// The worst first. `verified` promises a shown gain, with every change in force, correct and timed.
+enum class Status { failed, unverified, inconclusive, verified };
+constexpr auto spellings(Status) {
+  return std::array{"failed", "unverified", "inconclusive", "verified"};
+}
 
 inline constexpr const char* overall_subject = "all changes";
 
@@ -64,7 +66,7 @@ struct ThresholdDecision {
   Thresholds in_force() const { return live ? values : Thresholds{}; }
 };
 
-// Everything that a bundle says.
+// Everything that one level of a bundle says.
 struct Tuning {
   std::string name;
   // With the versions that the bundle is for.
@@ -84,12 +86,20 @@ struct Tuning {
   std::set<Collective> taken_from_hcoll;
   // The names of the launch-time settings that were tried and stay as they are.
   Strings settings_left;
+  // These have one choice at every size and rank count, and get it as a forced algorithm and not as
+  // a rule.
+  std::set<Collective> forced;
 
   const LaunchSettings& settings() const { return settings_; }
   // Leaves out those that would do nothing.
   void set_settings(const LaunchSettings& settings);
   // The machine as jobs under the launch-time settings find it.
   const Machine& running() const { return under_settings_ ? *under_settings_ : machine; }
+  Level level() const { return rules.level; }
+  // Whether its choice for the collective cannot be cut at a size.
+  bool has_one_choice(Collective collective) const {
+    return takes_one_rule(collective) || forced.contains(collective);
+  }
   bool displaces_hcoll() const { return replaces_hcoll || !taken_from_hcoll.empty(); }
   // The default outside the covered rank counts.
   Decision decision_for(Collective collective, int ranks, Bytes bytes) const;

@@ -28,10 +28,17 @@ void weigh_messages(const Profile& profile, ThresholdOptions& thresholds) {
 }  // namespace
 
 void focus_on(const Profile& profile, TuningOptions& options) {
-  if (profile.non_commutative && options.rules.assume_commutative) {
-    throw InputError(
-        "the profile shows a non-commutative operation, so --assume-commutative would give this "
-        "application wrong results");
+  for (const auto& [assumption, met] : profile.assumptions) {
+    if (met != Met::no) continue;
+    const std::string finding =
+        "the profile shows that the program is not one that " + explanation_of(assumption);
+    if (options.rules.assumes(assumption)) {
+      throw InputError("{}, so {} could break it", finding,
+                       options.rules.level == Level::fast      ? "--level fast"
+                       : assumption == Assumption::commutative ? "--assume-commutative"
+                                                               : "--min-threshold");
+    }
+    options.notes.push_back(finding + ", so it must keep to the safe level");
   }
   const bool takes_all = !options.names_calls();
   const std::vector<Collective> asked = std::exchange(options.collectives, {});

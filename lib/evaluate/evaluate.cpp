@@ -81,8 +81,11 @@ void score_dataset(const Model& model, const Dataset& dataset, const EvaluationO
       methods[{commutative, "default"}].add(untouched);
       methods[{commutative, "best_single"}].add(
           best_single_algorithm(machine, table, collective, rules));
+      Assumptions assumed = options.level == Level::fast ? all_assumptions : Assumptions{};
+      assumed.erase(Assumption::commutative);
+      if (commutative) assumed.insert(Assumption::commutative);
       for (const Trust trust : {Trust::confident, Trust::all}) {
-        const Chooser chooser = emitted_rules(posterior, dataset, collective, {trust, commutative});
+        const Chooser chooser = emitted_rules(posterior, dataset, collective, {trust, assumed});
         methods[{commutative, name_of(trust)}].add(
             score_choices(machine, table, collective, rules, chooser));
       }

@@ -8,6 +8,8 @@ namespace hatmpi {
 struct EvaluationOptions {
   std::vector<Collective> collectives;
   bool one_node = false;
+  // Whose rules are scored, with and without operations that commute.
+  Level level = Level::fast;
   int seed = 0;
   // Scored against the datasets as it is. Without it, each site is held out of training in turn.
   const Model* model = nullptr;

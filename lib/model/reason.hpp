@@ -20,6 +20,7 @@ enum class Reason {
   not_verified,
   no_safe_rule,
   sizes_disagree,
+  only_in_fast,
 };
 constexpr auto spellings(Reason) {
   return std::array{"none",
@@ -35,7 +36,8 @@ constexpr auto spellings(Reason) {
                     "failed_verification",
                     "not_verified",
                     "no_safe_rule",
-                    "sizes_disagree"};
+                    "sizes_disagree",
+                    "only_in_fast"};
 }
 
 }  // namespace hatmpi

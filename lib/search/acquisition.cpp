@@ -54,8 +54,8 @@ std::vector<Query> Acquisition::eligible_cells(const Sweep& sweep) const {
     const bool has_default = default_competes(cell);
     std::erase_if(query.choices, [&](const Choice& choice) {
       if (choice == usual) return has_default;
-      return !choice.is_default() && (!is_eligible(machine, cell, choice, assume_commutative_) ||
-                                      !measurer_.offers(cell, choice));
+      return !choice.is_default() &&
+             (!is_eligible(machine, cell, choice, assumed_) || !measurer_.offers(cell, choice));
     });
   }
   return cells;
@@ -79,7 +79,7 @@ Proposal Acquisition::proposal_of(const Sweep& sweep, Bytes bytes,
   std::vector<size_t> indices;
   for (const auto& choice : choices) {
     if (contains(query.choices, choice) ||
-        !is_eligible(posterior_.machine(), query.cell, choice, assume_commutative_))
+        !is_eligible(posterior_.machine(), query.cell, choice, assumed_))
       continue;
     indices.push_back(query.choices.size());
     query.choices.push_back(choice);
@@ -127,7 +127,7 @@ std::map<Bytes, Choice> Acquisition::current_choices(const Sweep& sweep) {
     all.insert(entry->first.bytes);
   const std::vector<Bytes> sizes(all.begin(), all.end());
   const auto choices = smooth(gather_evidence(posterior_, sweep.collective, sweep.shape, sizes,
-                                              {Trust::confident, assume_commutative_, true}));
+                                              {.granted = assumed_, .exploring = true}));
   std::map<Bytes, Choice> by_size;
   for (size_t i = 0; i < sizes.size(); ++i) by_size[sizes[i]] = choices[i];
   return by_size;
@@ -197,7 +197,7 @@ std::vector<Proposal> Acquisition::for_larger_jobs(const Sweep& sweep, int nodes
       const Cell cell{sweep.collective, {count * per_node, count}, query.cell.bytes};
       larger.push_back({cell, measurable_choices(machine, cell)});
       std::erase_if(larger.back().choices, [&](const Choice& choice) {
-        return choice.has_parameters() || !is_eligible(machine, cell, choice, assume_commutative_);
+        return choice.has_parameters() || !is_eligible(machine, cell, choice, assumed_);
       });
     }
     const auto predictions = posterior_.predict(larger);

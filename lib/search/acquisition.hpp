@@ -16,8 +16,8 @@ struct Proposal {
 
 class Acquisition {
  public:
-  Acquisition(Posterior& posterior, const Measurer& measurer, bool assume_commutative)
-      : posterior_(posterior), measurer_(measurer), assume_commutative_(assume_commutative) {}
+  Acquisition(Posterior& posterior, const Measurer& measurer, Assumptions assumed)
+      : posterior_(posterior), measurer_(measurer), assumed_(std::move(assumed)) {}
 
   // Per cell, the likeliest winner against the candidate most likely to beat it. Most valuable
   // first.
@@ -46,7 +46,7 @@ class Acquisition {
 
   Posterior& posterior_;
   const Measurer& measurer_;
-  bool assume_commutative_;
+  Assumptions assumed_;
 };
 
 }  // namespace hatmpi

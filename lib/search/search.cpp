@@ -11,6 +11,8 @@ namespace {
 
 // The guided search asks for at most this share of the points.
 constexpr double guided_share = 0.3;
+// Where the levels can differ in their choice, this much of that is kept for the second one.
+constexpr double share_for_second_level = 0.05;
 // A pair worth less than this is left to the model.
 constexpr double least_value = 0.002;
 // A sweep goes on while its value is this share of the highest, which saves switching.
@@ -40,18 +42,25 @@ std::vector<Proposal> far_apart(const std::vector<Proposal>& proposals, const Sw
   return chosen;
 }
 
+bool has_commuting_choice(const Sweep& sweep) {
+  const auto& algorithms = facts_of(sweep.collective).algorithms;
+  return std::any_of(algorithms.begin(), algorithms.end(), [](const Algorithm& algorithm) {
+    return algorithm.hazard == Hazard::non_commutative;
+  });
+}
+
 class LayoutSearch {
  public:
   LayoutSearch(Posterior& posterior, Measurer& measurer, std::vector<const Sweep*> sweeps,
                const SearchOptions& options, double deadline)
       : posterior_(posterior),
         measurer_(measurer),
-        acquisition_(posterior, measurer, options.assume_commutative),
         sweeps_(std::move(sweeps)),
         options_(options),
         deadline_(deadline) {}
 
   bool run() {
+    choose_for(options_.assume_commutative);
     if (options_.exhaustive) {
       ask_of_each(&Acquisition::everything);
       return complete_;
@@ -61,15 +70,29 @@ class LayoutSearch {
     const auto is_whole = [](const Sweep* sweep) { return takes_one_rule(sweep->collective); };
     std::erase_if(whole, std::not_fn(is_whole));
     std::erase_if(sweeps_, is_whole);
-    if (!sweeps_.empty()) search_by_size();
+    const std::vector<const Sweep*> by_size = sweeps_;
+    if (!sweeps_.empty()) search_by_size(allowance(by_size, share_for_second_level));
     sweeps_ = whole;
     ask_of_each(&Acquisition::everything);
+
+    // The other level gets the time that is left.
+    sweeps_ = by_size;
+    std::erase_if(sweeps_, [](const Sweep* sweep) { return !has_commuting_choice(*sweep); });
+    choose_for(!options_.assume_commutative);
+    pairs_deadline_ = options_.now() + pairs_share_of_time * (deadline_ - options_.now());
+    if (!sweeps_.empty() && complete_) search_by_size(allowance(by_size, 0));
     return complete_;
   }
 
  private:
-  void search_by_size() {
-    compare_uncertain_pairs();
+  void choose_for(bool assume_commutative) {
+    Assumptions assumed = all_assumptions;
+    if (!assume_commutative) assumed.erase(Assumption::commutative);
+    acquisition_.emplace(posterior_, measurer_, assumed);
+  }
+
+  void search_by_size(int points) {
+    compare_uncertain_pairs(points);
     if (const auto nodes = options_.larger_nodes) {
       ask_of_each([&](Acquisition& acquisition, const Sweep& sweep) {
         return acquisition.for_larger_jobs(sweep, *nodes);
@@ -86,9 +109,9 @@ class LayoutSearch {
   }
 
   // Defaults that the measurer adds by itself are not points that were asked for.
-  int points_spent() const {
+  int points_spent(const std::vector<const Sweep*>& sweeps) const {
     int points = 0;
-    for (const auto* sweep : sweeps_) {
+    for (const auto* sweep : sweeps) {
       for (const auto& query : sweep->cells) {
         const auto times = posterior_.table().find(query.cell);
         if (times != posterior_.table().end())
@@ -96,6 +119,15 @@ class LayoutSearch {
       }
     }
     return points;
+  }
+
+  // The points that are left for comparing pairs.
+  int allowance(const std::vector<const Sweep*>& sweeps, double share_kept_back) const {
+    double points = 0;
+    for (const auto* sweep : sweeps)
+      points += (guided_share - (has_commuting_choice(*sweep) ? share_kept_back : 0)) *
+                sweep->full_points;
+    return std::max(static_cast<int>(points), 2) - points_spent(sweeps);
   }
 
   bool has_time_for(const Proposal& proposal, double deadline) {
@@ -123,7 +155,7 @@ class LayoutSearch {
 
   void ask_of_each(const std::function<std::vector<Proposal>(Acquisition&, const Sweep&)>& find) {
     std::vector<Proposal> proposals;
-    for (const auto* sweep : sweeps_) append(proposals, find(acquisition_, *sweep));
+    for (const auto* sweep : sweeps_) append(proposals, find(*acquisition_, *sweep));
     planned_ = done_;
     double seconds = 0;
     for (const auto& proposal : proposals) {
@@ -154,7 +186,7 @@ class LayoutSearch {
 
   // Most valuable first.
   std::vector<Proposal> affordable_pairs(const Sweep& sweep) {
-    std::vector<Proposal> proposals = acquisition_.uncertain_pairs(sweep);
+    std::vector<Proposal> proposals = acquisition_->uncertain_pairs(sweep);
     std::erase_if(proposals, [&](const Proposal& proposal) {
       return was_asked(proposal.batch) || proposal.value < least_value || !is_affordable(proposal);
     });
@@ -184,11 +216,8 @@ class LayoutSearch {
 
   // A lazy greedy search: always in the sweep whose best pair was worth most when it was last
   // looked at. Only that sweep's value is refreshed, since other sweeps' results seldom raise one.
-  void compare_uncertain_pairs() {
-    double full = 0;
-    for (const auto* sweep : sweeps_) full += sweep->full_points;
-    planned_ = allowed_points_ =
-        std::max(static_cast<int>(guided_share * full), 2) - points_spent();
+  void compare_uncertain_pairs(int points) {
+    planned_ = allowed_points_ = done_ + points;
 
     std::vector<double> values;
     for (const auto* sweep : sweeps_)
@@ -204,7 +233,7 @@ class LayoutSearch {
 
   Posterior& posterior_;
   Measurer& measurer_;
-  Acquisition acquisition_;
+  std::optional<Acquisition> acquisition_;
   std::vector<const Sweep*> sweeps_;
   const SearchOptions& options_;
   double deadline_;

@@ -8,6 +8,7 @@ namespace hatmpi {
 
 struct SearchOptions {
   bool exhaustive = false;
+  // Whether the level that loads by default may hold algorithms that need operations to commute.
   bool assume_commutative = false;
   // A now() value.
   double deadline = no_deadline;

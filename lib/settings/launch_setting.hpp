@@ -39,9 +39,8 @@ struct LaunchSetting {
   Stage stage{};
   Environment variables;
   Effect effect;
-  // Jobs with more ranks than this, for which it could fail, get `beyond` instead.
+  // It could fail in a job with more ranks than this, and is set only in those known to be smaller.
   std::optional<int> most_ranks = {};
-  Environment beyond = {};
   // Once it has been raced.
   double speedup = 1;
 

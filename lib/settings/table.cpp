@@ -23,14 +23,10 @@ void add_candidates(const table::Row& row, const Machine& machine, const Layout&
   if (!row.usual.empty()) values.insert(values.begin(), row.usual);
   for (const auto& value : values) {
     if (lower(value.text) == lower(present) && value.beside.empty()) continue;
-    if (value.may_not_scale && !is_plain_value(present)) continue;
     LaunchSetting setting{label_for(row.name.empty() ? row.variable : row.name, value.text),
                           row.stage, value.beside, row.effect};
     setting.variables[row.variable] = value.text;
-    if (value.may_not_scale) {
-      setting.most_ranks = layout.ranks();
-      setting.beyond = {{row.variable, present}};
-    }
+    if (value.may_not_scale) setting.most_ranks = layout.ranks();
     candidates.push_back(setting);
   }
 }

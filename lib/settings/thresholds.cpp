@@ -36,6 +36,12 @@ Environment Thresholds::variables() const {
   return variables;
 }
 
+std::string describe(const Thresholds& thresholds) {
+  Strings settings;
+  for (const auto& [name, value] : thresholds.variables()) settings.push_back(name + "=" + value);
+  return join(settings, " and ");
+}
+
 std::string Thresholds::label() const {
   Strings parts;
   for (const auto& [name, value] :

@@ -40,4 +40,7 @@ struct Thresholds {
   bool operator==(const Thresholds&) const = default;
 };
 
+// Such as "UCX_RNDV_THRESH=65536". Empty when nothing is set.
+std::string describe(const Thresholds& thresholds);
+
 }  // namespace hatmpi

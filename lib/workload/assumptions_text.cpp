@@ -49,6 +49,8 @@ std::string what_was_seen(const Profile& profile, Assumption assumption, Met met
       return about_types(met);
     case Assumption::no_buffering:
       return about_buffering(met);
+    case Assumption::no_workaround:
+      return not_recorded;
     case Assumption::own_stack:
       break;
   }

@@ -83,6 +83,8 @@ constexpr auto spellings(Met) { return std::array{"yes", "no", "unknown"}; }
 inline std::map<Assumption, Met> all_unknown() {
   std::map<Assumption, Met> answers;
   for (const Assumption assumption : all_assumptions) answers[assumption] = Met::unknown;
+  // Only a run under the bundle can show this one.
+  answers.erase(Assumption::no_workaround);
   return answers;
 }
 

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "decide/changes.hpp"
+#include "decide/levels.hpp"
 #include "decide/decide.hpp"
 #include "machine/site_defaults.hpp"
 #include "property.hpp"
@@ -34,7 +35,7 @@ Dataset noisy_log(double pairwise_speedup, double noise, unsigned seed) {
 }
 
 Tuning decided(const Dataset& dataset, Trust trust, const Layout& layout = {4, {32}}) {
-  return decide(Model(), dataset, {layout, {trust}});
+  return decide(Model(), dataset, {layout, {trust, {}, Level::fast}});
 }
 
 double share_with_rules(const Dataset& dataset) {
@@ -159,7 +160,7 @@ TEST_CASE("no dataset makes a bundle hold a rule that breaks legal calls") {
       const Cell cell{collective, {2, 1}, collective == Collective::barrier ? 0 : bytes};
       append(dataset.measurements, {{cell, {}, 100}, {cell, winner, 10}});
     }
-    RC_ASSERT(unsafe_rules(decided(dataset, Trust::all, {1, {2}})).empty());
+    RC_ASSERT(unsafe_changes(decided(dataset, Trust::all, {1, {2}})).empty());
   }));
 }
 

@@ -167,7 +167,7 @@ TEST_CASE("no rule builds a collective on han's Reduce") {
   Machine machine = HanCluster(1).machine;
   const auto may_write = [&](Collective collective, const char* algorithm, int nodes) {
     return is_eligible(machine, on_nodes(collective, nodes, 32),
-                       Choice::tuned(collective, algorithm), true);
+                       Choice::tuned(collective, algorithm), all_assumptions);
   };
   CHECK_FALSE(may_write(Collective::allreduce, "nonoverlapping", 2));
   CHECK_FALSE(may_write(Collective::reduce_scatter_block, "basic_linear", 2));
@@ -189,6 +189,7 @@ TEST_CASE(
                                   }),
                     no_noise};
   CampaignRequest request{{{16, {8}}}};
+  request.tuning.options.rules.level = Level::fast;
   Allocation allocation;
   allocation.nodes = 2;
   Campaign campaign = request.fitted_to(allocation).resolve({});

@@ -43,7 +43,7 @@ struct ThresholdStage {
                     scratch.path());
   }
   ThresholdDecision decision_for(const Layout& layout) const {
-    return decide_thresholds(Model(), load_dataset(scratch.path()), {layout});
+    return decide_thresholds(Model(), load_dataset(scratch.path()), {layout, {.level = Level::fast}});
   }
   ThresholdDecision decision() const {
     run();
