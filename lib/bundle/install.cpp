@@ -5,18 +5,19 @@
 #include <set>
 
 #include "bundle/bundle.hpp"
-#include "bundle/chooser.hpp"
-#include "bundle/settings.hpp"
+#include "bundle/load_data.hpp"
+#include "bundle/loaders.hpp"
+#include "decide/levels.hpp"
+#include "launch/loader_scripts.hpp"
 #include "support/error.hpp"
-#include "support/folder_update.hpp"
 #include "support/log.hpp"
+#include "support/yaml.hpp"
 
 namespace hatmpi {
 namespace {
 
 constexpr size_t hash_digits = 12;
-// No bundle can have this name.
-constexpr const char* default_name = "default";
+constexpr const char* prolog_file = "task-prolog.sh";
 constexpr auto readable = fs::perms::owner_read | fs::perms::group_read | fs::perms::others_read;
 constexpr auto enterable =
     readable | fs::perms::owner_all | fs::perms::group_exec | fs::perms::others_exec;
@@ -31,14 +32,6 @@ std::string id_for(Manifest manifest) {
   manifest.datasets.clear();
   return module_name(manifest.tuning.name) + "-" +
          sha256(render_generation(manifest).at("tuning.yaml")).substr(0, hash_digits);
-}
-
-void point_link(const fs::path& link, const fs::path& target) {
-  fs::create_directories(link.parent_path());
-  const fs::path staging = link.parent_path() / ("." + link.filename().string() + ".new");
-  fs::remove(staging);
-  fs::create_symlink(target, staging);
-  fs::rename(staging, link);
 }
 
 std::string generation_behind(const fs::path& link) {
@@ -59,13 +52,14 @@ std::string date_of(const fs::path& path) {
   return ::stat(path.c_str(), &status) == 0 ? date_text(status.st_mtime) : "";
 }
 
-// Rolling back must work although a manifest is damaged.
-std::string required_module_of(const fs::path& generation) {
-  try {
-    return load_manifest(generation).required_module;
-  } catch (const InputError&) {
-    return {};
-  }
+// Today's loaders give users an earlier release's generation too, with the rules that it has.
+std::string load_data_of_old(const Manifest& manifest, const fs::path& home) {
+  const Settings settings =
+      settings_for(manifest.tuning, {home / rules_file, home / han_rules_file});
+  std::vector<LevelToLoad> levels{{Level::fast, settings}};
+  if (unsafe_changes(manifest.tuning).empty())
+    levels.insert(levels.begin(), {Level::safe, settings});
+  return load_data_of(manifest, levels);
 }
 
 void write_generation(Manifest& manifest, const fs::path& place) {
@@ -78,54 +72,48 @@ void write_generation(Manifest& manifest, const fs::path& place) {
   for (const auto& entry : fs::recursive_directory_iterator(scratch.path())) {
     fs::permissions(entry.path(), entry.is_directory() ? enterable : readable);
   }
-  fs::permissions(scratch.path() / guard_file, enterable & ~fs::perms::owner_write);
   fs::rename(scratch.path(), place);
 }
 
-// A site may have adapted its copy, so only one that a release wrote is replaced.
-void put_task_prolog(const fs::path& path, const std::string& script) {
-  constexpr std::array released{"f116f0ae5c0510e8222a0478f0b1b91e58696f5d200d488d0523f5e9ad976bc5"};
-  const std::string present = fs::exists(path) ? read_bytes(path, MiB) : "";
-  if (present == script) return;
-  if (!present.empty() && !contains(released, sha256(present))) {
-    return log_warning(fmt::format(
-        "{} was changed by hand, so it stays; compare it with hatmpi's contrib/task-prolog.sh",
-        path.string()));
-  }
-  // Slurm may run it at any moment, so it is executable before it has its name.
-  const ScratchFolder scratch(path, "new");
-  replace_file(scratch.path(), script);
-  fs::permissions(scratch.path(), enterable);
-  fs::rename(scratch.path(), path);
+bool is_released_prolog(const std::string& script) {
+  constexpr std::array released{"f116f0ae5c0510e8222a0478f0b1b91e58696f5d200d488d0523f5e9ad976bc5",
+                                "47f7c70255f659a78245caffe57f858892b3fede1a531b11b9509331b95c5306"};
+  return script == loader_script(prolog_file) || contains(released, sha256(script));
+}
+
+// A site's slurm.conf may name it, so it stays, and does nothing. One that was adapted would end
+// every step once it met a generation that it does not know, so only a copy of it is kept.
+FileSet retired_prolog(const fs::path& path) {
+  FileSet files{{prolog_file, loader_script(prolog_file)}};
+  if (!fs::exists(path) || is_released_prolog(read_bytes(path, MiB))) return files;
+  const std::string script = read_bytes(path, MiB);
+  const std::string copy = fmt::format("retired-{}-{}", sha256(script).substr(0, 8), prolog_file);
+  files[copy] = script;
+  log_warning(fmt::format(
+      "{} was changed by hand, and now does nothing; move your own lines from {} to a task prolog "
+      "of your own",
+      path.string(), copy));
+  return files;
 }
 
 }  // namespace
 
 Prefix::Prefix(const fs::path& prefix, const fs::path& destdir)
     : prefix_(absolute_path(prefix)),
-      staged_(destdir.empty() ? prefix_ : absolute_path(destdir) / prefix_.relative_path()) {
-  if (has_control_character(prefix_.string()))
-    throw InputError("--prefix cannot hold line breaks or other control characters");
-}
+      staged_(destdir.empty() ? prefix_ : absolute_path(destdir) / prefix_.relative_path()) {}
 
-std::string Prefix::publish(Manifest manifest, const std::string& task_prolog) const {
+std::string Prefix::publish(Manifest manifest) const {
+  require_carriable(prefix_);
   std::string id = id_for(manifest);
-  fs::create_directories(staged_);
-  const FolderLock lock(staged_);
   const fs::path place = staged_ / "generations" / id;
+  fs::create_directories(place.parent_path());
+  const FolderLock lock(place.parent_path());
   manifest.home = home_of(id);
   if (!fs::exists(place)) write_generation(manifest, place);
   if (const Strings edited = edited_files(load_manifest(place), place); !edited.empty()) {
     throw RunError("{} is published already, and someone has changed {}", place.string(),
                    join(edited, ", "));
   }
-  const std::string name = name_in(id);
-  const FileSet entry_points{
-      {"modulefiles/hatmpi/" + id + ".lua",
-       read_bytes(place / "modulefiles/hatmpi" / (name + ".lua"), MiB)},
-      {"modulefiles-tcl/hatmpi/" + id, read_bytes(place / "modulefiles-tcl/hatmpi" / name, MiB)}};
-  replace_files(staged_, entry_points);
-  put_task_prolog(staged_ / "task-prolog.sh", task_prolog);
   return id;
 }
 
@@ -141,78 +129,119 @@ Manifest Prefix::manifest_of(const std::string& id) const {
   return load_manifest(staged_ / "generations" / id);
 }
 
-Strings Prefix::active_under(const std::string& name) const {
-  const auto history = entries_of(staged_ / "history" / name);
-  std::vector<fs::path> links(history.rbegin(), history.rend());
+Prefix::History Prefix::history() const {
+  History history;
+  for (const auto& folder : entries_of(staged_ / "history")) {
+    for (const auto& link : entries_of(folder))
+      history[folder.filename().string()].push_back(generation_behind(link));
+  }
   // The first release kept no history of the default.
-  if (links.empty() && name == default_name) links = {staged_ / default_name};
+  if (const std::string id = generation_behind(staged_ / default_name);
+      !id.empty() && !history.contains(default_name))
+    history[default_name] = {id};
+  return history;
+}
+
+std::string Prefix::load_data(const std::string& id) const {
+  const fs::path place = staged_ / "generations" / id;
+  try {
+    return fs::exists(place / load_data_file)
+               ? load_data_in(read_bytes(place / load_data_file, max_yaml_bytes))
+               : load_data_of_old(load_manifest(place), home_of(id));
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+Strings Prefix::active_among(const Strings& activated) const {
   Strings ids;
-  std::set<std::string> stacks;
-  for (const auto& link : links) {
-    const fs::path preflight = link / preflight_file;
-    if (fs::exists(preflight) &&
-        stacks.insert(versions_required_by(read_bytes(preflight, MiB))).second)
-      ids.push_back(generation_behind(link));
+  std::set<std::string> seen;
+  std::set<std::string> stacks{""};
+  for (auto id = activated.rbegin(); id != activated.rend(); ++id) {
+    if (seen.insert(*id).second && stacks.insert(stack_in(load_data(*id))).second)
+      ids.push_back(*id);
   }
   return ids;
 }
 
-// The task prolog reads these links' times, to give a job what was active when it started.
-void Prefix::add_to_history(const std::string& name, const std::string& id) const {
-  const fs::path folder = staged_ / "history" / name;
-  const auto earlier = entries_of(folder);
-  if (id.empty() || (!earlier.empty() && generation_behind(*earlier.rbegin()) == id)) return;
-  point_link(folder / fmt::format("{:06}", earlier.size() + 1), "../../generations/" + id);
-}
-
-void Prefix::activate(const std::string& id) const {
-  require_generation(id);
-  const FolderLock lock(staged_);
-  const std::string name = name_in(id);
-  add_to_history(name, id);
-  point_link(staged_ / "current" / name, "../generations/" + id);
-  add_to_history(default_name, generation_behind(staged_ / default_name));
-  add_to_history(default_name, id);
-  point_link(staged_ / default_name, "generations/" + id);
-  write_entry_points();
-}
-
-void Prefix::write_entry_points() const {
-  std::string lua;
-  std::string tcl = "#%Module1.0\n";
-  fs::path loaders = default_name;
-  for (const auto& history : entries_of(staged_ / "history")) {
-    const std::string name = history.filename().string();
-    const Strings ids = active_under(name);
-    if (ids.empty()) continue;
-    std::vector<Candidate> candidates;
-    for (const auto& id : ids)
-      candidates.push_back({home_of(id), required_module_of(staged_ / "generations" / id)});
-    // A chooser is never removed, since someone may have it loaded.
-    if (ids.size() > 1) replace_files(staged_, chooser_files(prefix_, name, candidates));
-    if (ids.size() > 1 && name == default_name) loaders = chooser_folder(name);
-    const std::string module = ids.size() > 1 ? chooser_module(name) : ids[0];
-    lua += fmt::format("module_version(\"hatmpi/{}\", \"{}\")\n", module, name);
-    tcl += fmt::format("module-version hatmpi/{} {}\n", module, name);
+// The modules only name a bundle, and settings.txt says which generation that is. So one rename
+// moves every user, also behind a cache of modules.
+FileSet Prefix::entry_points(const History& history) const {
+  FileSet files = shell_loaders(prefix_);
+  std::string data = load_data_heading();
+  std::map<std::string, std::string> aliases;
+  for (const auto& [name, activated] : history) {
+    for (const auto& id : active_among(activated))
+      data += load_section(home_of(id), {name}, load_data(id));
+    aliases[name] = name + "-by-mpi";
+    files.merge(modulefiles(prefix_, aliases[name], name));
+    for (const Level level : {Level::safe, Level::fast}) {
+      const std::string module = (name == default_name ? "" : name + "-") + name_of(level);
+      if (!history.contains(module)) files.merge(modulefiles(prefix_, module, name, level));
+    }
   }
-  for (const std::string file : {"env.sh", "env.csh"}) point_link(staged_ / file, loaders / file);
-  for (const std::string file : {"unload.sh", "unload.csh"})
-    point_link(staged_ / file, fs::path(default_name) / file);
-  replace_files(staged_, {{"modulefiles/hatmpi/.modulerc.lua", lua},
-                          {"modulefiles-tcl/hatmpi/.modulerc", tcl}});
+  files[load_data_file] = data;
+  files.merge(module_aliases(aliases));
+  return files;
+}
+
+void Prefix::offer(const std::string& id, bool activates) const {
+  require_generation(id);
+  const FolderLock lock(staged_ / "generations");
+  finish_interrupted_update(staged_);
+  FolderUpdate update{
+      retired_prolog(staged_ / prolog_file), {}, {}, {"retired-", prolog_file, loader_folder}};
+  History all = history();
+  const std::string name = name_in(id);
+  for (const auto& one : activates ? Strings{name, default_name} : Strings{}) {
+    Strings& ids = all[one];
+    if (ids.empty() || ids.back() != id) ids.push_back(id);
+    for (size_t i = entries_of(staged_ / "history" / one).size(); i < ids.size(); ++i)
+      update.links[fmt::format("history/{}/{:06}", one, i + 1)] = "../../generations/" + ids[i];
+  }
+  if (activates) {
+    update.links["current/" + name] = "../generations/" + id;
+    update.links[default_name] = "generations/" + id;
+  }
+  update.files.merge(entry_points(all));
+  if (fs::exists(staged_ / "generations" / id / chooser_file))
+    update.files.merge(modulefiles(home_of(id), id, default_name));
+  update_folder(staged_, update);
 }
 
 std::vector<Generation> Prefix::generations() const {
-  std::map<std::string, Strings> active{{default_name, active_under(default_name)}};
+  History active;
+  for (const auto& [name, activated] : history()) active[name] = active_among(activated);
   std::vector<Generation> found;
   for (const auto& path : entries_of(staged_ / "generations")) {
     const std::string id = path.filename().string();
     const std::string name = name_in(id);
     if (!is_published(path) || id != module_name(name) + id.substr(name.size())) continue;
-    if (!active.contains(name)) active[name] = active_under(name);
     found.push_back({id, name, contains(active[name], id), contains(active[default_name], id),
                      generation_behind(staged_ / default_name) == id,
                      date_of(path / ".published")});
+  }
+  return found;
+}
+
+std::vector<Generation> Prefix::active_generations() const {
+  std::vector<Generation> found = generations();
+  std::erase_if(found,
+                [](const Generation& one) { return !one.active && !one.is_default_for_its_mpi; });
+  return found;
+}
+
+Strings Prefix::problems() const {
+  Strings found;
+  if (fs::exists(staged_ / "partitions") && fs::exists(staged_ / chooser_file)) {
+    found =
+        split(run({{"/bin/sh", staged_ / chooser_file, "check"}, current_environment()}, 60).output,
+              "\n");
+  }
+  if (const fs::path prolog = staged_ / prolog_file;
+      fs::exists(prolog) && read_bytes(prolog, MiB) != loader_script(prolog_file)) {
+    found.push_back(prolog.string() +
+                    " can hang jobs; installing or activating any bundle here makes it harmless");
   }
   return found;
 }

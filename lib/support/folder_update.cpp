@@ -43,24 +43,31 @@ void write_tree(const fs::path& folder, const FolderUpdate& update) {
     const auto readable = static_cast<unsigned>(fs::status(folder / name).permissions()) & 0444U;
     fs::permissions(folder / name, static_cast<fs::perms>(readable >> 2U), fs::perm_options::add);
   }
-  for (const auto& [name, target] : update.links) fs::create_symlink(target, folder / name);
+  for (const auto& [name, target] : update.links) {
+    fs::create_directories((folder / name).parent_path());
+    fs::create_symlink(target, folder / name);
+  }
 }
 
 // One line per name: '+' to move it into place, '-' to remove it.
 std::string steps_of(const fs::path& folder, const FolderUpdate& update) {
-  std::string early;
-  std::string late;
+  std::multimap<size_t, std::string> by_turn;
   for (const auto* names : {&update.links, &update.files}) {
     for (const auto& entry : *names) {
       const fs::path path = folder / entry.first;
       // Whatever could stop the moves halfway is found before the first.
       fs::create_directories(path.parent_path());
-      if (fs::is_directory(path)) throw RunError("cannot write {}: it is a folder", path.string());
-      (entry.first.starts_with(update.first) ? early : late) += "+" + entry.first + "\n";
+      if (fs::is_directory(fs::symlink_status(path)))
+        throw RunError("cannot write {}: it is a folder", path.string());
+      size_t turn = 0;
+      while (turn < update.first.size() && !entry.first.starts_with(update.first[turn])) ++turn;
+      by_turn.emplace(turn + (path.filename().string().starts_with('.') ? 1 : 0), entry.first);
     }
   }
-  for (const auto& name : update.obsolete) late += "-" + name + "\n";
-  return early + late;
+  std::string steps;
+  for (const auto& entry : by_turn) steps += "+" + entry.second + "\n";
+  for (const auto& name : update.obsolete) steps += "-" + name + "\n";
+  return steps;
 }
 
 void move_into_place(const fs::path& folder) {

@@ -31,8 +31,9 @@ struct FolderUpdate {
   // Symbolic links, with their targets.
   FileSet links;
   Strings obsolete;
-  // Files whose names start with this are in place before anything else changes.
-  std::string first;
+  // Files whose names start with these are in place before anything else changes, in this order.
+  // Hidden files come last, since they name others.
+  Strings first;
 };
 
 // A new folder appears whole or not at all. In an existing one, everything is written before any

@@ -1,14 +1,23 @@
 #pragma once
 
 #include "bundle/install.hpp"
+#include "launch/launcher.hpp"
 
 namespace hatmpi {
 
-// Publishes a working copy, and returns the generation's id. The first one is always activated.
-std::string publish_bundle(const std::string& bundle, const Prefix& prefix,
-                           const std::string& required_module, bool activates);
+// Beside the libraries of the Open MPI on the PATH. Throws InputError when there is none.
+fs::path usual_prefix(const Environment& environment);
+// A bundle as it would be published. Throws InputError for one that was edited by hand.
+Manifest manifest_to_publish(const std::string& bundle, const std::string& required_module);
 // Empty, with a warning, for a damaged generation, which must not keep the others from being listed
 // or itself from being activated.
-Tuning tuning_or_nothing(const Prefix& prefix, const std::string& id);
+Manifest manifest_or_nothing(const Prefix& prefix, const std::string& id);
+
+// A sentence that names those of the launcher's nodes which cannot read the bundles' rules, if any.
+Text unseen_rules(const std::vector<Manifest>& bundles, const Launcher& launcher, int nodes);
+// The same for a generation that is about to be offered, on every node at hand.
+Text unseen_generation(const Prefix& prefix, const std::string& id, Launcher launcher);
+// Whether no node could be asked, and the prefix's place does not make that needless.
+bool is_left_unchecked(const Prefix& prefix, const Launcher& launcher);
 
 }  // namespace hatmpi

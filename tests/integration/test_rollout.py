@@ -1,7 +1,5 @@
 """install, and what users see of an upgrade or a rollback."""
 
-import os
-import time
 from pathlib import Path
 
 import pytest
@@ -9,8 +7,9 @@ import pytest
 import harness
 import made_up
 from harness import hatmpi, hatmpi_json
+from made_up import RULES
 
-RULES = "OMPI_MCA_coll_tuned_dynamic_rules_filename"
+FIXTURES = harness.SOURCE / "tests/fixtures"
 
 
 def version(algorithm, *flags):
@@ -94,23 +93,33 @@ def test_hand_edits_are_not_silently_dropped():
     assert "edited by hand (env.sh)" in hatmpi("install", "pairwise", "--prefix", "prefix", status=2).stderr
 
 
-def test_the_task_prolog_picks_or_clears_by_partition(slurm_cluster):
-    login, folder = slurm_cluster
-    old = install(version("pairwise"))
-    Path("prefix/partitions").write_text("compute made-up\nother -\n")
-    for link in Path("prefix/history/made-up").iterdir():
-        os.utime(link, (0, 0), follow_symlinks=False)
-    # As if the default had moved after the job started.
-    install(version("linear"))
-    os.utime("prefix/history/made-up/000002", (time.time() + 3600,) * 2, follow_symlinks=False)
-    (folder / "prolog").write_text(f"#!/bin/sh\nexec {Path('prefix').resolve()}/task-prolog.sh\n")
-    try:
-        picked = login.run("srun", "-p", "compute", "-N", 2, "printenv", RULES).stdout.split()
-        cleared = login.run("bash", "-c", ". prefix/env.sh; srun -p other env").stdout
-    finally:
-        (folder / "prolog").write_text("#!/bin/sh\n")
-    assert picked == [str(Path("prefix/generations", old, "coll_tuned.rules").resolve())] * 2
-    assert RULES not in cleared and "HATMPI_BUNDLE" not in cleared
+@pytest.mark.mpi
+def test_install_and_health_name_a_node_that_cannot_see_the_prefix(two_nodes):
+    nodes = ("--prefix", "prefix", "--hostfile", two_nodes.hostfile)
+    installed = two_nodes.json("install", version("pairwise"), *nodes)
+    assert "next_step" not in installed
+    Path("agent").write_text(harness.AGENT.replace("exec sh -c", f"mount -t tmpfs none {Path.cwd()}/prefix; exec sh -c"))
+    Path("agent").chmod(0o755)
+    blind = dict.fromkeys(["OMPI_MCA_plm_rsh_agent", "PRTE_MCA_plm_ssh_agent"], Path("agent").resolve())
+    finding = f"{two_nodes.hosts[1]} cannot read the rules"
+    assert f"error: {finding}" in two_nodes.hatmpi("install", version("linear"), *nodes, env=blind, status=3).stderr
+    assert Path(made_up.environment_after(". prefix/env.sh")["HATMPI_BUNDLE"]).name == installed["installed"]
+    assert finding in two_nodes.json("health", *nodes, "--ranks-per-node", 1, env=blind, status=3)["findings"][-1]
+    assert "hatmpi health --prefix" in hatmpi("install", "linear", "--prefix", "prefix").stdout
+
+
+@pytest.mark.parametrize("release", ["format-1", "format-2/prefix", "adapted"])
+def test_install_makes_an_old_task_prolog_harmless_and_keeps_a_copy_of_an_adapted_one(release):
+    Path("prefix").mkdir()
+    prolog = Path("prefix/task-prolog.sh").resolve()
+    old = "echo export MINE=1\n"
+    prolog.write_text(old if release == "adapted" else (FIXTURES / release / "task-prolog.sh").read_text())
+    Path("prefix/partitions").write_text("compute made-up\n")
+    assert "can hang jobs" in hatmpi("install", "--prefix", "prefix", "--list").stderr
+    said = hatmpi("install", version("pairwise"), "--prefix", "prefix").stderr
+    assert harness.run(prolog, env={"SLURM_JOB_PARTITION": "compute", "SLURM_JOB_START_TIME": 2**33}).stdout == ""
+    copies = [path.read_text() for path in Path("prefix").glob("retired-*")]
+    assert (copies, "changed by hand" in said) == (([old], True) if release == "adapted" else ([], False))
 
 
 def test_the_regeneration_script_retunes_only_a_stale_bundle_and_not_around_a_slowdown(login):
