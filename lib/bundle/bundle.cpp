@@ -1,8 +1,7 @@
 #include "bundle/bundle.hpp"
 
-#include "bundle/guard.hpp"
+#include "bundle/load_data.hpp"
 #include "bundle/loaders.hpp"
-#include "bundle/preflight.hpp"
 #include "bundle/routing.hpp"
 #include "machine/site_defaults.hpp"
 #include "openmpi/rules/reader.hpp"
@@ -36,32 +35,48 @@ RuleSet rules_to_write(const Tuning& tuning) {
   return rules;
 }
 
+// The default level's rules have the plain names.
+RulesPaths rules_names(const Manifest& manifest, const Tuning& tuning) {
+  const std::string level = &tuning == &manifest.tuning ? "" : name_of(tuning.level()) + ".";
+  return {level + rules_file, level + han_rules_file};
+}
+
 // What a starting job reads. None of it depends on the folder that it is in.
-FileSet job_files(const Manifest& manifest, const RuleSet& rules, Dialect dialect) {
-  const Tuning& tuning = manifest.tuning;
-  const Settings settings = settings_for(tuning, manifest.home, manifest.home);
-  FileSet files{{rules_file, checked_rules(rules, dialect)},
-                {guard_file, guard_script(tuning, settings)}};
-  if (const HanRules han = han_rules(tuning); !han.empty()) {
-    files[han_rules_file] = write_han_rules(han, openmpi_of(tuning.machine));
-    if (read_han_rules(files[han_rules_file], openmpi_of(tuning.machine)) != han)
+FileSet job_files(const Manifest& manifest) {
+  FileSet files;
+  for (const Level level : {Level::safe, Level::fast}) {
+    const Tuning& tuning = manifest.at(level);
+    const RulesPaths names = rules_names(manifest, tuning);
+    const Version openmpi = openmpi_of(tuning.machine);
+    files[names.tuned] = checked_rules(rules_to_write(tuning), dialect_of(tuning));
+    const HanRules han = han_rules(tuning);
+    if (han.empty()) continue;
+    files[names.han] = write_han_rules(han, openmpi);
+    if (read_han_rules(files[names.han], openmpi) != han)
       throw RunError("han's rules did not read back as written, so nothing was changed");
   }
-  for (const auto& name : settings.to_forward) files[forward_file] += "-x " + name + "\n";
   return files;
 }
 
-FileSet loading_files(const Tuning& tuning, const Settings& settings, Dialect dialect) {
-  const std::string module = module_name(tuning.name);
-  return {{preflight_file, preflight_script(tuning, settings, dialect)},
-          {"env.sh", sh_loader(settings)},
-          {"env.csh", csh_loader(settings)},
-          {"unload.sh", sh_unloader()},
-          {"unload.csh", csh_unloader()},
-          {"mca-params.conf", mca_params(settings)},
-          {"ucx.conf", ucx_conf(settings)},
-          {"modulefiles/hatmpi/" + module + ".lua", lua_modulefile(settings)},
-          {"modulefiles-tcl/hatmpi/" + module, tcl_modulefile(settings)}};
+FileSet loading_files(const Manifest& manifest, const fs::path& job_folder) {
+  std::vector<LevelToLoad> levels;
+  for (const Level level : {manifest.tuning.level(), other_than(manifest.tuning.level())}) {
+    const RulesPaths names = rules_names(manifest, manifest.at(level));
+    levels.push_back({level, settings_for(manifest.at(level),
+                                          {job_folder / names.tuned, job_folder / names.han})});
+  }
+  const fs::path& home = manifest.home;
+  const std::string module = module_name(manifest.tuning.name);
+  FileSet files = shell_loaders(home);
+  files[load_data_file] =
+      load_data_heading() + load_section(home, {default_name}, load_data_of(manifest, levels));
+  files["mca-params.conf"] = mca_params(manifest.tuning, levels[0].settings);
+  files["ucx.conf"] = ucx_conf(manifest.tuning, levels[0].settings);
+  files.merge(modulefiles(home, module, default_name));
+  for (const auto& entry : levels)
+    files.merge(modulefiles(home, name_of(entry.level), default_name, entry.level));
+  files.merge(module_aliases({{default_name, module}}));
+  return files;
 }
 
 FileSet manifest_files(const Manifest& manifest) {
@@ -73,25 +88,21 @@ FileSet manifest_files(const Manifest& manifest) {
 // A working copy is written again and again, so its job files lie in a folder that is named by
 // their content and never changes. The usual names link to them.
 FolderUpdate render_bundle(Manifest& manifest, bool is_working_copy) {
-  const Tuning& tuning = manifest.tuning;
-  const RuleSet rules = rules_to_write(tuning);
-  const Dialect dialect = dialect_for(openmpi_of(tuning.machine), rules,
-                                      tuning.machine.stack.alltoall_max_requests.has_value());
-  const FileSet for_jobs = job_files(manifest, rules, dialect);
+  const FileSet for_jobs = job_files(manifest);
   std::string digests;
   for (const auto& [name, content] : for_jobs) digests += name + sha256(content);
   const std::string revision =
       is_working_copy ? revisions_folder + sha256(digests).substr(0, 12) : "";
-  Settings settings = settings_for(tuning, manifest.home, absolute_path(manifest.home / revision));
-  settings.required_module = manifest.required_module;
-
-  FolderUpdate update{loading_files(tuning, settings, dialect), {}, {}, revisions_folder};
+  FolderUpdate update{loading_files(manifest, absolute_path(manifest.home / revision)),
+                      {},
+                      {},
+                      {revisions_folder, loader_folder}};
   update.files.insert(manifest.evidence.begin(), manifest.evidence.end());
   manifest.checksums.clear();
   for (const auto& [name, content] : for_jobs) {
     const std::string place = fs::path(revision) / name;
     update.files[place] = content;
-    if (!is_working_copy || name == guard_file) continue;
+    if (!is_working_copy) continue;
     update.links[name] = place;
     manifest.checksums[name] = sha256(content);
   }
@@ -156,18 +167,28 @@ std::string module_name(const std::string& name) {
                                                                                   : safe;
 }
 
-bool is_published(const fs::path& folder) { return fs::exists(folder / ".published"); }
+// Open MPI 4.1 pastes it between double quotes into an ssh command, and every release expands
+// ":~/".
+void require_carriable(const fs::path& path) {
+  const std::string text = absolute_path(path).string();
+  if (has_control_character(text))
+    throw InputError("a bundle's path cannot hold line breaks or other control characters");
+  if (text.find_first_of("\"$`\\!") != std::string::npos || has_text(text, ":~/")) {
+    throw InputError(
+        "Open MPI cannot pass the path {} to other nodes; choose one without \" $ ` \\ ! or :~/",
+        cite(text));
+  }
+}
 
 void require_room_for_bundle(const fs::path& folder) {
-  if (has_control_character(folder.string()))
-    throw InputError("a bundle's path cannot hold line breaks or other control characters");
+  require_carriable(folder);
   if (fs::exists(folder) && !fs::is_directory(folder))
     throw InputError("{}: is not a folder", folder.string());
   if (is_published(folder))
     throw InputError("{} is an installed generation, which never changes", folder.string());
   finish_interrupted_update(folder);
   require_free(folder,
-               {"env.sh", "env.csh", "unload.sh", "unload.csh", preflight_file, rules_file,
+               {"env.sh", "env.csh", "unload.sh", "unload.csh", chooser_file, rules_file,
                 "mca-params.conf", "ucx.conf", checksum_file},
                present_files(folder));
 }
@@ -196,6 +217,21 @@ void rewrite_manifest(const Manifest& manifest) {
   if (load_manifest(manifest.home).checksums != manifest.checksums)
     throw RunError("the bundle has been written again meanwhile");
   update_folder(manifest.home, {manifest_files(manifest)});
+}
+
+std::map<fs::path, std::string> job_files_of(const Manifest& manifest) {
+  std::map<fs::path, std::string> files;
+  for (const auto& [name, checksum] : manifest.checksums) {
+    if (name.ends_with(".rules")) files[manifest.home / name] = checksum;
+  }
+  return files;
+}
+
+BundleLoading loading_of(const Manifest& manifest, int ranks) {
+  return {
+      manifest.home / "env.sh",
+      {{"HATMPI_LEVEL", name_of(manifest.tuning.level())}, {"HATMPI_RANKS", std::to_string(ranks)}},
+      settings_for(manifest.tuning, {}).to_forward()};
 }
 
 Strings edited_files(const Manifest& manifest, const fs::path& folder) {

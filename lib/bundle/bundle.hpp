@@ -1,14 +1,15 @@
 #pragma once
 
 #include "bundle/manifest.hpp"
+#include "launch/loaded_bundle.hpp"
 
 namespace hatmpi {
 
 // A bundle's name becomes a file name and a module's version, in which anything but letters,
 // digits and ".-_+" turns into '_'.
 std::string module_name(const std::string& name);
-// Whether the folder is an installed generation.
-bool is_published(const fs::path& folder);
+// Throws InputError for a path that Open MPI cannot pass to other nodes.
+void require_carriable(const fs::path& path);
 // Throws InputError unless a bundle can be written to the folder without overwriting other files.
 // First it finishes, or clears away, what a killed run left there.
 void require_room_for_bundle(const fs::path& folder);
@@ -21,6 +22,10 @@ void write_bundle(Manifest& manifest, const fs::path& folder);
 // Writes the manifest alone. Throws RunError when the bundle is no longer the one that it
 // describes.
 void rewrite_manifest(const Manifest& manifest);
+// The files that a starting job reads, by their absolute paths, each with its SHA-256.
+std::map<fs::path, std::string> job_files_of(const Manifest& manifest);
+// For a job of that many ranks.
+BundleLoading loading_of(const Manifest& manifest, int ranks);
 // The files that differ from what hatmpi wrote, or are missing.
 Strings edited_files(const Manifest& manifest, const fs::path& folder);
 

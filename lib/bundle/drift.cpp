@@ -24,10 +24,7 @@ void add_unknown_essentials(const Machine& before, const Machine& now,
 }
 
 std::string threshold_text(const ThresholdDecision& decision) {
-  Strings settings;
-  for (const auto& [name, value] : decision.in_force().variables())
-    settings.push_back(name + "=" + value);
-  return settings.empty() ? "UCX's default" : join(settings, " and ");
+  return decision.in_force().any() ? describe(decision.values) : "UCX's default";
 }
 
 void add_setting_differences(const Tuning& before, const Tuning& after, Strings& sentences) {
@@ -133,7 +130,9 @@ Strings shaping_flags(const Manifest& manifest, const Tuning& tuning) {
   return words;
 }
 
-Strings bundle_differences(const Tuning& before, const Tuning& after) {
+Strings bundle_differences(const Manifest& earlier, const Manifest& later) {
+  const Tuning& before = earlier.tuning;
+  const Tuning& after = later.tuning;
   Strings sentences;
   for (const auto& difference : differences(before.machine, after.machine)) {
     sentences.push_back(fmt::format("the machine's {} was {} and is {}", difference.key,
@@ -145,10 +144,25 @@ Strings bundle_differences(const Tuning& before, const Tuning& after) {
                     join_numbers(before.layout.ranks_per_node, ","), after.layout.nodes,
                     join_numbers(after.layout.ranks_per_node, ",")));
   }
-  if (before.rules.assume_commutative != after.rules.assume_commutative) {
-    sentences.push_back(fmt::format("operations are {} assumed to commute",
-                                    after.rules.assume_commutative ? "now" : "no longer"));
+  if (const bool commute = after.rules.granted.contains(Assumption::commutative);
+      before.rules.granted.contains(Assumption::commutative) != commute) {
+    sentences.push_back(
+        fmt::format("operations are {} assumed to commute", commute ? "now" : "no longer"));
   }
+  if (before.level() != after.level())
+    sentences.push_back(fmt::format("the {} level now loads by default", name_of(after.level())));
+  const Strings by_default = level_differences(earlier.at(after.level()), after);
+  append(sentences, by_default);
+  const Level other = other_than(after.level());
+  for (const auto& sentence : level_differences(earlier.at(other), later.at(other))) {
+    if (!contains(by_default, sentence))
+      sentences.push_back(fmt::format("at the {} level, {}", name_of(other), sentence));
+  }
+  return sentences;
+}
+
+Strings level_differences(const Tuning& before, const Tuning& after) {
+  Strings sentences;
   if (before.replaces_hcoll != after.replaces_hcoll)
     sentences.push_back(
         fmt::format("hcoll is {} switched off", after.replaces_hcoll ? "now" : "no longer"));
@@ -157,6 +171,12 @@ Strings bundle_differences(const Tuning& before, const Tuning& after) {
     if (before.taken_from_hcoll.contains(collective) != is_taken)
       sentences.push_back(fmt::format("{} is {} taken from hcoll", name_of(collective),
                                       is_taken ? "now" : "no longer"));
+  }
+  for (const auto collective : tunable_collectives()) {
+    const bool is_forced = after.forced.contains(collective);
+    if (before.forced.contains(collective) != is_forced)
+      sentences.push_back(fmt::format("{} {} has one algorithm at every size and rank count",
+                                      name_of(collective), is_forced ? "now" : "no longer"));
   }
   add_setting_differences(before, after, sentences);
   if (before.thresholds.in_force() != after.thresholds.in_force()) {

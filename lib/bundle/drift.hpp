@@ -25,6 +25,8 @@ Strings shaping_flags(const Manifest& manifest, const Tuning& tuning);
 std::string regenerating_command(const Manifest& manifest, const fs::path& folder,
                                  const WantedLayout& wanted);
 // One sentence per difference between two bundles.
-Strings bundle_differences(const Tuning& before, const Tuning& after);
+Strings bundle_differences(const Manifest& earlier, const Manifest& later);
+// The same for what two levels change.
+Strings level_differences(const Tuning& before, const Tuning& after);
 
 }  // namespace hatmpi

@@ -5,6 +5,15 @@
 #include <set>
 
 namespace hatmpi {
+
+Strings level_flags(const Tuning& tuning) {
+  Strings flags;
+  if (tuning.level() != Level::safe) flags = {"--level", name_of(tuning.level())};
+  if (tuning.rules.granted.contains(Assumption::commutative))
+    flags.emplace_back("--assume-commutative");
+  return flags;
+}
+
 Strings layout_flags(const Tuning& tuning) {
   Strings flags{"--nodes", std::to_string(tuning.layout.nodes), "--ranks-per-node",
                 join_numbers(tuning.layout.ranks_per_node, ",")};
@@ -15,7 +24,7 @@ Strings layout_flags(const Tuning& tuning) {
     if (setting.stage == Stage::collectives && !contains(names, call)) names.push_back(call);
   }
   if (!names.empty()) append(flags, {"--collectives", join(names, ",")});
-  if (tuning.rules.assume_commutative) flags.emplace_back("--assume-commutative");
+  append(flags, level_flags(tuning));
   return flags;
 }
 

@@ -6,6 +6,8 @@
 // What a tuning leaves alone, and the command that would measure it.
 namespace hatmpi {
 
+// Those that say what the default level assumes.
+Strings level_flags(const Tuning& tuning);
 // "--nodes N --ranks-per-node N", and the flags that shape a tuning.
 Strings layout_flags(const Tuning& tuning);
 // The command that would measure what was left alone.

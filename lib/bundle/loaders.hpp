@@ -1,25 +1,23 @@
 #pragma once
 
-#include "bundle/settings.hpp"
+#include "openmpi/assumptions.hpp"
+#include "support/files.hpp"
 
-// The same settings in each language that loads them. Every loader runs the preflight script, saves
-// the user's values and records what it set, so that any of them can be undone.
+// The entry points of a bundle or a prefix. Each is a script of loaders/, below a line or three
+// that say where the folder is. All of them ask choose.sh what to do.
 namespace hatmpi {
 
-std::string sh_loader(const Settings& settings);
-std::string sh_unloader();
-std::string csh_loader(const Settings& settings);
-std::string csh_unloader();
-// These source the loader of whichever generation the script in `home` names.
-std::string sh_chooser(const Settings& settings);
-std::string csh_chooser(const Settings& settings);
-std::string lua_modulefile(const Settings& settings);
-std::string tcl_modulefile(const Settings& settings);
-std::string mca_params(const Settings& settings);
-std::string ucx_conf(const Settings& settings);
+inline constexpr const char* loader_folder = "loader/";
+inline constexpr const char* chooser_file = "loader/choose.sh";
+// What a plain `module load hatmpi` asks for. No bundle can have this name.
+inline constexpr const char* default_name = "default";
 
-std::string comment_lines(const Settings& settings, const std::string& marker);
-// The bundle's variables, and its marker.
-Environment loaded_variables(const Settings& settings);
+// choose.sh, and the scripts that load and unload in sh and csh.
+FileSet shell_loaders(const fs::path& home);
+// The module hatmpi/MODULE for Lmod and for Environment Modules. It loads the bundle of that name.
+FileSet modulefiles(const fs::path& home, const std::string& module, const std::string& name,
+                    std::optional<Level> level = {});
+// Gives modules other names, such as "default".
+FileSet module_aliases(const std::map<std::string, std::string>& modules_by_alias);
 
 }  // namespace hatmpi

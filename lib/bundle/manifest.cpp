@@ -1,15 +1,17 @@
 #include "bundle/manifest.hpp"
 
+#include "bundle/drift.hpp"
 #include "bundle/left_alone.hpp"
 #include "bundle/settings.hpp"
 #include "bundle/settings_list.hpp"
+#include "decide/levels.hpp"
 #include "machine/machine_file.hpp"
 #include "support/error.hpp"
 
 namespace hatmpi {
 namespace {
 
-constexpr int bundle_format = 2;
+constexpr int bundle_format = 3;
 
 Document decision_document(const Tuning& tuning, Collective collective, const Decision& decision) {
   Document entry{{"from_bytes", decision.from_bytes},
@@ -126,24 +128,20 @@ Layout read_layout(const YamlNode& node) {
   return layout;
 }
 
-}  // namespace
+Document assumptions_document(const Assumptions& assumptions) {
+  Document list = Document::array();
+  for (const Assumption assumption : assumptions) list.push_back(name_of(assumption));
+  return list;
+}
 
-Document manifest_document(const Manifest& manifest) {
-  const Tuning& tuning = manifest.tuning;
-  Document document{
-      {"format", bundle_format},
-      {"name", tuning.name},
-      {"path", manifest.home.string()},
-      {"status", name_of(tuning.status)},
-      {"layout",
-       {{"nodes", tuning.layout.nodes}, {"ranks_per_node", tuning.layout.ranks_per_node}}},
-      {"trust", name_of(tuning.rules.trust)},
-      {"assume_commutative", tuning.rules.assume_commutative},
-      {"flags", manifest.flags},
-      {"machine", machine_document(tuning.machine)},
-      {"thresholds", threshold_document(tuning.thresholds)},
-      {"settings", settings_document(tuning.settings())},
-      {"collectives", Document::object()}};
+// What differs between the levels.
+Document level_document(const Tuning& tuning) {
+  Document document{{"level", name_of(tuning.level())},
+                    {"status", name_of(tuning.status)},
+                    {"assumes", assumptions_document(assumptions_of(tuning))},
+                    {"thresholds", threshold_document(tuning.thresholds)},
+                    {"settings", settings_document(tuning.settings())},
+                    {"collectives", Document::object()}};
   for (const auto& [collective, blocks] : tuning.collectives) {
     Document& list = document["collectives"][name_of(collective)] = Document::array();
     for (const auto& block : blocks) {
@@ -152,85 +150,163 @@ Document manifest_document(const Manifest& manifest) {
         list.back()["sizes"].push_back(decision_document(tuning, collective, decision));
     }
   }
+  for (const auto collective : tuning.forced) document["forced"].push_back(name_of(collective));
   if (tuning.replaces_hcoll) document["replaces_hcoll"] = true;
   for (const auto collective : tuning.taken_from_hcoll)
     document["taken_from_hcoll"].push_back(name_of(collective));
   if (!tuning.settings_left.empty()) document["settings_left"] = tuning.settings_left;
-  if (!manifest.required_module.empty()) document["requires"] = manifest.required_module;
   document["left_alone"] = left_alone(tuning);
-  document["measure_with"] = measuring_command(tuning);
   if (!tuning.notes.empty()) document["notes"] = tuning.notes;
-  for (const auto& [subject, speedup, low, high] : tuning.verified) {
-    document["verified"].push_back(
-        {{"subject", subject}, {"speedup", speedup}, {"low", low}, {"high", high}});
-  }
+  if (!tuning.verified.empty()) document["verified"] = figures_document(tuning.verified);
   if (!tuning.unsettled.empty()) document["unsettled"] = tuning.unsettled;
+  return document;
+}
+
+Strings level_keys() {
+  return {"level",       "status", "assumes",        "thresholds",       "settings",
+          "collectives", "forced", "replaces_hcoll", "taken_from_hcoll", "settings_left",
+          "left_alone",  "notes",  "verified",       "unsettled"};
+}
+
+std::vector<Verified> read_figures(const YamlNode& parent) {
+  std::vector<Verified> figures;
+  for (const auto& entry : parent.items_at("verified")) {
+    entry.allow_only({"subject", "speedup", "low", "high"});
+    figures.push_back({entry.at("subject").text(), entry.at("speedup").number(0, 1e300),
+                       entry.at("low").number(0, 1e300), entry.at("high").number(0, 1e300)});
+  }
+  return figures;
+}
+
+// `tuning` has what both levels share.
+Tuning read_level(const YamlNode& node, Tuning tuning) {
+  if (const auto* level = node.find("level")) tuning.rules.level = level->one_of<Level>();
+  tuning.thresholds = read_threshold_decision(node.at("thresholds"));
+  Strings tunable;
+  for (const auto collective : tunable_collectives()) tunable.push_back(name_of(collective));
+  node.at("collectives").allow_only(tunable);
+  for (const auto& entry : node.at("collectives").entries()) {
+    const Collective collective = from_name<Collective>(entry.key()).value();
+    tuning.collectives[collective] = read_blocks(entry, collective);
+  }
+  for (const auto& entry : node.items_at("forced"))
+    tuning.forced.insert(entry.one_of<Collective>());
+  tuning.replaces_hcoll =
+      node.find("replaces_hcoll") != nullptr && node.at("replaces_hcoll").flag();
+  for (const auto& entry : node.items_at("taken_from_hcoll"))
+    tuning.taken_from_hcoll.insert(entry.one_of<Collective>());
+  tuning.set_settings(read_settings_list(node.items_at("settings")));
+  tuning.settings_left = node.texts_at("settings_left");
+  tuning.notes = node.texts_at("notes");
+  tuning.verified = read_figures(node);
+  // Format 1 has no status. Its figures came without a check of legal calls, so they prove less.
+  if (const auto* status = node.find("status")) tuning.status = status->one_of<Status>();
+  tuning.unsettled = node.texts_at("unsettled");
+  return tuning;
+}
+
+Assumptions read_granted(const YamlNode& root) {
+  Assumptions granted;
+  if (root.at("assume_commutative").flag()) granted.insert(Assumption::commutative);
+  const Strings flags = root.texts_at("flags");
+  const auto floor = std::find(flags.begin(), flags.end(), "--min-threshold");
+  if (floor != flags.end() && std::next(floor) != flags.end())
+    granted.merge(granted_by_floor(parse_bytes(*std::next(floor)).value_or(max_message_bytes)));
+  return granted;
+}
+
+}  // namespace
+
+bool Manifest::has_different_levels() const {
+  return other && !level_differences(tuning, *other).empty();
+}
+
+Manifest with_both_levels(Manifest manifest) {
+  if (!manifest.has_old_loaders) return manifest;
+  manifest.other = cut_down_to(Level::fast, manifest.tuning);
+  manifest.tuning = cut_down_to(Level::safe, manifest.tuning);
+  manifest.has_old_loaders = false;
+  return manifest;
+}
+
+Strings faults_of(const Manifest& manifest) {
+  Strings faults = unsafe_changes(manifest.tuning);
+  for (const auto& fault : manifest.other ? unsafe_changes(*manifest.other) : Strings{}) {
+    if (!contains(faults, fault)) faults.push_back(fault);
+  }
+  if (manifest.has_old_loaders) {
+    faults.emplace_back(
+        "its own scripts and modules are from an earlier release, and can break jobs in containers "
+        "or with their own mpirun flags");
+  }
+  return faults;
+}
+
+Document figures_document(const std::vector<Verified>& figures) {
+  Document list = Document::array();
+  for (const auto& [subject, speedup, low, high] : figures)
+    list.push_back({{"subject", subject}, {"speedup", speedup}, {"low", low}, {"high", high}});
+  return list;
+}
+
+Document manifest_document(const Manifest& manifest) {
+  const Tuning& tuning = manifest.tuning;
+  Document document{
+      {"format", bundle_format},
+      {"name", tuning.name},
+      {"path", manifest.home.string()},
+      {"status", nullptr},
+      {"layout",
+       {{"nodes", tuning.layout.nodes}, {"ranks_per_node", tuning.layout.ranks_per_node}}},
+      {"trust", name_of(tuning.rules.trust)},
+      {"assume_commutative", tuning.rules.granted.contains(Assumption::commutative)},
+      {"flags", manifest.flags},
+      {"machine", machine_document(tuning.machine)}};
+  document.update(level_document(tuning));
+  document["status"] = name_of(manifest.status());
+  if (manifest.other) document["other_level"] = level_document(*manifest.other);
+  if (!manifest.required_module.empty()) document["requires"] = manifest.required_module;
+  document["measure_with"] = measuring_command(tuning);
   if (!manifest.datasets.empty()) document["datasets"] = manifest.datasets;
   document["files"] = manifest.checksums;
   return document;
 }
 
 bool is_bundle(const fs::path& folder) { return fs::exists(folder / manifest_file); }
+bool is_published(const fs::path& folder) { return fs::exists(folder / ".published"); }
+
+fs::path failure_file_of(const fs::path& generation) {
+  const fs::path real = fs::canonical(generation);
+  return real.parent_path().parent_path() / "failed" / real.filename();
+}
 
 Manifest load_manifest(const fs::path& bundle) {
   if (!is_bundle(bundle))
     throw InputError("{}: not a bundle, which is a folder with {}", bundle.string(), manifest_file);
   const YamlNode root = YamlNode::load(bundle / manifest_file);
   root.require_format(bundle_format);
-  root.allow_only({"format",
-                   "name",
-                   "path",
-                   "layout",
-                   "trust",
-                   "assume_commutative",
-                   "flags",
-                   "machine",
-                   "thresholds",
-                   "collectives",
-                   "replaces_hcoll",
-                   "requires",
-                   "left_alone",
-                   "measure_with",
-                   "notes",
-                   "verified",
-                   "files",
-                   "status",
-                   "unsettled",
-                   "datasets",
-                   "settings",
-                   "settings_left",
-                   "taken_from_hcoll"});
-  Tuning tuning{root.at("name").text(),
-                read_machine(root.at("machine")),
-                read_layout(root.at("layout")),
-                {root.at("trust").one_of<Trust>(), root.at("assume_commutative").flag()},
-                read_threshold_decision(root.at("thresholds"))};
-  Strings tunable;
-  for (const auto collective : tunable_collectives()) tunable.push_back(name_of(collective));
-  root.at("collectives").allow_only(tunable);
-  for (const auto& entry : root.at("collectives").entries()) {
-    const Collective collective = from_name<Collective>(entry.key()).value();
-    tuning.collectives[collective] = read_blocks(entry, collective);
-  }
-  tuning.replaces_hcoll =
-      root.find("replaces_hcoll") != nullptr && root.at("replaces_hcoll").flag();
-  for (const auto& entry : root.items_at("taken_from_hcoll"))
-    tuning.taken_from_hcoll.insert(entry.one_of<Collective>());
-  tuning.set_settings(read_settings_list(root.items_at("settings")));
-  tuning.settings_left = root.texts_at("settings_left");
-  tuning.notes = root.texts_at("notes");
-  for (const auto& entry : root.items_at("verified")) {
-    entry.allow_only({"subject", "speedup", "low", "high"});
-    tuning.verified.push_back({entry.at("subject").text(), entry.at("speedup").number(0, 1e300),
-                               entry.at("low").number(0, 1e300),
-                               entry.at("high").number(0, 1e300)});
-  }
-  // Format 1 has no status. Its figures came without a check of legal calls, so they prove less.
-  if (const auto* status = root.find("status")) tuning.status = status->one_of<Status>();
-  tuning.unsettled = root.texts_at("unsettled");
-  Manifest manifest{tuning, root.at("path").text(), single_line(root, "requires"),
+  Strings keys = level_keys();
+  append(keys, {"format", "name", "path", "layout", "trust", "assume_commutative", "flags",
+                "machine", "other_level", "requires", "measure_with", "datasets", "files"});
+  root.allow_only(keys);
+  const Tuning shared{root.at("name").text(),
+                      read_machine(root.at("machine")),
+                      read_layout(root.at("layout")),
+                      {root.at("trust").one_of<Trust>(), read_granted(root)}};
+  Manifest manifest{read_level(root, shared), root.at("path").text(), single_line(root, "requires"),
                     root.texts_at("flags")};
   manifest.datasets = root.texts_at("datasets");
+  manifest.has_old_loaders = root.find("level") == nullptr;
+  if (const auto* other = root.find("other_level")) {
+    other->allow_only(level_keys());
+    manifest.other = read_level(*other, shared);
+    if (manifest.other->level() == manifest.tuning.level())
+      other->fail("other_level must be " + name_of(other_than(manifest.tuning.level())));
+  }
+  if (is_published(bundle) && fs::exists(failure_file_of(bundle))) {
+    manifest.tuning.status = Status::failed;
+    manifest.tuning.verified = read_figures(YamlNode::load(failure_file_of(bundle)));
+  }
   for (const auto& entry : root.at("files").entries()) {
     const fs::path name = fs::path(entry.key()).lexically_normal();
     if (name.empty() || name.is_absolute() || *name.begin() == "..")

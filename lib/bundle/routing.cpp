@@ -27,11 +27,6 @@ ByRanksAndKey<Value> spread_out(const std::vector<RankBlock>& blocks, bool key_s
   return table;
 }
 
-template <typename Value>
-bool is_uniform(const ByRanksAndKey<Value>& table) {
-  return table.size() == 1 && table.begin()->second.size() == 1;
-}
-
 bool scales_with_ranks(Collective collective) {
   return facts_of(collective).size_key == SizeKey::bytes_times_ranks;
 }
@@ -71,16 +66,24 @@ std::string upper_bound_text(const Map& map, typename Map::const_iterator entry,
 
 }  // namespace
 
+bool stays_forced(const Tuning& tuning, Collective collective) {
+  return site_only_forces(tuning.machine, collective) &&
+         facts_of(collective).rules_read_ignored_type &&
+         (!tuning.changes(collective) || tuning.forced.contains(collective));
+}
+
 RuleSet tuned_rules(const Tuning& tuning) {
   RuleSet rules;
   for (const auto& entry : tuning.collectives) {
     const Collective collective = entry.first;
+    if (tuning.forced.contains(collective)) continue;
     auto table =
         spread_out(entry.second, scales_with_ranks(collective), Rule{},
                    [&](const Decision& decision) { return rule_for(collective, decision.choice); });
     if (!is_uniform(table)) rules[collective] = std::move(table);
   }
   RuleSet carried = tuning.running().site_rules;
+  std::erase_if(carried, [&](const auto& entry) { return stays_forced(tuning, entry.first); });
   for (auto& [collective, blocks] : carried) {
     if (!keeps_forced_algorithm(tuning.running(), collective)) continue;
     for (auto& block : blocks) {
@@ -89,6 +92,11 @@ RuleSet tuned_rules(const Tuning& tuning) {
     }
   }
   return overlay(rules, carried);
+}
+
+Dialect dialect_of(const Tuning& tuning) {
+  return dialect_for(openmpi_of(tuning.machine), tuned_rules(tuning),
+                     tuning.machine.stack.alltoall_max_requests.has_value());
 }
 
 HanRules han_rules(const Tuning& tuning) {

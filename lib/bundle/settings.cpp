@@ -3,76 +3,155 @@
 #include <fmt/format.h>
 
 #include "bundle/routing.hpp"
+#include "decide/levels.hpp"
 #include "machine/site_defaults.hpp"
 #include "openmpi/releases.hpp"
 
 namespace hatmpi {
 namespace {
 
-Strings comments_for(const Tuning& tuning) {
-  Strings comments{fmt::format(
-      "Written by hatmpi for up to {} node(s) with {} ranks each; {} gives the reasons.",
-      tuning.layout.nodes, join_numbers(tuning.layout.ranks_per_node, " or "), manifest_file)};
-  for (const auto& [name, value] : variables_of(tuning.settings()))
-    comments.push_back(fmt::format("{}={} is set, unless the user has set it.", name, value));
-  if (tuning.thresholds.live) return comments;
-  for (const auto& [name, value] : tuning.thresholds.values.variables()) {
-    comments.push_back(fmt::format("{}={} is not set: {}", name, value, tuning.thresholds.reason));
-  }
-  return comments;
+constexpr const char* dynamic_rules_variable = "OMPI_MCA_coll_tuned_use_dynamic_rules";
+
+std::string forcing_variable(const std::string& collective) {
+  return "OMPI_MCA_coll_tuned_" + collective + "_algorithm";
 }
 
-}  // namespace
-
-Environment Settings::all_variables() const {
-  Environment all = variables;
-  all.insert(unless_set.begin(), unless_set.end());
-  return all;
+bool site_has_dynamic_rules(const Machine& machine) {
+  const auto found = machine.site_settings.find(dynamic_rules_variable);
+  return !machine.site_rules.empty() ||
+         (found != machine.site_settings.end() &&
+          !contains(Strings{"0", "false", "f", "no", "n", "disabled"}, lower(found->second.value)));
 }
 
-bool survives_ssh_launch(const fs::path& home) {
-  return home.string().find_first_of(" \t'\"`$\\,;&|<>()*?[]{}!#~") == std::string::npos;
-}
-
-Settings settings_for(const Tuning& tuning, const fs::path& home, const fs::path& job_files) {
-  Settings settings{
-      home, job_files, tuning.thresholds.in_force().variables(), {}, comments_for(tuning)};
+// Whatever decides which component and algorithm serve a call, on which all ranks must agree.
+Group rules_group(const Tuning& tuning, const RulesPaths& paths) {
+  Group group{{{dynamic_rules_variable, "1"}}};
   const auto set = [&](const std::string& parameter, const std::string& value) {
-    settings.variables[mca_prefix + parameter] = value;
+    group.variables[mca_prefix + parameter] = value;
   };
-  set("coll_tuned_use_dynamic_rules", "1");
-  set("coll_tuned_dynamic_rules_filename", (job_files / rules_file).string());
+  set("coll_tuned_dynamic_rules_filename", paths.tuned.string());
   // On Open MPI 5 a forced algorithm beats the rules, which now carry it instead.
   for (const auto& name : tuning.machine.stack.forced) {
     const auto collective = from_name<Collective>(name);
-    if (!collective || !keeps_forced_algorithm(tuning.machine, *collective))
-      set("coll_tuned_" + name + "_algorithm", "0");
+    if (!collective ||
+        !(keeps_forced_algorithm(tuning.machine, *collective) || stays_forced(tuning, *collective)))
+      group.variables[forcing_variable(name)] = "0";
+  }
+  for (const auto& name : names_of<Collective>()) {
+    if (facts_of(from_name<Collective>(name).value()).algorithms.empty() ||
+        group.variables.contains(forcing_variable(name)))
+      continue;
+    (site_has_dynamic_rules(tuning.machine) ? group.yields_to : group.dormant)
+        .push_back(forcing_variable(name));
   }
   if (!han_rules(tuning).empty()) {
     set("coll_han_use_dynamic_file_rules", "1");
-    set("coll_han_dynamic_rules_filename", (job_files / han_rules_file).string());
+    set("coll_han_dynamic_rules_filename", paths.han.string());
+    for (const auto& entry : han_rules(tuning))
+      group.yields_to.push_back(han_handover_variable(entry.first));
   }
   if (tuning.replaces_hcoll) set("coll_hcoll_enable", "0");
   for (const auto collective : tuning.taken_from_hcoll)
-    settings.variables[hcoll_switch_for(collective)] = "1";
+    group.variables[hcoll_switch_for(collective)] = "1";
   if (const Strings added = ucc_additions(tuning); !added.empty()) {
     set("coll_ucc_enable", "1");
     set("coll_ucc_priority", "100");
     set("coll_ucc_cts", join(added, ","));
   }
   if (const std::string ranges = ucc_exclusions(tuning); !ranges.empty())
-    settings.variables["UCC_CL_BASIC_TUNE"] = ranges;
-  // The ranks still get every parameter, with the launch message.
-  if (openmpi_of(tuning.machine) < openmpi_5 && !survives_ssh_launch(home))
-    set("plm_rsh_pass_environ_mca_params", "0");
-  for (const auto& setting : tuning.settings())
-    add_variables(settings.unless_set, exported_by(setting));
-  // A threshold replaces the removal of the site's own.
-  for (const auto& entry : settings.variables) settings.unless_set.erase(entry.first);
-  for (const auto& entry : settings.all_variables()) {
-    if (!entry.first.starts_with(mca_prefix)) settings.to_forward.push_back(entry.first);
+    group.variables["UCC_CL_BASIC_TUNE"] = ranges;
+  return group;
+}
+
+// A variable goes with the first group that has it, so a threshold replaces the removal of the
+// site's own.
+void add_launch_settings(const Tuning& tuning, Settings& settings) {
+  Environment left = variables_of(tuning.settings());
+  for (const auto& entry : settings.variables()) left.erase(entry.first);
+  for (const auto& setting : tuning.settings()) {
+    Group group{.most_ranks = setting.most_ranks, .needs_known_size = true};
+    for (const auto& entry : setting.variables) group.variables.insert(left.extract(entry.first));
+    if (turns_adapt_on(setting)) group.yields_to = {"OMPI_MCA_pml"};
+    if (!group.variables.empty()) settings.groups.push_back(group);
   }
+}
+
+std::string heading(const Tuning& tuning, const std::string& use) {
+  std::string text = fmt::format(
+      "# Written by hatmpi at the {} level, for up to {} node(s) with {} ranks each; {} gives the "
+      "reasons.\n",
+      name_of(tuning.level()), tuning.layout.nodes,
+      join_numbers(tuning.layout.ranks_per_node, " or "), manifest_file);
+  if (!tuning.thresholds.live) {
+    for (const auto& [name, value] : tuning.thresholds.values.variables())
+      text += fmt::format("# {}={} is not set: {}\n", name, value, tuning.thresholds.reason);
+  }
+  return text + "# " + use + "\n";
+}
+
+// A file cannot tell a job's size.
+Environment for_every_job(Settings settings) {
+  std::erase_if(settings.groups,
+                [](const Group& group) { return group.most_ranks && group.needs_known_size; });
+  return settings.variables();
+}
+
+}  // namespace
+
+Environment Settings::variables() const {
+  Environment all;
+  for (const auto& group : groups) all.insert(group.variables.begin(), group.variables.end());
+  return all;
+}
+
+Strings Settings::to_forward() const {
+  Strings names;
+  for (const auto& group : groups) {
+    Strings own = group.yields_to;
+    for (const auto& entry : group.variables) own.push_back(entry.first);
+    for (const auto& name : own) {
+      if (!name.starts_with(mca_prefix) && !contains(names, name)) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+Settings settings_for(const Tuning& tuning, const RulesPaths& paths) {
+  Settings settings;
+  if (tuning.changes_any_rule()) settings.groups.push_back(rules_group(tuning, paths));
+  for (const auto collective : tuning.forced) {
+    const int algorithm = tuning.decision_for(collective, 2, 0).choice.algorithm;
+    settings.groups.push_back(
+        {.variables = {{forcing_variable(name_of(collective)), std::to_string(algorithm)}},
+         .needs = dynamic_rules_variable,
+         .most_ranks = tuning.layout.ranks()});
+  }
+  if (tuning.thresholds.live) {
+    settings.groups.push_back(
+        {tuning.thresholds.values.variables(), {"UCX_RNDV_THRESH", "UCX_RNDV_SEND_NBR_THRESH"}});
+  }
+  add_launch_settings(tuning, settings);
   return settings;
+}
+
+std::string mca_params(const Tuning& tuning, const Settings& settings) {
+  std::string text = heading(
+      tuning, "Add these lines to openmpi-mca-params.conf, and install ucx.conf on every node.");
+  for (const auto& [name, value] : for_every_job(settings)) {
+    // UCC's ranges cannot be given here, and without them it would take every size.
+    if (name.starts_with(mca_prefix) && !has_text(name, "coll_ucc_"))
+      text += fmt::format("{} = {}\n", name.substr(std::strlen(mca_prefix)), value);
+  }
+  return text;
+}
+
+std::string ucx_conf(const Tuning& tuning, const Settings& settings) {
+  std::string text =
+      heading(tuning, "Add these lines to the top of UCX's ucx.conf, before any [section].");
+  for (const auto& [name, value] : for_every_job(settings)) {
+    if (name.starts_with("UCX_")) text += fmt::format("{}={}\n", name, value);
+  }
+  return text;
 }
 
 }  // namespace hatmpi

@@ -48,8 +48,7 @@ Document settings_document(const LaunchSettings& settings) {
                      {"from_bytes", effect.from_bytes},
                      {"scope", name_of(effect.scope)}};
       if (!effect.indirectly.empty()) entry["indirectly"] = traffic_names(effect.indirectly);
-      if (setting.most_ranks)
-        entry.update({{"most_ranks", *setting.most_ranks}, {"beyond", setting.beyond.at(name)}});
+      if (setting.most_ranks) entry["most_ranks"] = *setting.most_ranks;
       list.push_back(entry);
     }
   }
@@ -59,6 +58,7 @@ Document settings_document(const LaunchSettings& settings) {
 LaunchSettings read_settings_list(const std::vector<YamlNode>& entries) {
   LaunchSettings settings;
   for (const auto& entry : entries) {
+    // Format 2 has `beyond`, which repeats the site's own value.
     entry.allow_only({"variable", "value", "origin", "speedup", "label", "stage", "affects",
                       "indirectly", "from_bytes", "scope", "most_ranks", "beyond"});
     const std::string label = entry.at("label").text();
@@ -68,8 +68,6 @@ LaunchSettings read_settings_list(const std::vector<YamlNode>& entries) {
       settings.push_back(setting_in(entry, label));
     const std::string name = variable_in(entry.at("variable"));
     settings.back().variables[name] = plain_value_in(entry.at("value"));
-    if (settings.back().most_ranks)
-      settings.back().beyond[name] = plain_value_in(entry.at("beyond"));
   }
   return settings;
 }

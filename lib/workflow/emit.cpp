@@ -8,6 +8,7 @@
 #include "openmpi/releases.hpp"
 #include "probe/probe.hpp"
 #include "support/log.hpp"
+#include "verify/failure.hpp"
 
 namespace hatmpi {
 namespace {
@@ -17,7 +18,8 @@ Strings flags_to_remember(const TuningOptions& options) {
   Strings flags;
   if (!thresholds.enabled) flags.emplace_back("--no-threshold");
   if (!options.settings.enabled) flags.emplace_back("--no-settings");
-  if (thresholds.floor != policy::default_min_threshold)
+  if (thresholds.floor != policy::default_min_threshold ||
+      options.rules.granted.contains(Assumption::no_buffering))
     append(flags, {"--min-threshold", std::to_string(thresholds.floor)});
   if (thresholds.cap) append(flags, {"--max-threshold", std::to_string(*thresholds.cap)});
   if (thresholds.on_gpu_nodes) flags.emplace_back("--gpu-thresholds");
@@ -42,6 +44,27 @@ Dataset dataset_to_emit(const EmitRequest& request, const Launcher& launcher) {
   log_warnings(probe.warnings);
   log_warnings(probe.faults);
   return {probe.machine};
+}
+
+void decide_both_levels(const Model& model, const Dataset& dataset, const TuningOptions& options,
+                        Manifest& manifest) {
+  manifest.tuning = decide(model, dataset, options);
+  manifest.other = decide(model, dataset, options.at(other_than(options.rules.level)));
+  manifest.tuning.name = manifest.other->name = dataset.machine.name;
+}
+
+// Writing the same changes again does not undo a verdict on them.
+void inherit_failure(Manifest& manifest) {
+  if (!is_bundle(manifest.home)) return;
+  const Manifest present = load_manifest(manifest.home);
+  for (Tuning* tuning : {&manifest.tuning, &manifest.other.value()}) {
+    const Tuning& earlier = present.at(tuning->level());
+    if (earlier.status != Status::failed || !shows_a_loss(earlier.verified) ||
+        !level_differences(earlier, *tuning).empty())
+      continue;
+    tuning->status = Status::failed;
+    tuning->verified = earlier.verified;
+  }
 }
 
 }  // namespace
@@ -73,12 +96,17 @@ Manifest manifest_for(const Model& model, Dataset dataset, TuningOptions options
   const Version measured_on = openmpi_of(dataset.machine);
   retarget(dataset.machine, bundle.openmpi, bundle.ucx);
   options.rules.trust = bundle.trust;
-  Manifest manifest{decide(model, dataset, options), absolute_path(bundle.out),
-                    bundle.required_module, flags_to_remember(options), evidence_files(dataset)};
-  Tuning& tuning = manifest.tuning;
-  tuning.name = bundle.name.empty() ? dataset.machine.name : bundle.name;
-  if (!dataset.measurements.empty() && measured_on.major != openmpi_of(tuning.machine).major) {
-    tuning.notes.emplace_back(
+  Manifest manifest{{},
+                    absolute_path(bundle.out),
+                    bundle.required_module,
+                    flags_to_remember(options),
+                    evidence_files(dataset)};
+  decide_both_levels(model, dataset, options, manifest);
+  for (Tuning* tuning : {&manifest.tuning, &*manifest.other}) {
+    if (!bundle.name.empty()) tuning->name = bundle.name;
+    if (dataset.measurements.empty() || measured_on.major == openmpi_of(tuning->machine).major)
+      continue;
+    tuning->notes.emplace_back(
         "the measurements are from another major version of Open MPI, whose default may differ; "
         "verify this bundle");
   }
@@ -99,16 +127,17 @@ Manifest emit(const Model& model, const EmitRequest& request, const Launcher& la
   for (const auto& folder : request.datasets) {
     if (fs::is_directory(folder)) manifest.datasets.push_back(absolute_path(folder).string());
   }
+  inherit_failure(manifest);
   write_bundle(manifest, manifest.home);
   return manifest;
 }
 
-Tuning usual_tuning(const Model& model, const Dataset& dataset) {
+Manifest usual_manifest(const Model& model, const Dataset& dataset) {
   const Layout otherwise =
       layout_of(dataset.protocols).value_or(Layout{2, {cores_of(dataset.machine)}});
-  Tuning tuning = decide(model, dataset, {layout_of(dataset).value_or(otherwise)});
-  tuning.name = dataset.machine.name;
-  return tuning;
+  Manifest manifest;
+  decide_both_levels(model, dataset, {layout_of(dataset).value_or(otherwise)}, manifest);
+  return manifest;
 }
 
 }  // namespace hatmpi

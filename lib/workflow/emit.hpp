@@ -34,6 +34,6 @@ struct EmitRequest {
 // Writes the bundle.
 Manifest emit(const Model& model, const EmitRequest& request, const Launcher& launcher);
 // What emit would make of a dataset, without any flag.
-Tuning usual_tuning(const Model& model, const Dataset& dataset);
+Manifest usual_manifest(const Model& model, const Dataset& dataset);
 
 }  // namespace hatmpi

@@ -9,6 +9,7 @@ import harness
 
 IDS = {"allgather": 0, "allreduce": 2, "alltoall": 3, "barrier": 6, "bcast": 7, "reduce": 11, "reduce_scatter": 12}
 IDS.update({"allgatherv": 1, "alltoallv": 4, "gather": 9, "reduce_scatter_block": 13, "scatter": 15})
+RULES = "OMPI_MCA_coll_tuned_dynamic_rules_filename"
 HEADER = "collective,algorithm,segment_bytes,ranks,nodes,bytes,time_us,statistic,samples"
 
 
@@ -49,8 +50,10 @@ def dataset(folder, machine, winners=(), crossovers=None):
     return folder
 
 
-def bundle(name, machine, winners=(), crossovers=None, flags=()):
+def bundle(name, machine, winners=(), crossovers=None, flags=(), level="fast"):
+    """At the fast level, every winner gets its rule. Without a level, it is what users get by default."""
     data = dataset(f"{name}.data", machine, winners, crossovers)
+    flags = [*flags, "--level", level] if level else flags
     harness.hatmpi("emit", "--data", data, "--trust", "measured", "--out", name, *flags)
     return Path(name).resolve()
 
@@ -65,9 +68,9 @@ def changes(folder):
             for block in blocks for decision in block["sizes"] if decision["algorithm"] != "default"]
 
 
-def classic_rules(folder):
+def classic_rules(folder, level=""):
     """{id: {ranks: {key: (algorithm, fan, segment[, requests])}}}, read as Open MPI reads it."""
-    text = (Path(folder) / "coll_tuned.rules").read_text()
+    text = (Path(folder) / f"{level}coll_tuned.rules").read_text()
     columns = 4 if text.startswith("rule-file-version-2") else 3
     numbers = iter(int(word) for word in re.sub(r"#.*|rule-file-version-2", "", text).split())
 
@@ -81,6 +84,13 @@ def algorithm_at(rules, collective, ranks, key):
     blocks = rules.get(IDS[collective], {1: {0: (0,)}})
     sizes = blocks[max(start for start in blocks if start <= ranks)]
     return sizes[max(start for start in sizes if start <= key)][0]
+
+
+def variables(folder, level=None):
+    """What the level sets for a user who has set nothing. It needs no MPI."""
+    sections = (Path(folder) / "loader/settings.txt").read_text().split("\nlevel ")
+    lines = next(part for part in sections[1:] if part.startswith(level or manifest(folder)["level"])).splitlines()
+    return dict(line.split(" ", 2)[1:] for line in lines if line.startswith("set "))
 
 
 def environment_after(script, shell="bash", env=None):

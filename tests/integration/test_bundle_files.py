@@ -55,7 +55,7 @@ def test_half_a_bundle_of_the_first_release_is_finished():
     [
         "unload.sh",
         "unload.csh",
-        "preflight.sh",
+        "loader/choose.sh",
         "tuning.sha256",
         "tuning.yaml",
         "evidence/measurements.csv",

@@ -65,10 +65,12 @@ def test_alltoall_is_keyed_by_bytes_times_ranks():
     assert rules[3] == {1: {0: (0, 0, 0)}, 16: {0: (0, 0, 0), 16384: (2, 0, 0), 131072: (0, 0, 0)}, 17: {0: (0, 0, 0)}}
 
 
-def test_ring_needs_the_commutative_flag():
+def test_ring_needs_the_fast_level_or_the_commutative_flag():
     winners = [("allreduce", "ring", 16, 2, SIZES)]
-    assert algorithm_at(classic_rules(made_up.bundle("a", stack(), winners)), "allreduce", 16, 1024) == 0
-    assumed = made_up.bundle("b", stack(), winners, flags=["--assume-commutative"])
+    safe = made_up.bundle("a", stack(), winners, level=None)
+    assert algorithm_at(classic_rules(safe), "allreduce", 16, 1024) == 0
+    assert "ring" in Path("a/fast.coll_tuned.rules").read_text()
+    assumed = made_up.bundle("b", stack(), winners, flags=["--assume-commutative"], level=None)
     assert algorithm_at(classic_rules(assumed), "allreduce", 16, 1024) == 4
 
 
@@ -111,7 +113,7 @@ def tied_dataset(shapes, powers):
 
 def test_tied_algorithms_get_measured_rules_in_at_most_2_percent_of_cells():
     tied_dataset([(16, 2), (32, 4), (64, 8)], range(2, 21))
-    hatmpi("emit", "--data", "d", "--trust", "measured", "--out", "b")
+    hatmpi("emit", "--data", "d", "--trust", "measured", "--level", "fast", "--out", "b")
     rules = classic_rules("b")
     ruled = [
         algorithm_at(rules, name, ranks, 2**power * (ranks if name == "alltoall" else 1)) != 0
@@ -127,7 +129,7 @@ def test_tied_algorithms_on_several_layouts_claim_no_gain():
     tied_dataset(
         sorted({(ranks, -(-ranks // per_node)) for ranks in counts for per_node in (8, 32, 128)}), range(8, 14)
     )
-    hatmpi("emit", "--data", "d", "--nodes", 16, "--ranks-per-node", "8,32,128", "--out", "b")
+    hatmpi("emit", "--data", "d", "--nodes", 16, "--ranks-per-node", "8,32,128", "--level", "fast", "--out", "b")
     for _, block, decision in made_up.changes("b"):
         was_measured = block["min_ranks"] in counts and 256 <= decision["from_bytes"] <= 8192
         assert decision["speedup"] < (1.2 if was_measured else 10)
@@ -141,7 +143,7 @@ def write_rows(times):
         for i, time in enumerate(series)
     ]
     (data / "measurements.csv").write_text("\n".join([made_up.HEADER, *rows]))
-    hatmpi("emit", "--data", data, "--trust", "measured", "--out", "b")
+    hatmpi("emit", "--data", data, "--trust", "measured", "--level", "fast", "--out", "b")
     return [decision["algorithm"] for _, _, decision in made_up.changes("b")]
 
 
@@ -156,7 +158,7 @@ def test_the_built_in_choice_is_named_only_when_the_real_default_is_unknown(with
         f"alltoall,{name},0,64,8,{size},{time},slowest_rank,9" for name, time in times.items() for size in (8192, 16384)
     ]
     (made_up.dataset("d", {}) / "measurements.csv").write_text("\n".join([made_up.HEADER, *rows]))
-    hatmpi("emit", "--data", "d", "--out", "b")
+    hatmpi("emit", "--data", "d", "--level", "fast", "--out", "b")
     named = {decision["algorithm"] for _, block, decision in made_up.changes("b") if block["min_ranks"] == 64}
     assert named & {"linear", "pairwise"} == expected
 
@@ -182,7 +184,7 @@ def test_a_request_limit_is_written_only_where_rules_can_hold_it(openmpi, holds)
         f"{made_up.HEADER},max_requests\nalltoall,default,0,16,2,4096,10,slowest_rank,9,0\n"
         "alltoall,linear_sync,0,16,2,4096,5,slowest_rank,9,8\n"
     )
-    hatmpi("emit", "--data", data, "--trust", "measured", "--out", "b")
+    hatmpi("emit", "--data", data, "--trust", "measured", "--level", "fast", "--out", "b")
     assert (classic_rules("b").get(3, {}).get(16, {}).get(65536) == (4, 0, 0, 8)) == holds
 
 
@@ -191,7 +193,8 @@ def test_a_site_wide_bundle_keeps_only_what_loses_on_no_layout():
     data = made_up.dataset("d", stack(), winners)
     with open(data / "measurements.csv", "a") as rows:
         rows.write("alltoall,default,0,16,8,4096,10,slowest_rank,9\nalltoall,pairwise,0,16,8,4096,20,slowest_rank,9\n")
-    hatmpi("emit", "--data", data, "--trust", "measured", "--nodes", 8, "--ranks-per-node", "2,8", "--out", "b")
+    layouts = ("--nodes", 8, "--ranks-per-node", "2,8")
+    hatmpi("emit", "--data", data, "--trust", "measured", *layouts, "--level", "fast", "--out", "b")
     assert [algorithm_at(classic_rules("b"), "alltoall", 16, 16 * size) for size in (1024, 4096)] == [2, 0]
 
 
@@ -202,13 +205,13 @@ def test_a_prediction_never_outranks_an_offload_component(component):
     summary = hatmpi("emit", "--machine", data / "machine.yaml", "--nodes", 32, "--out", "b").stdout
     assert f"inactive, because {component} outranks tuned" in summary
     assert all(decision["inactive_under"] == component for _, _, decision in made_up.changes("b"))
-    assert not any(word in Path("b/env.sh").read_text() for word in ("priority", "hcoll_enable", "UCC_"))
+    assert not any(word in Path("b/loader/settings.txt").read_text() for word in ("priority", "hcoll_enable", "UCC_"))
 
 
 def test_a_measured_win_takes_just_its_range_from_ucc():
     machine = stack("5.0.8", coll=["ucc", "tuned"], ucc_collectives=["allreduce"])
     bundle = made_up.bundle("b", machine, [("allreduce", "nonoverlapping", 16, 2, SIZES)])
-    assert "UCC_CL_BASIC_TUNE='allreduce:host:1023-8192:[16-16]:0'" in (bundle / "env.sh").read_text()
+    assert made_up.variables(bundle, "safe")["UCC_CL_BASIC_TUNE"] == "allreduce:host:1023-8192:[16-16]:0"
 
 
 def test_hcoll_goes_only_when_every_collective_is_measured_to_gain():
@@ -223,8 +226,8 @@ def test_hcoll_goes_only_when_every_collective_is_measured_to_gain():
     }
     winners = [(name, algorithm, 16, 2, SIZES) for name, algorithm in safe.items()]
     machine = stack(coll=["hcoll", "tuned"])
-    assert "hcoll_enable" not in (made_up.bundle("some", machine, winners[:2]) / "env.sh").read_text()
-    assert "coll_hcoll_enable=0" in (made_up.bundle("all", machine, winners) / "env.sh").read_text()
+    assert "OMPI_MCA_coll_hcoll_enable" not in made_up.variables(made_up.bundle("some", machine, winners[:2]))
+    assert made_up.variables(made_up.bundle("all", machine, winners))["OMPI_MCA_coll_hcoll_enable"] == "0"
 
 
 @pytest.mark.parametrize(
@@ -250,13 +253,9 @@ def test_older_ucx_never_gets_a_value_per_path():
     assert values and all(value.isdigit() for value in values.values())
 
 
-def test_a_lower_blocking_threshold_comes_with_its_warning():
-    data = made_up.dataset("d", stack(), crossovers={"inter": 65536})
-    assert "--min-threshold 256K" in hatmpi("emit", "--data", data, "--out", "b").stdout
-
-
 AWKWARD = "a b 'c' \"d\" $(touch pwned) `touch pwned` [exec touch pwned] ]] \\ ! {e} ;#"
-RULES_VARIABLE = "OMPI_MCA_coll_tuned_dynamic_rules_filename"
+AWKWARD_PATH = "a b 'c' ;touch pwned& [exec touch pwned] ]] (touch pwned) {e} * ~ ,#"
+RULE = [("allreduce", "basic_linear", 2, 1, SIZES)]
 
 
 def loaders(bundle):
@@ -283,14 +282,14 @@ def loaders(bundle):
 
 @pytest.mark.parametrize("language", ["sh", "csh", "lua", "tcl"])
 def test_awkward_text_stays_text_and_the_users_values_come_back(language):
-    bundle = made_up.bundle(AWKWARD, made_up.this_stack(), crossovers={"intra": 65536}, flags=["--name", AWKWARD])
+    bundle = made_up.bundle(AWKWARD_PATH, made_up.this_stack(), RULE, {"intra": 65536}, ["--name", AWKWARD])
     shell, load, unload = loaders(bundle)[language]
-    mine = {"UCX_RNDV_THRESH": "my  own $(touch pwned)", "OMPI_MCA_mca_base_env_list": "HOME"}
+    mine = {"PMIX_MCA_pmdl_ompi_include_envars": "my  own $(touch pwned)", "OMPI_MCA_mca_base_env_list": "HOME"}
     loaded = made_up.environment_after(load, shell, mine)
     assert (
-        loaded[RULES_VARIABLE] == str((bundle / "coll_tuned.rules").resolve()) and "65536" in loaded["UCX_RNDV_THRESH"]
+        loaded[made_up.RULES] == str((bundle / "coll_tuned.rules").resolve()) and "65536" in loaded["UCX_RNDV_THRESH"]
     )
-    assert loaded["OMPI_MCA_mca_base_env_list"] == "HOME;UCX_RNDV_THRESH"
+    assert loaded["PMIX_MCA_pmdl_ompi_include_envars"].startswith("my  own $(touch pwned),UCX_RNDV_THRESH")
     after = made_up.environment_after(f"{load}\n{load}\n{unload}", shell, mine)
     assert {
         name: value
@@ -306,11 +305,19 @@ def test_awkward_text_stays_text_and_the_users_values_come_back(language):
     "flags, env", [(["--openmpi", "9.9"], {}), (["--ucx", "1.99"], {}), ([], {"HATMPI_DISABLE": 1})]
 )
 def test_another_stack_or_the_off_switch_sets_nothing(language, flags, env):
-    bundle = made_up.bundle("b", made_up.this_stack(), crossovers={"intra": 65536}, flags=flags)
+    bundle = made_up.bundle("b", made_up.this_stack(), RULE, {"intra": 65536}, flags)
     shell, load, unload = loaders(bundle)[language]
     done = harness.run(shell, "-c", f"{load}\nenv\n{unload}\nenv", env={**env, "UCX_RNDV_THRESH": "mine"})
-    assert RULES_VARIABLE not in done.stdout and done.stdout.count("UCX_RNDV_THRESH=mine") == 2
+    assert made_up.RULES not in done.stdout and done.stdout.count("UCX_RNDV_THRESH=mine") == 2
     assert done.stderr.count("hatmpi: warning: setting nothing") == 1
+
+
+@pytest.mark.parametrize("path", ['a"b', "$(touch pwned)", "`b`", "a\\", "a!b", "a:~/b"])
+def test_a_path_that_open_mpi_cannot_carry_is_refused(path):
+    bundle = made_up.bundle("b", stack(), RULE)
+    for words in (("emit", "--data", "b.data", "--out", path), ("install", bundle, "--prefix", path)):
+        assert "cannot pass the path" in hatmpi(*words, status=2).stderr
+    assert sorted(os.listdir()) == ["b", "b.data"]
 
 
 def test_equal_input_changes_no_byte_and_other_files_stay():

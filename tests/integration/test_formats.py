@@ -12,6 +12,13 @@ from harness import hatmpi, hatmpi_json
 
 FIXTURES = harness.SOURCE / "tests/fixtures/format-1"
 MACHINE = FIXTURES / "dataset/machine.yaml"
+FAST = ("--trust", "measured", "--level", "fast", "--out", "b")
+
+
+def fast_level(folder):
+    """The manifest as it would be with the fast level as the default."""
+    manifest = made_up.manifest(folder)
+    return {**manifest, **manifest.pop("other_level")}
 
 
 def filled_cells(path):
@@ -20,35 +27,36 @@ def filled_cells(path):
 
 
 def test_files_of_format_1_open_whole():
-    assert hatmpi_json("check", FIXTURES / "bundle", "--machine", MACHINE)["differences"] == []
-    hatmpi("emit", "--data", FIXTURES / "dataset", "--model", FIXTURES / "model", "--trust", "measured", "--out", "b")
+    assert hatmpi_json("check", FIXTURES / "bundle", "--machine", MACHINE, status=3)["differences"] == []
+    hatmpi("emit", "--data", FIXTURES / "dataset", "--model", FIXTURES / "model", *FAST)
     for name in ("evidence/measurements.csv", "evidence/thresholds.csv"):
         now, was = filled_cells(Path("b", name)), filled_cells(FIXTURES / "bundle" / name)
         assert len(now) == len(was) and all(old.items() <= new.items() for old, new in zip(was, now))
     # The fixture's one other rule rests on a single timing, which no longer counts as a gain.
     assert made_up.classic_rules("b") == {3: made_up.classic_rules(FIXTURES / "bundle")[3]}
     published = Path("p/generations", hatmpi_json("install", FIXTURES / "bundle", "--prefix", "p")["installed"])
-    assert made_up.classic_rules(published) == made_up.classic_rules(FIXTURES / "bundle")
-    assert made_up.manifest(published)["thresholds"] == made_up.manifest(FIXTURES / "bundle")["thresholds"]
-    assert made_up.changes(published) == made_up.changes(FIXTURES / "bundle") != []
+    assert made_up.classic_rules(published, "fast.") == made_up.classic_rules(FIXTURES / "bundle")
+    assert made_up.classic_rules(published) == {2: made_up.classic_rules(FIXTURES / "bundle")[2]}
+    for key in ("thresholds", "collectives"):
+        assert fast_level(published)[key] == made_up.manifest(FIXTURES / "bundle")[key]
     assert made_up.manifest(published)["status"] == "unverified"
 
 
 def test_files_of_format_2_open_whole():
     fixtures = FIXTURES.with_name("format-2")
-    assert hatmpi_json("check", fixtures / "bundle", "--machine", MACHINE)["differences"] == []
+    assert hatmpi_json("check", fixtures / "bundle", "--machine", MACHINE, status=3)["differences"] == []
     published = Path("p/generations", hatmpi_json("install", fixtures / "bundle", "--prefix", "p")["installed"])
-    was, now = made_up.manifest(fixtures / "bundle"), made_up.manifest(published)
-    assert {**was, "path": "", "files": "", "settings": []} == {**now, "path": "", "files": ""}
-    assert now["status"] == "inconclusive"
+    was, now = made_up.manifest(fixtures / "bundle"), fast_level(published)
+    assert {key for key in was if was[key] != now[key]} == {"format", "path", "files"}
+    assert (now["status"], made_up.manifest(published)["status"]) == ("inconclusive", "unverified")
     shutil.copy(fixtures / "verdicts.csv", shutil.copytree(FIXTURES / "dataset", "d"))
-    hatmpi("emit", "--data", "d", "--trust", "measured", "--out", "b")
+    hatmpi("emit", "--data", "d", *FAST)
     assert [decision["algorithm"] for _, _, decision in made_up.changes("b")] == ["linear_sync"]
     assert not made_up.manifest("b")["thresholds"]["set"]
 
 
 def test_a_dataset_with_a_race_opens_whole():
-    hatmpi("emit", "--data", FIXTURES.with_name("format-2") / "raced-dataset", "--out", "b")
+    hatmpi("emit", "--data", FIXTURES.with_name("format-2") / "raced-dataset", "--level", "fast", "--out", "b")
     manifest = made_up.manifest("b")
     assert manifest["layout"] == {"nodes": 1, "ranks_per_node": [2]}
     assert "blocking:131072, Allreduce ran at 0.74x" in manifest["thresholds"]["reason"]
@@ -68,11 +76,40 @@ def test_rules_of_the_first_release_that_break_programs_are_flagged(collective, 
     manifest.write_text(text.replace("pairwise", algorithm).replace("linear_sync", algorithm))
     Path("b/tuning.sha256").write_text(harness.run("sha256sum", manifest).stdout)
     found = hatmpi_json("check", "b", "--machine", MACHINE, status=3)
-    assert found["differences"] == [] and words in found["unsafe_rules"][0]
-    assert "is unsafe" in hatmpi("install", "b", "--prefix", "p").stderr
+    assert found["differences"] == [] and words in str(found["unsafe_rules"])
+    assert hatmpi_json("install", "b", "--prefix", "p")["generations"][0]["unsafe_rules"] == []
+    assert not any(algorithm in path.read_text() for path in Path("p/generations").glob("*/*.rules"))
+
+
+def test_a_prefix_of_format_2_is_flagged_and_mended_by_installing_its_generation_again():
+    prefix = Path(shutil.copytree(FIXTURES.with_name("format-2") / "prefix", "p", symlinks=True)).resolve()
+    old = (prefix / "default").resolve()
+    env = harness.stand_in("ompi_info", "echo Open MPI v4.1.4")
+
+    def loaded(level=""):
+        return made_up.environment_after(". p/env.sh", env={**env, "HATMPI_LEVEL": level})
+
     assert "unverified, unsafe" in hatmpi("install", "--prefix", "p", "--list").stdout
-    rules = next(Path("p/generations").iterdir()) / "coll_tuned.rules"
-    assert words in hatmpi("check", "--rules", rules, "--openmpi", "4.1.4", status=3).stdout
+    faults = " ".join(hatmpi_json("install", "--prefix", "p", "--list")["generations"][0]["unsafe_rules"])
+    assert all(words in faults for words in ("persistent requests", "being buffered", "ignores it", "own scripts"))
+    hatmpi("install", old, "--prefix", "p")
+    assert "alltoall" not in Path(loaded()[made_up.RULES]).read_text() and "UCX_RNDV_THRESH" not in loaded()
+    fast = loaded("fast")
+    assert Path(fast[made_up.RULES]).read_text() == (old / "coll_tuned.rules").read_text()
+    assert fast["UCX_RNDV_THRESH"] == "65536" and "OMPI_MCA_coll_adapt_priority" not in fast
+    # A rollback gives the old rules again, without the old guard.
+    assert "is unsafe" in hatmpi("install", "--prefix", "p", "--activate", old.name).stderr
+    assert loaded()[made_up.RULES] == str(old / "coll_tuned.rules") and "SLURM_TASK_PROLOG" not in loaded()
+    assert "HATMPI_BUNDLE" not in loaded("safe")
+
+
+def test_files_of_format_3_open_whole():
+    bundle = FIXTURES.with_name("format-3") / "bundle"
+    assert hatmpi_json("check", bundle, "--machine", bundle.with_name("machine.yaml"))["current"]
+    published = Path("p/generations", hatmpi_json("install", bundle, "--prefix", "p")["installed"])
+    was, now = made_up.manifest(bundle), made_up.manifest(published)
+    assert {key for key in was if was[key] != now[key]} == {"path", "files"}
+    assert was["forced"] == ["scatter"] and was["other_level"]["thresholds"]["set"]
 
 
 @pytest.mark.parametrize(
@@ -118,10 +155,11 @@ def test_a_prefix_of_format_1_takes_a_new_generation_and_rolls_back():
 
     older, newer = "fixture-f6fbf351c657", "fixture-99a3f52ea298"
     assert defaults("--list") == {older: False, newer: True}
-    assert hatmpi_json("check", prefix / "generations" / older, "--machine", MACHINE)["differences"] == []
+    assert hatmpi_json("check", prefix / "generations" / older, "--machine", MACHINE, status=3)["differences"] == []
     after_upgrade = defaults(FIXTURES.with_name("format-2") / "bundle")
     assert len(after_upgrade) == 3 and not after_upgrade[older] and not after_upgrade[newer]
-    assert (prefix / "task-prolog.sh").read_text() == (harness.SOURCE / "contrib/task-prolog.sh").read_text()
+    assert (prefix / "task-prolog.sh").read_text() == (harness.SOURCE / "loaders/task-prolog.sh").read_text()
     assert defaults("--activate", older)[older]
-    assert (prefix / "env.sh").resolve().parent.name == (prefix / "history/fixture/000004").resolve().name == older
+    assert (prefix / "default").resolve().name == (prefix / "history/fixture/000004").resolve().name == older
+    assert f"bundle /opt/hatmpi/generations/{older}\nnames default\n" in (prefix / "loader/settings.txt").read_text()
     assert generations.items() <= made_up.snapshot(prefix / "generations").items()

@@ -81,6 +81,8 @@ def test_evaluate_scores_what_emit_writes(shared):
         42,
         "--trust",
         "all",
+        "--level",
+        "fast",
         "--out",
         "b",
     )
@@ -154,7 +156,9 @@ def test_training_on_a_sites_small_jobs_makes_confident_rules_for_its_large_ones
 def test_a_predicted_threshold_is_only_suggested_until_such_nodes_were_measured():
     emit = ("emit", "--machine", EXAMPLE, "--nodes", 4, "--out", "b")
     assert "The model suggests UCX_RNDV_SEND_NBR_THRESH=" in hatmpi(*emit).stdout
-    assert "UCX_RNDV" in Path("b/ucx.conf").read_text() and "hatmpi_set UCX" not in Path("b/env.sh").read_text()
+    emit += ("--level", "fast")
+    assert "The model suggests UCX_RNDV_SEND_NBR_THRESH=" in hatmpi(*emit).stdout
+    assert "UCX_RNDV" in Path("b/ucx.conf").read_text() and "UCX" not in str(made_up.variables("b"))
     suggested = made_up.manifest("b")["thresholds"]
     assert suggested["range"]["low"] <= suggested["blocking"] <= suggested["range"]["high"]
     made_up.dataset("d", yaml.safe_load(EXAMPLE.read_text()), crossovers={"intra": 65536, "inter": 65536})
@@ -181,7 +185,8 @@ def test_a_threshold_that_gains_on_held_out_sites_is_set():
     sites = [made_up.dataset(name, {**machine, "name": name}, crossovers={"inter": 65536}) for name in "abc"]
     assert hatmpi_json("evaluate", *sites)["thresholds"]["carries_over"] == {"infiniband": True}
     hatmpi("train", *sites, "--out", "m")
-    assert hatmpi_json("emit", "--machine", EXAMPLE, "--nodes", 4, "--model", "m", "--out", "b2")["thresholds"]["set"]
+    emitted = hatmpi_json("emit", "--machine", EXAMPLE, "--nodes", 4, "--model", "m", "--out", "b2")
+    assert emitted["other_level"]["thresholds"]["set"] and not emitted["thresholds"]["set"]
 
 
 def test_one_latency_log_gives_a_site_its_own_threshold():
@@ -190,13 +195,13 @@ def test_one_latency_log_gives_a_site_its_own_threshold():
     flags = ("log", "--out", "d", "--machine", EXAMPLE, "--path", "inter", "--threshold", "default")
     assert [hatmpi_json("import", *flags)[key] for key in ("inferred", "already_present")] == [20, 23]
     assert {row["protocol"] for row in rows_of("d/thresholds.csv") if row["origin"] == "measured"} == {"default"}
-    found = hatmpi_json("emit", "--data", "d", "--nodes", 8, "--out", "b")["thresholds"]
+    found = hatmpi_json("emit", "--data", "d", "--nodes", 8, "--out", "b")["other_level"]["thresholds"]
     assert (found["set"], found["origin"], found["blocking"]) == (True, "inferred", 65536) and "inter" not in found
-    assert not hatmpi_json("emit", "--data", "d", "--trust", "measured", "--out", "b")["thresholds"]["set"]
+    assert not hatmpi_json("emit", "--data", "d", "--trust", "measured", "--out", "b")["other_level"]["thresholds"]["set"]
 
 
 def predicted_between_nodes(machine, per_node):
-    hatmpi("emit", "--machine", machine, "--nodes", 16, "--ranks-per-node", per_node, "--out", "b")
+    hatmpi("emit", "--machine", machine, "--nodes", 16, "--ranks-per-node", per_node, "--level", "fast", "--out", "b")
     return [(name, rule) for name, block, rule in made_up.changes("b") if block["min_ranks"] > per_node]
 
 

@@ -131,7 +131,7 @@ TEST_CASE("the search times again a size at which one outlier hid a win") {
   Posterior posterior(textbook, machine, rows);
   const Plan plan{{Collective::allreduce}, 64, 256, {16}};
   const KnownCrossover measurer;
-  const auto proposals = Acquisition(posterior, measurer, false)
+  const auto proposals = Acquisition(posterior, measurer, {Assumption::valid_types})
                              .confirmations(plan_sweeps(machine, {2, {8}}, plan, {}).at(0));
   REQUIRE(proposals.size() == 1);
   CHECK(proposals[0].batch.cell.bytes == 128);
@@ -146,7 +146,7 @@ TEST_CASE("a win that the model expects and may not write is measured") {
   Posterior posterior(textbook, machine, {});
   const Plan plan{{Collective::allreduce}, 64, 256, {16}};
   const KnownCrossover measurer;
-  CHECK(Acquisition(posterior, measurer, false)
+  CHECK(Acquisition(posterior, measurer, {Assumption::valid_types})
             .confirmations(plan_sweeps(machine, {2, {8}}, plan, {}).at(0))
             .size() == 3);
 }
