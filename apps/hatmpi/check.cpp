@@ -1,7 +1,6 @@
 #include "bundle/bundle.hpp"
 #include "bundle/drift.hpp"
 #include "commands.hpp"
-#include "decide/changes.hpp"
 #include "health/baseline.hpp"
 #include "machine/machine_file.hpp"
 #include "openmpi/rules/lint.hpp"
@@ -64,7 +63,7 @@ Exit check_against(const CheckFlags& flags) {
   if (!is_bundle(flags.bundle) || !is_bundle(flags.against)) return check_speed(flags);
   const Manifest before = load_manifest(flags.bundle);
   const Manifest after = load_manifest(flags.against);
-  Strings sentences = bundle_differences(before.tuning, after.tuning);
+  Strings sentences = bundle_differences(before, after);
   for (const auto& shift :
        compare_runs(carried_by(before, flags.bundle), carried_by(after, flags.against)).shifts) {
     if (shift.is_slower()) sentences.push_back(shift.sentence());
@@ -97,21 +96,28 @@ Exit check_drift(const CheckFlags& flags) {
                     {"after", entry.after},
                     {"verdict", verdict}});
   }
-  const Strings unsafe = unsafe_rules(manifest.tuning);
-  const bool fails = drift.is_stale() || !unsafe.empty() || (flags.strict && drift.has_unchecked());
+  const Strings unsafe = faults_of(manifest);
+  const bool has_failed = manifest.status() == Status::failed;
+  const bool fails =
+      drift.is_stale() || !unsafe.empty() || has_failed || (flags.strict && drift.has_unchecked());
   const std::string command = regenerating_command(manifest, flags.bundle, flags.layout);
   std::string verdict = fails ? "Some facts were not checked, which --strict does not allow."
                               : "The bundle is current.";
   if (drift.is_stale()) verdict = "The bundle is stale. To regenerate it: " + command;
+  if (has_failed) verdict = "The bundle has failed verification. To regenerate it: " + command;
   if (!unsafe.empty()) {
-    verdict = fmt::format("The bundle breaks correct programs:\n  {}\nTo regenerate it: {}",
-                          join(unsafe, "\n  "), command);
+    verdict = fmt::format("The bundle breaks correct programs:\n  {}\n{}To regenerate it: {}",
+                          join(unsafe, "\n  "),
+                          manifest.has_old_loaders
+                              ? "Installing it again mends that, and needs no new measurements.\n"
+                              : "",
+                          command);
   }
   print_result(flags.json,
                {{"current", !fails},
                 {"differences", list},
                 {"unsafe_rules", unsafe},
-                {"status", name_of(manifest.tuning.status)},
+                {"status", name_of(manifest.status())},
                 {"regenerate", command},
                 {"flags", shaping_flags(manifest, manifest.tuning)}},
                (list.empty() ? "" : format_table(table)) + verdict + "\n");

@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "health/health_text.hpp"
 #include "site_flags.hpp"
+#include "workflow/install.hpp"
 
 namespace hatmpi {
 namespace {
@@ -9,11 +10,28 @@ struct HealthFlags {
   WantedLayout layout;
   SiteFlags site;
   std::string out;
+  std::string prefix;
   bool all_pairs = false;
   bool json = false;
 };
 
+// The active generations of the prefix, or else the bundle that is loaded.
+std::vector<Manifest> bundles_to_look_for(const std::string& prefix_path) {
+  if (prefix_path.empty()) {
+    const Text loaded = variable(current_environment(), "HATMPI_BUNDLE");
+    return loaded && is_bundle(*loaded) ? std::vector{load_manifest(*loaded)}
+                                        : std::vector<Manifest>{};
+  }
+  const Prefix prefix(prefix_path, {});
+  std::vector<Manifest> bundles;
+  for (const auto& generation : prefix.active_generations())
+    bundles.push_back(prefix.manifest_of(generation.id));
+  if (bundles.empty()) throw InputError("nothing is installed in {}", prefix_path);
+  return bundles;
+}
+
 Exit run_health(HealthFlags flags) {
+  const std::vector<Manifest> bundles = bundles_to_look_for(flags.prefix);
   if (flags.site.submit) return flags.site.submit_job(flags.layout, flags.json);
   flags.site.options.allow_odd_nodes = true;
   const Site site = flags.site.open(flags.layout.nodes);
@@ -24,8 +42,13 @@ Exit run_health(HealthFlags flags) {
   const Health health = check_health(
       site, {layout.nodes, layout.densest(), flags.all_pairs, flags.site.options.force});
   if (journal) record_run(site, health.figures(), *journal);
-  print_result(flags.json, health_document(health, allocation), health_text(health, allocation));
-  if (health.has_finding()) return Exit::finding;
+  Document document = health_document(health, allocation);
+  std::string text = health_text(health, allocation);
+  const Text unseen = unseen_rules(bundles, site.launcher, layout.nodes);
+  if (unseen) document["findings"].push_back(*unseen);
+  if (!bundles.empty()) text += unseen.value_or("Every node reads the same rules") + ".\n";
+  print_result(flags.json, document, text);
+  if (health.has_finding() || unseen) return Exit::finding;
   return health.untested.empty() ? Exit::done : Exit::failed;
 }
 
@@ -39,6 +62,11 @@ Action define_health(CLI::App& command) {
                    "Time every pair of nodes, which takes as many rounds as there are nodes");
   command.add_option("--out", flags->out, "Keep each node's figures here, for report and check")
       ->type_name("DATASET");
+  command
+      .add_option(
+          "--prefix", flags->prefix,
+          "Also check that every node sees what is installed here (default: the loaded bundle)")
+      ->type_name("DIR");
   add_json_flag(command, flags->json);
   return [flags] { return run_health(*flags); };
 }

@@ -105,3 +105,22 @@ def test_on_gpu_nodes_the_rules_are_said_to_be_for_host_buffers():
     machine = {**made_up.this_stack(), "gpu": {"count": 4}}
     bundle = made_up.bundle("b", machine, [("alltoall", "linear", 2, 1, LARGE)])
     assert "host buffers only" in str(made_up.manifest(bundle)["notes"])
+
+
+def test_rules_that_the_site_installed_from_a_bundle_are_not_its_default():
+    rules = made_up.variables(made_up.bundle("b", made_up.this_stack(), [("allreduce", "basic_linear", 2, 1, LARGE)]))
+    machine = harness.hatmpi_json("probe", env=rules)
+    assert "site_rules" not in machine and "coll_tuned" not in str(machine.get("site_settings"))
+
+
+def test_another_ucx_on_the_path_is_not_taken_for_open_mpis(other_mpi):
+    Path("bin").mkdir()
+    Path("bin/ucx_info").symlink_to(other_mpi / "ucx_info")
+    env = {**harness.UCX_PML, "PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}"}
+    assert harness.hatmpi_json("probe", env=env)["stack"] == made_up.this_stack()["stack"]
+    other = harness.run("bin/ucx_info", "-v").stdout.split()
+    version = next(word for word in other if word.startswith("1."))
+    made_up.bundle("ours", made_up.this_stack(), crossovers={"intra": 65536})
+    made_up.bundle("theirs", made_up.this_stack(), crossovers={"intra": 65536}, flags=["--ucx", version])
+    loads = ["HATMPI_BUNDLE" in made_up.environment_after(f". {name}/env.sh", env=env) for name in ("ours", "theirs")]
+    assert loads == [True, False]

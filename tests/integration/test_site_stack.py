@@ -88,7 +88,7 @@ def test_every_name_that_open_mpi_has_for_an_algorithm_is_known():
 def test_a_bundle_does_not_wake_a_dormant_forced_algorithm(setting):
     Path("dump.txt").write_text(f"Open MPI: 4.1.6\n{setting}\n")
     hatmpi("probe", "--from", "dump.txt", "--out", "m.yaml")
-    hatmpi("emit", "--machine", "m.yaml", "--nodes", 2, "--ranks-per-node", 4, "--out", "b")
+    hatmpi("emit", "--machine", "m.yaml", "--nodes", 2, "--ranks-per-node", 4, "--trust", "all", "--out", "b")
     assert "coll_tuned_bcast_algorithm = 0" in Path("b/mca-params.conf").read_text()
 
 
