@@ -3,6 +3,7 @@
 #include "bundle/bundle.hpp"
 #include "commands.hpp"
 #include "health/health_text.hpp"
+#include "report/levels_text.hpp"
 #include "site_flags.hpp"
 #include "workflow/budget.hpp"
 #include "workflow/stored_run.hpp"
@@ -41,12 +42,20 @@ Exit report_fault(const TuneResult& result, const Allocation& allocation,
   return Exit::finding;
 }
 
+// Of the level that the summary shows.
+std::string verification_text(const TuneResult& result) {
+  const bool shows_other = level_to_show(result.manifest).level() != result.manifest.tuning.level();
+  return (shows_other ? result.other_verdict.value_or(result.verdict) : result.verdict).text();
+}
+
 Exit report_tune(const TuneResult& result, const Model& model, const Allocation& allocation,
                  const std::string& dataset, bool json) {
   log_shortfalls(result.measured);
   Document results{{"dataset", dataset},
                    {"verification", result.verdict.document()},
                    {"complete", result.complete}};
+  if (result.other_verdict)
+    results["verification"]["other_level"] = result.other_verdict->document();
   if (result.health) {
     results["health"] = health_document(*result.health, allocation);
     log_warnings(results["health"]["findings"].get<Strings>());
@@ -64,7 +73,7 @@ Exit report_tune(const TuneResult& result, const Model& model, const Allocation&
         command_to_repeat());
   }
   if (result.outcome == TuneOutcome::written) {
-    print_bundle(result.manifest, model, json, {results, result.verdict.text(), going_on});
+    print_bundle(result.manifest, model, json, {results, verification_text(result), going_on});
     return Exit::done;
   }
   const bool failed = result.outcome == TuneOutcome::failed;
@@ -82,8 +91,9 @@ Exit run_tune(const TuneFlags& flags) {
     return print_dry_run(model, plan_campaign(request, flags.site.launch.launcher(), {}),
                          flags.site.options.budget, measuring_share_of_time, flags.json);
   request.check_input();
-  const auto earlier =
-      flags.earlier.empty() ? std::nullopt : std::optional(load_manifest(flags.earlier).tuning);
+  const auto earlier = flags.earlier.empty()
+                           ? std::nullopt
+                           : std::optional(with_both_levels(load_manifest(flags.earlier)));
   const auto baseline =
       flags.baseline.empty() ? std::nullopt : std::optional(load_run_of(flags.baseline));
   const std::string dataset =

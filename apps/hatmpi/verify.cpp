@@ -1,4 +1,5 @@
 #include "workflow/verify.hpp"
+#include "bundle/bundle.hpp"
 #include "commands.hpp"
 #include "report/summary.hpp"
 #include "site_flags.hpp"
@@ -13,6 +14,7 @@ struct VerifyFlags {
   WantedLayout layout;
   SiteFlags site;
   VerifyOptions options;
+  std::optional<Level> level;
   bool strict = false;
   bool json = false;
 };
@@ -20,11 +22,16 @@ struct VerifyFlags {
 Exit verify_application(const VerifyFlags& flags, const Site& site, const Manifest& manifest,
                         const Layout& layout) {
   if (!flags.site.options.force) require_fabric_for(site, layout);
+  const Level level = flags.level.value_or(manifest.tuning.level());
+  const BundleLoading loading = loading_of({manifest.at(level), manifest.home}, layout.ranks());
   const Comparison result =
-      compare_application(application_command(site, layout, flags.application),
-                          manifest.home / "env.sh", flags.options.pairs, site.deadline);
+      compare_application(application_command(site, layout, flags.application), loading,
+                          flags.options.pairs, site.deadline);
   const bool loses = shows_application_loss(result);
   const bool gains = shows_application_gain(result);
+  // No job gets the other level without asking, so one program's loss there fails nothing.
+  if (level == manifest.tuning.level())
+    keep_programs_verdict(manifest, figure_of(shell_line(flags.application), result), loses);
   const char* meaning = loses   ? "a significant loss"
                         : gains ? "a gain"
                                 : "no significant difference";
@@ -38,22 +45,41 @@ Exit verify_application(const VerifyFlags& flags, const Site& site, const Manife
   return loses || (flags.strict && !gains) ? Exit::finding : Exit::done;
 }
 
-Exit report_verdict(const VerifyFlags& flags, const KeptVerdict& kept) {
+std::string verdict_text(const Verdict& verdict) {
+  return verdict.text() + status_text(verdict.status(), verdict.unsettled());
+}
+
+Exit report_verdict(const VerifyFlags& flags, Level level, const KeptVerdict& kept) {
   const Verdict& verdict = kept.verdict;
-  std::string text = verdict.text();
-  if (verdict.passes()) text += status_text(verdict.status(), verdict.unsettled());
-  if (!verdict.broken.empty()) {
+  std::string text = verdict_text(verdict);
+  Document document = verdict.document();
+  if (kept.other) {
+    text = fmt::format("The {} level, which loads by default:\n{}\nThe {} level:\n{}",
+                       name_of(level), text, name_of(other_than(level)), verdict_text(*kept.other));
+    document["other_level"] = kept.other->document();
+    document["other_level"]["level"] = name_of(other_than(level));
+  }
+  if (!verdict.broken.empty() || (kept.other && !kept.other->broken.empty())) {
     text += kept.withdrawn ? "That was withdrawn from the bundle. Verify it again.\n"
                            : "The bundle was not changed. Do not use it; emit or tune it again.\n";
   }
-  Document document = verdict.document();
-  document["withdrawn"] = kept.withdrawn;
+  if (kept.stays_failed) {
+    text +=
+        "The bundle stays failed, because this run does not rule out the loss that an earlier one "
+        "found.\n";
+  }
+  document.update(
+      {{"level", name_of(level)}, {"withdrawn", kept.withdrawn}, {"passed", kept.passes()}});
+  if (!kept.passes()) document["status"] = name_of(Status::failed);
   print_result(flags.json, document, text);
-  const bool good_enough = flags.strict ? verdict.status() == Status::verified : verdict.passes();
-  return good_enough ? Exit::done : Exit::finding;
+  return kept.passes() && (!flags.strict || verdict.status() == Status::verified) ? Exit::done
+                                                                                  : Exit::finding;
 }
 
 Exit run_verify(const VerifyFlags& flags) {
+  if (flags.level && flags.application.empty())
+    throw InputError(
+        "--level is for timing a program after --; without one, both levels are verified");
   const Manifest manifest = load_bundle_in_place(flags.bundle);
   if (flags.site.submit) {
     const Layout layout = resolve_layout(flags.layout, manifest.tuning.layout);
@@ -65,7 +91,8 @@ Exit run_verify(const VerifyFlags& flags) {
   if (!flags.application.empty()) return verify_application(flags, site, manifest, options.layout);
   fit_to_allocation(options.plan, site.launcher.allocation);
   options.allow_tcp_fallback = flags.site.options.force;
-  return report_verdict(flags, verify_and_keep_verdict(site, manifest, options));
+  return report_verdict(flags, manifest.tuning.level(),
+                        verify_and_keep_verdict(site, manifest, options));
 }
 
 }  // namespace
@@ -82,6 +109,7 @@ Action define_verify(CLI::App& command) {
            "Buffers per node (default: a quarter of its memory)");
   add_count(command, "--pairs", flags->options.pairs, 2, 1000,
             "Launches with the bundle, and as many without (default: 4)");
+  add_level_flag(command, flags->level, "The level to time a program with");
   command.add_flag("--strict", flags->strict, "Also exit with 3 when the result is inconclusive");
   add_json_flag(command, flags->json);
   return [flags] { return run_verify(*flags); };

@@ -85,7 +85,7 @@ Command Launcher::command(const JobSize& size, const Strings& application,
   // Administrators tune as root, and the job is our own.
   command.environment["OMPI_ALLOW_RUN_AS_ROOT"] = "1";
   command.environment["OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"] = "1";
-  // A site's task prolog must not load its bundle into a job that measures the default.
+  // The task prolog of release 0.2.0 would load its bundle into a job that measures the default.
   command.environment["HATMPI_PROLOG"] = "off";
   if (size.oversubscribed) command.environment["OMPI_MCA_mpi_yield_when_idle"] = "1";
   // Every way that mpirun has to forward a variable clashes with one that the user may be using.

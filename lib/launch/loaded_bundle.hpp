@@ -1,16 +1,23 @@
 #pragma once
 
-#include <string_view>
-
 #include "support/process.hpp"
 
 namespace hatmpi {
 
-// A loaded bundle lists what it set here, and keeps each earlier value under the prefix.
-inline constexpr const char* loaded_variables_name = "HATMPI_VARIABLES";
-inline constexpr const char* saved_value_prefix = "HATMPI_SAVED_";
-
-// The environment as it was before env.sh or a modulefile loaded a bundle.
+// The environment as unloading any bundle would leave it. loaders/steps.sh keeps the record.
 Environment without_bundle(Environment environment);
+
+// How a job of ours loads a bundle, as a user's would.
+struct BundleLoading {
+  // Its env.sh, or empty for none.
+  fs::path script;
+  // Those that the script reads.
+  Environment variables = {};
+  // Getting these to other nodes is the bundle's job.
+  Strings forwarded = {};
+
+  // The command, run by a shell that has sourced the script.
+  Command before(Command command) const;
+};
 
 }  // namespace hatmpi

@@ -7,30 +7,21 @@ namespace hatmpi {
 namespace {
 
 constexpr std::string_view answer_tag = "@hatmpi ";
-constexpr const char* worker_protocol = "5";
+constexpr const char* worker_protocol = "6";
 
 Command worker_command(const Site& site, const JobSize& size, Environment settings,
-                       const fs::path& script) {
-  // With a bundle, forwarding is the bundle's job, and one of the things being tested.
+                       const BundleLoading& bundle) {
   Environment forwarded = library_variables(site.launcher.environment);
-  if (const fs::path list = script.parent_path() / "forward.conf";
-      !script.empty() && fs::exists(list)) {
-    for (const auto& name : split(read_bytes(list, MiB), " \n")) forwarded.erase(name);
-  }
+  for (const auto& name : bundle.forwarded) forwarded.erase(name);
   settings.merge(forwarded);
-  Command command = site.launcher.command(size, {site.worker.string()}, settings);
-  if (!script.empty()) {
-    command.words.insert(command.words.begin(),
-                         {"/bin/sh", "-c", R"(. "$0"; exec "$@")", script.string()});
-  }
-  return command;
+  return bundle.before(site.launcher.command(size, {site.worker.string()}, settings));
 }
 
 // It refuses a job that is not the one asked for.
 class WorkerSession : public Session {
  public:
   WorkerSession(const Site& site, const JobSize& size, const Environment& settings,
-                const fs::path& script);
+                const BundleLoading& bundle);
   ~WorkerSession() override;
   WorkerSession(const WorkerSession&) = delete;
   WorkerSession& operator=(const WorkerSession&) = delete;
@@ -51,8 +42,8 @@ class WorkerSession : public Session {
 };
 
 WorkerSession::WorkerSession(const Site& site, const JobSize& size, const Environment& settings,
-                             const fs::path& script)
-    : site_(site), size_(size), child_(worker_command(site, size, settings, script)) {
+                             const BundleLoading& bundle)
+    : site_(site), size_(size), child_(worker_command(site, size, settings, bundle)) {
   // A short time-out is meant for calls; starting a large job can take longer than any of them.
   hello_ = listen(std::max(site_.timeout_seconds, seconds_to_start(size.nodes))).at(0);
   check_hello();
@@ -140,8 +131,9 @@ std::vector<Answer> WorkerSession::ask(const std::string& request, std::optional
 }  // namespace
 
 std::unique_ptr<Session> RealCluster::launch(const Site& site, const JobSize& size,
-                                             const Environment& settings, const fs::path& script) {
-  return std::make_unique<WorkerSession>(site, size, settings, script);
+                                             const Environment& settings,
+                                             const BundleLoading& bundle) {
+  return std::make_unique<WorkerSession>(site, size, settings, bundle);
 }
 
 }  // namespace hatmpi

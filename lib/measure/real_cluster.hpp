@@ -8,7 +8,8 @@ namespace hatmpi {
 class RealCluster : public Cluster {
  public:
   std::unique_ptr<Session> launch(const Site& site, const JobSize& size,
-                                  const Environment& settings, const fs::path& script) override;
+                                  const Environment& settings,
+                                  const BundleLoading& bundle) override;
   double now() const override { return now_seconds(); }
 };
 

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include "launch/launcher.hpp"
+#include "launch/loaded_bundle.hpp"
 #include "machine/machine.hpp"
 #include "support/error.hpp"
 
@@ -52,7 +53,8 @@ class Cluster {
   // With a script, the launch happens in a shell that has sourced it. The site must outlive the
   // session.
   virtual std::unique_ptr<Session> launch(const Site& site, const JobSize& size,
-                                          const Environment& settings, const fs::path& script) = 0;
+                                          const Environment& settings,
+                                          const BundleLoading& bundle) = 0;
   // In seconds.
   virtual double now() const = 0;
 };
@@ -78,8 +80,8 @@ struct Site {
             cores.cpus_per_core};
   }
   std::unique_ptr<Session> launch(const JobSize& size, const Environment& settings,
-                                  const fs::path& script = {}) const {
-    return cluster->launch(*this, size, settings, script);
+                                  const BundleLoading& bundle = {}) const {
+    return cluster->launch(*this, size, settings, bundle);
   }
   double now() const { return cluster->now(); }
   double seconds_left() const { return deadline - now(); }

@@ -7,7 +7,9 @@
 namespace hatmpi {
 namespace {
 
-double seconds_to_run(Command command, const fs::path& env_script, double deadline) {
+double seconds_to_run(Command command, const BundleLoading& bundle, double deadline) {
+  const fs::path& env_script = bundle.script;
+  for (const auto& [name, value] : bundle.variables) command.environment[name] = value;
   // The script's own time stays out of the comparison: it runs first, and the clock starts after
   // it.
   const std::string load =
@@ -42,13 +44,13 @@ Command application_command(const Site& site, const Layout& layout, const String
   return command;
 }
 
-Comparison compare_application(const Command& command, const fs::path& env_script, int pairs,
+Comparison compare_application(const Command& command, const BundleLoading& bundle, int pairs,
                                double deadline) {
   double seconds = seconds_to_run(command, {}, deadline);
   std::vector<Sample> samples;
   for (int launch = 0; launch < 2 * pairs && now_seconds() + 1.2 * seconds < deadline; ++launch) {
     const bool with_bundle = launch_has_bundle(launch);
-    seconds = seconds_to_run(command, with_bundle ? env_script : fs::path(), deadline);
+    seconds = seconds_to_run(command, with_bundle ? bundle : BundleLoading{}, deadline);
     log_info(fmt::format("run {} of {}, {} the bundle: {:.3f} s", launch + 1, 2 * pairs,
                          with_bundle ? "with" : "without", seconds));
     samples.push_back({with_bundle, std::log(seconds)});

@@ -83,14 +83,14 @@ class Planner {
     const Bytes fitting = largest_fitting(rule.collective, typical_ranks(rule));
     if (rule.from_bytes > fitting) return rule.from_bytes;
     // Such a rule cannot be cut at a size.
-    if (takes_one_rule(rule.collective)) return rule.to_bytes;
+    if (tuning_.has_one_choice(rule.collective)) return rule.to_bytes;
     return std::clamp(policy::reach_of_a_timing * std::min(fitting, plan_.max_bytes),
                       rule.from_bytes, rule.to_bytes);
   }
 
   std::vector<Check> checks_of(const Change& range, const Change& change) const {
     const int ranks = typical_ranks(range);
-    const bool is_whole = takes_one_rule(range.collective);
+    const bool is_whole = tuning_.has_one_choice(range.collective);
     const Bytes end = std::min(
         is_whole ? std::max(plan_.max_bytes, policy::largest_size_to_cover) : range.to_bytes,
         largest_fitting(range.collective, ranks) + 1);

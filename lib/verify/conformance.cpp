@@ -19,9 +19,10 @@ std::optional<Conformance::FailedCall> Conformance::first_failure(const LegalCal
                                                                   int first, int last,
                                                                   bool with_bundle) {
   const std::string request = fmt::format(
-      "conform collective={} ranks={} ranks_per_node={} bytes={} first={} last={} commutative={:d}",
+      "conform collective={} ranks={} ranks_per_node={} bytes={} first={} last={} commutative={:d} "
+      "valid_types={:d}",
       calls.name(), calls.ranks, calls.ranks_per_node, calls.bytes, first, last,
-      assume_commutative_);
+      assumed_.contains(Assumption::commutative), assumed_.contains(Assumption::valid_types));
   Session& session = launches_.session(with_bundle);
   try {
     const auto wrong = session.ask(request, patience_);

@@ -25,8 +25,8 @@ class ComparedJobs {
 // a failure counts only if the same call works without the bundle, and fails again with it.
 class Conformance {
  public:
-  Conformance(ComparedJobs& jobs, bool assume_commutative)
-      : launches_(jobs), assume_commutative_(assume_commutative) {}
+  Conformance(ComparedJobs& jobs, Assumptions assumed)
+      : launches_(jobs), assumed_(std::move(assumed)) {}
 
   // The first call that the bundle breaks, in words. `call_seconds` is what a plain call takes.
   Text broken_call(const LegalCalls& calls, double call_seconds);
@@ -44,7 +44,7 @@ class Conformance {
   std::vector<FailedCall> failures_from(const LegalCalls& calls, int first);
 
   ComparedJobs& launches_;
-  bool assume_commutative_;
+  Assumptions assumed_;
   double patience_ = 0;
   // Indirect calls that failed without the bundle too. Each would cost two launches every time.
   std::map<std::string, std::set<int>> excused_;

@@ -62,7 +62,9 @@ Strings launch_setting_faults(Session& session, const Tuning& tuning) {
 Strings settings_faults(Session& session, const Manifest& manifest) {
   Strings variables;
   Strings files;
-  for (const auto& entry : settings_for(manifest.tuning, manifest.home, manifest.home).variables) {
+  const Environment of_settings = variables_of(manifest.tuning.settings());
+  for (const auto& entry : settings_for(manifest.tuning, {}).variables()) {
+    if (of_settings.contains(entry.first)) continue;
     (entry.first.ends_with("_filename") ? files : variables).push_back(entry.first);
   }
   const auto kinds = session.ask(fmt::format(
@@ -106,8 +108,10 @@ Text RuleProof::fault_in(const Check& check, Bytes bytes, const Answer& answer) 
                                    {collective, shape, bytes}) != Component::tuned;
   // The key of bytes times ranks can put a size next to a boundary under the neighbouring rule.
   const int algorithm =
-      find_rule(rules_, collective, check.ranks, rule_key(collective, check.ranks, bytes))
-          .algorithm;
+      tuning_.forced.contains(collective)
+          ? wanted.algorithm
+          : find_rule(rules_, collective, check.ranks, rule_key(collective, check.ranks, bytes))
+                .algorithm;
   const bool as_wanted = wanted.component == Component::ucc ? trace.ucc
                          : han_keeps                        ? !trace.ucc
                                      : algorithm == 0 || (!trace.ucc && trace.entered == algorithm);

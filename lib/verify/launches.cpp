@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "bundle/bundle.hpp"
 #include "measure/live.hpp"
 #include "numerics/statistics.hpp"
 #include "policy/policy.hpp"
@@ -25,10 +26,10 @@ Launches::Launches(Site site, const Manifest& manifest, const VerifyOptions& opt
 void Launches::start(bool with_bundle) {
   const Manifest* loaded = with_bundle ? &manifest_ : options_.rival;
   const double start = site_.now();
-  session_ =
-      site_.launch(site_.job(options_.layout.nodes, options_.layout.densest()),
-                   loaded != nullptr ? Environment{} : without_installed_bundle(site_.machine),
-                   loaded != nullptr ? loaded->home / "env.sh" : fs::path());
+  session_ = site_.launch(
+      site_.job(options_.layout.nodes, options_.layout.densest()),
+      loaded != nullptr ? Environment{} : without_installed_bundle(site_.machine),
+      loaded != nullptr ? loading_of(*loaded, options_.layout.ranks()) : BundleLoading{});
   start_seconds_ = site_.now() - start;
   with_bundle_ = with_bundle;
   if (!with_bundle || settings_proved_) return;

@@ -33,7 +33,7 @@ class Screener {
  public:
   explicit Screener(Launches& launches)
       : launches_(launches),
-        conformance_(launches, launches.tuning().rules.assume_commutative),
+        conformance_(launches, launches.tuning().rules.assumed()),
         deadline_(launches.site().deadline) {}
 
   Screening run(const VerificationPlan& plan) {

@@ -4,11 +4,6 @@
 namespace hatmpi {
 namespace {
 
-Verified figure_of(const std::string& subject, const Comparison& comparison) {
-  return {subject, round_to_digits(comparison.speedup(), 3), round_to_digits(comparison.low(), 3),
-          round_to_digits(comparison.high(), 3)};
-}
-
 Document figure_document(const Verified& figure) {
   return {{"subject", figure.subject},
           {"speedup", figure.speedup},
@@ -46,6 +41,11 @@ std::string no_gain_sentence(const Timings& timings, double seconds_per_launch) 
 
 }  // namespace
 
+Verified figure_of(const std::string& subject, const Comparison& comparison) {
+  return {subject, round_to_digits(comparison.speedup(), 3), round_to_digits(comparison.low(), 3),
+          round_to_digits(comparison.high(), 3)};
+}
+
 bool Verdict::has_loss() const {
   return (timings.overall && shows_loss(*timings.overall)) ||
          std::any_of(timings.results.begin(), timings.results.end(),
@@ -53,7 +53,7 @@ bool Verdict::has_loss() const {
 }
 
 Status Verdict::status() const {
-  if (!passes()) return Status::unverified;
+  if (!passes()) return Status::failed;
   return unsettled().empty() ? Status::verified : Status::inconclusive;
 }
 

@@ -4,6 +4,8 @@
 
 namespace hatmpi {
 
+Verified figure_of(const std::string& subject, const Comparison& comparison);
+
 // What a verification found, and what may be said of the bundle after it.
 struct Verdict {
   // What shows that the bundle is not in force, or that no job runs under it.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "bundle/bundle.hpp"
+#include "decide/levels.hpp"
 #include "numerics/statistics.hpp"
 #include "policy/policy.hpp"
 #include "support/folder_update.hpp"
@@ -113,7 +114,7 @@ class WithdrawalRounds {
   }
 
   void reject(const Withdrawal& withdrawal, const std::string& finding) {
-    on_withdrawal_(withdrawal);
+    on_withdrawal_(found_in(tuning_, withdrawal));
     withdraw_after(finding, withdrawal, tuning_);
     log_warning(tuning_.notes.back());
   }
@@ -314,15 +315,16 @@ WithdrawalResult verify_and_withdraw(const Site& site, Manifest& manifest,
 std::optional<Verdict> keep_if_as_good(const Site& site, const Tuning& earlier, Manifest& manifest,
                                        const VerifyOptions& options) {
   Tuning kept = manifest.tuning;
-  if (earlier.layout != kept.layout ||
-      earlier.rules.assume_commutative != kept.rules.assume_commutative)
+  if (earlier.layout != kept.layout || earlier.rules.granted != kept.rules.granted ||
+      earlier.status == Status::failed)
     return std::nullopt;
   kept.thresholds = earlier.thresholds;
   kept.collectives = earlier.collectives;
+  kept.forced = earlier.forced;
   kept.replaces_hcoll = earlier.replaces_hcoll;
   kept.taken_from_hcoll = earlier.taken_from_hcoll;
   kept.set_settings(earlier.settings());
-  if (!unsafe_rules(kept).empty()) return std::nullopt;
+  if (!unsafe_changes(kept).empty()) return std::nullopt;
   try {
     const TrialBundle old_bundle(kept, manifest.home, "earlier");
     const TrialBundle new_bundle(manifest.tuning, manifest.home, "trial");

@@ -1,6 +1,7 @@
 #include "workflow/campaign.hpp"
 
 #include "dataset/dataset_file.hpp"
+#include "decide/changes.hpp"
 #include "decide/threshold_entrants.hpp"
 #include "machine/site_defaults.hpp"
 #include "measure/hcoll_switches.hpp"
@@ -17,7 +18,7 @@ namespace {
 
 SearchOptions search_options(const Campaign& campaign, double deadline, Journal& journal) {
   return {.exhaustive = campaign.exhaustive,
-          .assume_commutative = campaign.tuning.rules.assume_commutative,
+          .assume_commutative = campaign.tuning.rules.assumes(Assumption::commutative),
           .deadline = deadline,
           .save = [&journal](const auto& rows) { journal.record(rows); },
           .larger_nodes = campaign.larger_nodes};
@@ -50,13 +51,21 @@ bool sweep_each_job(const Site& site, const Campaign& campaign, const Environmen
   return false;
 }
 
+// The fast level's shortlist, and the best value that the safe level may hold.
 std::vector<Entrant> shortlisted(const Dataset& dataset, const TuningOptions& options,
                                  const LaunchSettings& before) {
-  const ThresholdLimits limits = limits_of(dataset.machine, options);
   const std::vector<Shape> jobs = jobs_of(options.layout);
+  const ProtocolCurves curves = protocol_curves(dataset.protocols, jobs[0]);
+  const ThresholdLimits limits = limits_of(dataset.machine, options.at(Level::fast), curves);
+  const ThresholdLimits safe = limits_of(dataset.machine, options.at(Level::safe), curves);
+  std::vector<Thresholds> shortlist = shortlist_thresholds(curves, limits);
+  const auto is_safe = [&](const Thresholds& values) { return safe.allow(values); };
+  if (const auto others = shortlist_thresholds(curves, safe);
+      !others.empty() && is_safe(others[0]) &&
+      std::none_of(shortlist.begin(), shortlist.end(), is_safe))
+    shortlist.push_back(others[0]);
   std::vector<Entrant> entrants;
-  for (const auto& values :
-       shortlist_thresholds(protocol_curves(dataset.protocols, jobs[0]), limits)) {
+  for (const auto& values : shortlist) {
     if (limits.allow(values))
       entrants.push_back(threshold_entrant(values, dataset.protocols, jobs, limits, before));
   }
@@ -106,16 +115,25 @@ void require_candidates(const Journal& journal, const LiveMeasurer& measurer,
                  join(discards.sentences, "; "), folder.string());
 }
 
+// The default level's. Another one, even a withdrawn one, stays in force only to continue rows that
+// were measured under it.
 Thresholds threshold_to_measure_under(const Model& model, const Dataset& dataset,
                                       TuningOptions options) {
   options.rules.trust = Trust::measured;
-  const Thresholds thresholds = decide_thresholds(model, dataset, options).in_force();
-  // A withdrawn threshold stays in force only to continue rows that were measured under it.
   const auto& rows = dataset.measurements;
-  const bool is_continued = !rows.empty() && has_text(rows.back().threshold, thresholds.label());
-  return withdrawal_of(dataset.withdrawals, Setting::threshold) == nullptr || is_continued
-             ? thresholds
-             : Thresholds{};
+  for (const Level level : {Level::safe, Level::fast}) {
+    const Thresholds values = decide_thresholds(model, dataset, options.at(level)).in_force();
+    if (!rows.empty() && rows.back().threshold.ends_with(values.label())) return values;
+  }
+  Tuning tuning{{},
+                dataset.machine,
+                options.layout,
+                options.rules,
+                decide_thresholds(model, dataset, options)};
+  for (const auto& withdrawal : dataset.withdrawals) {
+    if (withdrawal.change.setting == Setting::threshold) withdraw(tuning, withdrawal);
+  }
+  return tuning.thresholds.in_force();
 }
 
 bool has_raced_collectives(const Dataset& dataset) {

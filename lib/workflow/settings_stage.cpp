@@ -104,7 +104,7 @@ bool SettingsStage::breaks_a_call(const Entrant& entrant, const Site& site,
                                   const Environment& variables) {
   const Layout& layout = campaign_.tuning.layout;
   JobsUnderSetting jobs(site, layout, variables, entrant.variables, result_.launches);
-  Conformance conformance(jobs, campaign_.tuning.rules.assume_commutative);
+  Conformance conformance(jobs, campaign_.tuning.rules.granted);
   for (const auto& calls : legal_calls_for(*entrant.setting, layout)) {
     const Text broken = conformance.broken_call(calls, 0.01);
     if (!broken) continue;

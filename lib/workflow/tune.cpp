@@ -3,6 +3,7 @@
 #include "bundle/bundle.hpp"
 #include "dataset/verdicts_file.hpp"
 #include "decide/larger_jobs.hpp"
+#include "decide/levels.hpp"
 #include "machine/differences.hpp"
 #include "support/log.hpp"
 #include "workflow/budget.hpp"
@@ -12,15 +13,86 @@ namespace {
 
 // Whether the result of a run that was cut short is worth more than what is in its place.
 bool is_worth_writing(const Manifest& partial) {
-  if (!partial.tuning.changes_anything()) return false;
+  if (!partial.at(Level::safe).changes_anything() && !partial.at(Level::fast).changes_anything())
+    return false;
   if (!is_bundle(partial.home)) return true;
-  const Tuning present = load_manifest(partial.home).tuning;
+  const Manifest present = load_manifest(partial.home);
   const bool is_sound =
-      present.changes_anything() && unsafe_rules(present).empty() &&
-      describe_stale(differences(present.machine, partial.tuning.machine)).empty();
+      present.at(Level::fast).changes_anything() && faults_of(present).empty() &&
+      present.status() != Status::failed &&
+      describe_stale(differences(present.tuning.machine, partial.tuning.machine)).empty();
   return !is_sound ||
-         (partial.tuning.status == Status::verified && present.status != Status::verified);
+         (partial.status() == Status::verified && present.status() != Status::verified);
 }
+
+// Verifies one level after the other, the default first. What fails in one leaves both.
+class LevelVerifier {
+ public:
+  LevelVerifier(const Site& site, const TuneOptions& options, TuneResult& result)
+      : site_(site),
+        options_(options),
+        verifying_{options.campaign.tuning.layout, options.campaign.plan, options.pairs,
+                   options.campaign.allow_tcp_fallback},
+        result_(result) {}
+
+  // False when a level was not in force, or no job ran under it.
+  bool run() {
+    Tuning& first = result_.manifest.tuning;
+    Tuning& second = result_.manifest.other.value();
+    const bool were_alike = !result_.manifest.has_different_levels();
+    const WithdrawalResult of_first = verify(first, second);
+    result_.verdict = of_first.verdict;
+    result_.complete = result_.complete && !of_first.ran_out_of_time;
+    if (!result_.verdict.passes()) return false;
+    if (were_alike || !result_.manifest.has_different_levels()) {
+      second = cut_down_to(second.level(), first);
+      return true;
+    }
+    log_info(fmt::format("verifying the {} level", name_of(second.level())));
+    const Tuning as_verified = first;
+    const WithdrawalResult of_second = verify(second, first);
+    result_.complete = result_.complete && !of_second.ran_out_of_time;
+    if (!of_second.verdict.passes()) {
+      result_.verdict = of_second.verdict;
+      return false;
+    }
+    result_.other_verdict = of_second.verdict;
+    if (!level_differences(as_verified, first).empty()) {
+      first.status = std::min(first.status, Status::inconclusive);
+      first.unsettled.push_back(fmt::format(
+          "A change that had passed was withdrawn after it failed at the {} level; 'hatmpi verify' "
+          "would time the rest again.",
+          name_of(second.level())));
+    }
+    // Whatever the safe level holds, the fast one may hold too.
+    if (second.level() == Level::fast && !second.changes_anything() && first.changes_anything())
+      second = cut_down_to(Level::fast, first);
+    return true;
+  }
+
+ private:
+  WithdrawalResult verify(Tuning& tuning, Tuning& other) {
+    Manifest level{tuning, result_.manifest.home};
+    WithdrawalResult rounds =
+        verify_and_withdraw(site_, level, verifying_, [&](const Withdrawal& withdrawal) {
+          record_withdrawals(options_.dataset, {withdrawal});
+          result_.measured.dataset.withdrawals.push_back(withdrawal);
+          withdraw(other, withdrawal);
+        });
+    if (options_.earlier && rounds.verdict.passes()) {
+      rounds.verdict =
+          keep_if_as_good(site_, options_.earlier->at(tuning.level()), level, verifying_)
+              .value_or(rounds.verdict);
+    }
+    tuning = level.tuning;
+    return rounds;
+  }
+
+  const Site& site_;
+  const TuneOptions& options_;
+  VerifyOptions verifying_;
+  TuneResult& result_;
+};
 
 // One node has no peers.
 std::optional<Health> health_of(const Site& site, const TuneOptions& options) {
@@ -59,25 +131,15 @@ TuneResult tune(const Site& site, const Model& model, const TuneOptions& options
       manifest_for(model, result.measured.dataset, campaign.tuning, options.bundle);
   manifest.datasets = {absolute_path(options.dataset).string()};
 
-  const VerifyOptions verifying{campaign.tuning.layout, campaign.plan, options.pairs,
-                                campaign.allow_tcp_fallback};
-  const WithdrawalResult rounds =
-      verify_and_withdraw(site, manifest, verifying, [&](const Withdrawal& withdrawal) {
-        record_withdrawals(options.dataset, {withdrawal});
-        result.measured.dataset.withdrawals.push_back(withdrawal);
-      });
-  result.verdict = rounds.verdict;
-  result.complete = result.measured.complete && !rounds.ran_out_of_time;
-  if (!result.verdict.passes()) return result;
-  if (options.earlier)
-    result.verdict =
-        keep_if_as_good(site, *options.earlier, manifest, verifying).value_or(result.verdict);
+  result.complete = result.measured.complete;
+  if (!LevelVerifier(site, options, result).run()) return result;
 
   if (campaign.larger_nodes) {
     campaign.tuning.layout.nodes = *campaign.larger_nodes;
-    extend_to_larger_jobs(
-        manifest.tuning,
-        manifest_for(model, result.measured.dataset, campaign.tuning, options.bundle).tuning);
+    const Manifest larger =
+        manifest_for(model, result.measured.dataset, campaign.tuning, options.bundle);
+    extend_to_larger_jobs(manifest.tuning, larger.tuning);
+    extend_to_larger_jobs(manifest.other.value(), larger.other.value());
   }
 
   const bool writes = result.complete || is_worth_writing(manifest);

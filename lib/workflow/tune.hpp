@@ -13,7 +13,7 @@ struct TuneOptions {
   fs::path dataset;
   int pairs = VerifyOptions().pairs;
   // Settings to keep if they verify as well as the new ones.
-  std::optional<Tuning> earlier = {};
+  std::optional<Manifest> earlier = {};
   // A run that the new measurements must not be slower than.
   std::optional<Dataset> baseline = {};
   bool checks_health = true;
@@ -41,6 +41,8 @@ struct TuneResult {
   bool complete = true;
   std::optional<Health> health = {};
   std::optional<RunComparison> against_baseline = {};
+  // Of the level that does not load by default, where that differs.
+  std::optional<Verdict> other_verdict = {};
 };
 
 // Checks the nodes, measures, decides, verifies and withdraws, and only then writes the bundle.

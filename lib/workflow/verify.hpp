@@ -4,7 +4,8 @@
 
 namespace hatmpi {
 
-// Throws InputError for a bundle that was moved, whose files point elsewhere.
+// Throws InputError for a bundle that was moved, whose files point elsewhere. An earlier
+// release's working copy is first written again as `install` would publish it.
 Manifest load_bundle_in_place(const std::string& bundle);
 // As much of a bundle's layout as the site has room for.
 Layout layout_to_verify(const Layout& tuned_for, const Site& site);
@@ -13,12 +14,21 @@ struct KeptVerdict {
   Verdict verdict;
   // Changes that broke a legal call were taken out of the bundle.
   bool withdrawn = false;
+  // Of the level that does not load by default, where that differs and there was time for it.
+  std::optional<Verdict> other = {};
+  // The bundle passed, but that does not undo its earlier failure.
+  bool stays_failed = false;
+
+  bool passes() const { return verdict.passes() && (!other || other->passes()) && !stays_failed; }
 };
 
-// Verifies a bundle and keeps the verdict: failed changes in the datasets that it was made from,
-// and the status in its manifest. A bundle that is installed, or was edited by hand, stays as it
-// is.
+// Verifies both levels and keeps the verdicts: failed changes in the datasets that the bundle was
+// made from, and the status in its manifest. An installed generation stays as it is, and gets a
+// failure noted beside it. A bundle that was edited by hand only stays.
 KeptVerdict verify_and_keep_verdict(const Site& site, const Manifest& manifest,
                                     const VerifyOptions& options);
+
+// Keeps a program's significant loss as the bundle's failure, or lets its figure undo that.
+void keep_programs_verdict(const Manifest& manifest, const Verified& figure, bool loses);
 
 }  // namespace hatmpi

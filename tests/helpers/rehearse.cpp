@@ -82,6 +82,7 @@ class Rehearsal {
     recording_.machine = machine_;
     options_.thresholds.enabled = mode_ == "whole";
     if (mode_ == "whole") options_.layout = {32, {32}};
+    options_.rules.level = Level::fast;
     options_.collectives = usual_collectives();
     emitted_ = decide(model_, recording_, options_);
     for (const auto& [change, obstacle] : plan_verification(emitted_, options_.layout, {}).untimed)

@@ -1,6 +1,7 @@
 """bench on the real stack: what it measures, what it refuses, and what survives a failure."""
 
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -238,3 +239,15 @@ def test_pbs_and_lsf_host_lists_are_used(two_nodes, variable):
     value = two_nodes.hostfile if variable == "PBS_NODEFILE" else " ".join(f"{host} 1" for host in two_nodes.hosts)
     two_nodes.hatmpi("bench", "--out", "d", "--no-threshold", "--max-bytes", 8, env={variable: value})
     assert {(row["ranks"], row["nodes"]) for row in rows_of("d/measurements.csv")} == {("2", "2")}
+
+
+def test_the_worker_is_built_for_open_mpis_own_ucx(other_mpi):
+    Path("bin").mkdir()
+    Path("bin/ucx_info").symlink_to(other_mpi / "ucx_info")
+    env = {"PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}", "HATMPI_WORKERS": Path("workers").resolve()}
+    worker = harness.hatmpi_json("build-worker", env=env)["worker"]
+
+    def libucp(program):
+        return Path(harness.run("ldd", program).stdout.split("libucp.so.0 => ")[1].split()[0]).resolve()
+
+    assert libucp(worker) == libucp(shutil.which("ucx_info"))

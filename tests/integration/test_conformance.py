@@ -196,5 +196,7 @@ def test_bundles_get_legal_calls_right_on_two_nodes(two_nodes, winners, call_num
     def shifted_reductions(collective):
         return [index for name, index in call_numbers[collective].items() if "type_shifted" in name]
 
-    with conformance.Job(two_nodes, 4, f". {bundle}/env.sh", valid_types=True) as job:
-        assert failures_under(job, collectives, (4, 3), (12, 4000), shifted_reductions) == []
+    for level, assumes in [("safe", False), ("fast", True)]:
+        load = f"export HATMPI_LEVEL={level}; . {bundle}/env.sh"
+        with conformance.Job(two_nodes, 4, load, commutative=assumes, valid_types=assumes) as job:
+            assert failures_under(job, collectives, (4, 3), (12, 4000), shifted_reductions) == []

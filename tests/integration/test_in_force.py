@@ -1,6 +1,7 @@
 """Bundles against the real Open MPI and UCX: what runs, and where."""
 import os
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -102,7 +103,8 @@ def test_ucc_gets_only_the_range_that_it_won():
     ("", "", "", 65536),
     ("", "", "-x HOME", 65536),
     ("export OMPI_MCA_mca_base_env_list=HOME", "", "", 65536),
-    ("", "export UCX_RNDV_THRESH=40000", "", 40000),
+    ("export UCX_RNDV_THRESH=40000", "", "", 40000),
+    ("", "export UCX_RNDV_THRESH=40000", "-x UCX_RNDV_THRESH", 40000),
 ])
 @pytest.mark.parametrize("how", ["env.sh", "lmod"])
 def test_remote_ranks_switch_protocol_at_the_threshold(two_nodes, how, before, after, flags, threshold):
@@ -114,7 +116,7 @@ def test_remote_ranks_switch_protocol_at_the_threshold(two_nodes, how, before, a
 
 
 def test_an_awkward_path_works_across_nodes_and_runs_nothing(two_nodes):
-    bundle = made_up.bundle("a b,'c' \"$(touch pwned)\" `touch pwned`", made_up.this_stack(),
+    bundle = made_up.bundle("a b,'c' ;touch pwned& (touch pwned) * #", made_up.this_stack(),
                             [("alltoall", "linear", 2, 2, LARGE)], {"inter": 65536, "intra": 65536})
     ran = observe(two_nodes, load_command("env.sh", bundle), 2, ["alltoall:2:4096", "send:65535", "send:65536"])
     assert list(ran.values()) == ["alltoall_intra_basic_linear", "eager", "rendezvous"]
@@ -128,6 +130,33 @@ def test_the_sites_own_choice_survives_where_the_default_stays():
     ran = observe(harness.Site(env=planted), load_command("env.sh", bundle), 3,
                   ["allreduce:2:4096", "allreduce:2:64", "allreduce:3:4096"])
     assert list(ran.values()) == ["allreduce_intra_" + name for name in ("nonoverlapping", *["basic_linear"] * 2)]
+
+
+@pytest.mark.parametrize("where", ["environment", "file", "command line", "command line, with rules"])
+def test_the_users_own_algorithm_runs(where):
+    bundle = made_up.bundle("b", made_up.this_stack(), [("allreduce", "basic_linear", 2, 1, LARGE)], level=None)
+    Path("mine").write_text("1 2 1 1 1 0 2 0 0\n")
+    own = {"coll_tuned_use_dynamic_rules": 1, "coll_tuned_allreduce_algorithm": 2}
+    if where.endswith("rules"):
+        own = {"coll_tuned_use_dynamic_rules": 1, "coll_tuned_dynamic_rules_filename": Path("mine").resolve()}
+    elif where == "command line" and harness.openmpi_major() < 5:
+        # There, any rule outranks a forced algorithm.
+        own["coll_tuned_dynamic_rules_filename"] = "''"
+    Path(".openmpi").mkdir()
+    Path(".openmpi/mca-params.conf").write_text("".join(f"{name} = {own[name]}\n" for name in own if where == "file"))
+    setup = "".join(f"export OMPI_MCA_{name}={own[name]}\n" for name in own if where == "environment")
+    flags = " ".join(f"--mca {name} {own[name]}" for name in own if where.startswith("command"))
+    ran = observe(harness.HERE, f"HOME=$PWD\n{setup}{load_command('env.sh', bundle)}", 2, ["allreduce:2:4096"], flags=flags)
+    assert list(ran.values()) == ["allreduce_intra_nonoverlapping"]
+
+
+def test_a_job_keeps_its_rules_when_emit_writes_over_the_loaded_bundle():
+    bundle = made_up.bundle("b", made_up.this_stack(), [("allreduce", "basic_linear", 2, 1, LARGE)])
+    made_up.dataset("new", made_up.this_stack(), [("allreduce", "nonoverlapping", 2, 1, LARGE)])
+    load = load_command("env.sh", bundle)
+    overwrite = f"{load}; {harness.HATMPI} emit --data new --trust measured --out b >/dev/null"
+    ran = [observe(harness.HERE, setup, 2, ["allreduce:2:4096"])["allreduce:2:4096"] for setup in (overwrite, load)]
+    assert ran == ["allreduce_intra_basic_linear", "allreduce_intra_nonoverlapping"]
 
 
 def test_the_model_knows_what_open_mpi_picks_by_itself():

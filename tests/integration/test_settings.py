@@ -25,17 +25,21 @@ def candidates(machine, nodes, ranks_per_node):
     return {setting["label"]: setting for setting in map(json.loads, lines)}
 
 
-def bundle_with(label, machine, nodes=2, ranks_per_node=1, winners=()):
-    """From made-up rows, in which that setting halves every time."""
+def race_rows(label, machine, nodes, ranks_per_node):
+    """A made-up traffic.csv, in which that setting halves every time."""
     setting = candidates(machine, nodes, ranks_per_node)[label]
-    data = made_up.dataset("d", machine, winners)
     lines = ["nodes,ranks_per_node,settings,launch,traffic,bytes,first_nodes,time_us,control_us"]
     for launch in range(1, 7):
         name, time = (f"{setting['stage']}/{label}", 50) if launch % 2 else (setting["stage"], 100)
         rest = [f"{traffic},{size},{first},{time + launch / 100},1" for traffic, size, first in setting["points"]]
         lines += [f"{nodes},{ranks_per_node},{name},{launch},{fields}" for fields in rest]
-    (data / "traffic.csv").write_text("\n".join(lines) + "\n")
-    hatmpi("emit", "--data", data, "--trust", "measured", "--out", "b")
+    return "\n".join(lines) + "\n"
+
+
+def bundle_with(label, machine, nodes=2, ranks_per_node=1, winners=()):
+    data = made_up.dataset("d", machine, winners)
+    (data / "traffic.csv").write_text(race_rows(label, machine, nodes, ranks_per_node))
+    hatmpi("emit", "--data", data, "--trust", "measured", "--level", "fast", "--out", "b")
     return Path("b").resolve()
 
 
@@ -112,29 +116,28 @@ def test_a_setting_replaces_the_sites_value_on_every_node_but_not_the_users(two_
     for setup, value in [
         (f"export UCX_ZCOPY_THRESH=1\n{load}", "auto"),
         (f"export UCX_ZCOPY_THRESH=5000\n{load}", "5000"),
-        (f"{load}\nexport UCX_ZCOPY_THRESH=6000", "6000"),
     ]:
         assert values_on_ranks(two_nodes, setup, "UCX_ZCOPY_THRESH") == [value] * 2
+    # Over ssh, Open MPI 4.1 has no way to forward a later value that does not clash with the user's own flags.
+    later = values_on_ranks(two_nodes, f"{load}\nexport UCX_ZCOPY_THRESH=6000", "UCX_ZCOPY_THRESH")
+    assert sorted(later) == ["6000", "6000" if harness.openmpi_major() >= 5 else "auto"]
     unload = f". {bundle}/unload.sh" if how == "env.sh" else "module unload hatmpi"
     assert made_up.environment_after(f"export UCX_ZCOPY_THRESH=1\n{load}\n{unload}")["UCX_ZCOPY_THRESH"] == "1"
 
 
-@pytest.mark.mpi
-def test_rc_reaches_no_job_that_is_larger_than_those_measured(two_nodes):
+def test_rc_is_set_only_for_a_job_that_is_known_to_be_no_larger_than_those_measured(login):
     machine = made_up.this_stack()
     bundle = bundle_with("ucx_tls=rc_sm_self", {**machine, "stack": {**machine["stack"], "transports": ["rc_verbs"]}})
-    load = load_command("env.sh", bundle)
-    assert values_on_ranks(two_nodes, load, "UCX_TLS") == ["rc,sm,self"] * 2
-    assert values_on_ranks(two_nodes, load, "UCX_TLS", 2) == ["all"] * 4
-    assert values_on_ranks(two_nodes, f"{load}\nexport UCX_TLS=ud", "UCX_TLS") == ["ud"] * 2
-
-
-def test_rc_is_kept_from_large_steps_under_srun_too(login):
-    machine = made_up.this_stack()
-    bundle = bundle_with("ucx_tls=rc_sm_self", {**machine, "stack": {**machine["stack"], "transports": ["rc_verbs"]}})
-    for tasks, value in ((2, "rc,sm,self"), (4, "all")):
-        script = f". {bundle}/env.sh; srun --nodes=2 --ntasks={tasks} printenv UCX_TLS"
-        assert login.run("bash", "-c", script).stdout.split() == [value] * tasks
+    script = f'. {bundle}/env.sh; echo "[$UCX_TLS]"'
+    for words, value in [
+        ("salloc -N 2 -n 2", "rc,sm,self"),
+        ("salloc -N 2 -n 4", ""),
+        ("env", ""),
+        ("env HATMPI_RANKS=2", "rc,sm,self"),
+        ("env HATMPI_RANKS=2 UCX_TLS=ud", "ud"),
+    ]:
+        assert login.run(*words.split(), "bash", "-c", script).stdout == f"[{value}]\n"
+    assert "UCX_TLS" not in (bundle / "ucx.conf").read_text() + str(made_up.variables(bundle, "safe"))
 
 
 @pytest.mark.mpi

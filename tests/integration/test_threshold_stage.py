@@ -48,7 +48,7 @@ def test_shortlisted_values_run_in_real_jobs_with_all_ranks_active(two_nodes):
     for settings in ("default", "intra:65536/inter:65536"):
         timed = {row["traffic"] for row in rows if row["settings"] == settings and float(row["time_us"]) > 0}
         assert timed == pairs | {"halo", "alltoall_in_groups", "allreduce"}
-    harness.hatmpi("emit", "--data", "d", "--out", "b")
+    harness.hatmpi("emit", "--data", "d", "--level", "fast", "--out", "b")
     manifest = made_up.manifest("b")
     assert manifest["layout"] == {"nodes": 2, "ranks_per_node": [3]}
     assert not manifest["thresholds"]["set"] and "not tried in real jobs" in str(manifest["thresholds"])

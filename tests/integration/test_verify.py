@@ -54,7 +54,8 @@ def test_rules_and_thresholds_are_proved_on_both_nodes(two_nodes):
 @pytest.mark.mpi
 def test_a_threshold_that_does_not_reach_the_other_node_is_caught(two_nodes):
     bundle = made_up.bundle("b", made_up.this_stack(), [("alltoall", "linear", 2, 2, SIZES)], {"inter": 65536})
-    (bundle / "preflight.sh").write_text("echo ok\n")
+    data = bundle / "loader/settings.txt"
+    data.write_text(data.read_text().replace("\nforward ", "\nunknown "))
     verdict = two_nodes.json("verify", "b", "--hostfile", two_nodes.hostfile, *QUICK, status=3)
     assert two_nodes.hosts[1] in verdict["faults"][0]
 
@@ -97,8 +98,29 @@ def test_a_loss_exits_3_and_does_not_come_back_from_the_dataset():
     pairwise_bundle()
     verdict = harness.hatmpi_json("verify", "b", *QUICK, env=SLOW_PAIRWISE, status=3)
     assert any(check["significant_loss"] and "pairwise" in check["subject"] for check in verdict["checks"])
-    harness.hatmpi("emit", "--data", "b.data", "--trust", "measured", "--out", "again")
-    assert made_up.changes("again") == []
+    harness.hatmpi("export", "b.data", "--out", "shared.tar.gz")
+    for data in ("b.data", "shared.tar.gz"):
+        harness.hatmpi("emit", "--data", data, "--trust", "measured", "--level", "fast", "--out", "again")
+        assert made_up.changes("again") == []
+
+
+def test_a_loss_at_either_level_sticks_to_the_bundle_and_to_its_generation():
+    made_up.bundle("b", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, SIZES[:2])], level=None)
+    shutil.copytree("b.data", "without verdicts")
+    name = harness.hatmpi_json("install", "b", "--prefix", "p")["installed"]
+    for folder in ("b", f"p/generations/{name}"):
+        verdict = harness.hatmpi_json("verify", folder, *QUICK, env=SLOW_PAIRWISE, status=3)
+        assert verdict["status"] == verdict["other_level"]["status"] == "failed"
+        assert harness.hatmpi_json("check", folder, status=3)["status"] == "failed"
+        assert "has failed verification" in harness.hatmpi("install", folder, "--prefix", "q", status=3).stderr
+    harness.hatmpi("install", "--prefix", "p", "--activate", name, status=3)
+    assert harness.hatmpi("install", "--prefix", "p", "--list").stdout.split()[-1] == "failed"
+    # Neither a verification that leaves the loser out nor writing it again undoes that.
+    assert "stays failed" in harness.hatmpi("verify", "b", "--max-bytes", 4, "--pairs", 2, status=3).stdout
+    harness.hatmpi("emit", "--data", "without verdicts", "--trust", "measured", "--out", "b")
+    assert made_up.manifest("b")["status"] == "failed" and not Path("q").exists()
+    harness.hatmpi("emit", "--data", "b.data", "--trust", "measured", "--out", "b")
+    assert made_up.manifest("b")["status"] == "unverified"
 
 
 def test_a_loss_that_shows_only_overall_exits_3():
@@ -116,6 +138,7 @@ def test_verify_withdraws_a_rule_that_breaks_a_legal_call():
     assert "was not changed" in harness.hatmpi("verify", generation, *QUICK, env=env, status=3).stdout
     assert "transposing on send" in harness.hatmpi("verify", "b", *QUICK, env=env, status=3).stdout
     assert made_up.changes("b") == [] and 3 not in made_up.classic_rules("b") and made_up.snapshot(generation) == before
+    assert made_up.manifest("b")["status"] == "failed"
 
 
 def test_verify_refuses_tcp_on_an_rdma_machine(lockable_memory):
@@ -127,7 +150,7 @@ def test_tune_withdraws_a_rule_that_loses():
     made_up.dataset("d", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, SIZES[:2])])
     Path("plan").write_text(NO_MEASURING)
     done = harness.hatmpi(*"tune --out b --dataset d --plan plan --ranks-per-node 2".split(), env=SLOW_PAIRWISE)
-    assert "went back to the default" in done.stdout and made_up.changes("b") == []
+    assert "went back to the default" in done.stderr and made_up.variables("b", "fast") == {}
     assert "failed_verification" in Path("b/tuning.yaml").read_text()
     assert sorted(os.listdir()) == ["b", "d", "plan"]
 
@@ -147,7 +170,7 @@ def test_a_rule_that_takes_too_long_to_verify_costs_no_other():
     Path("clock").touch()
     preload = f"{SLOW_DEFAULT['LD_PRELOAD']} {harness.HELPERS}/libmade_up_clock.so"
     env = {**SLOW_DEFAULT, "LD_PRELOAD": preload, "MADE_UP_CLOCK": Path("clock").resolve()}
-    flags = "--out b --dataset d --plan plan --trust measured --ranks-per-node 2 --pairs 2 --budget 80s"
+    flags = "--out b --dataset d --plan plan --trust measured --ranks-per-node 2 --pairs 2 --budget 80s --level fast"
     harness.hatmpi("tune", *flags.split(), env=env)
     assert [collective for collective, _, _ in made_up.changes("b")] == ["alltoall"]
     assert made_up.manifest("b")["status"] == "verified" and Path("clock").stat().st_size <= 80
@@ -167,11 +190,11 @@ def test_hcoll_comes_back_with_the_last_rule():
         for collective, algorithm in BUILT_IN_AT_4_BYTES.items():
             rows.writelines(f"{collective},{name},0,2,1,4,10,slowest_rank,9\n" for name in ("default", algorithm))
     harness.hatmpi("emit", "--data", "d", "--trust", "measured", "--out", "untested")
-    assert "coll_hcoll_enable" in Path("untested/env.sh").read_text()
+    assert "OMPI_MCA_coll_hcoll_enable" in made_up.variables("untested", "fast")
     Path("plan").write_text(NO_MEASURING)
     flags = "--out b --dataset d --plan plan --trust measured --ranks-per-node 2 --pairs 2 --force"
     harness.hatmpi("tune", *flags.split(), env=env)
-    assert made_up.changes("b") == [] and "coll_hcoll_enable" not in Path("b/env.sh").read_text()
+    assert made_up.variables("b", "fast") == made_up.variables("b", "safe") == {}
 
 
 @pytest.mark.parametrize("planted", ["parameter", "rules file"])
@@ -189,6 +212,8 @@ def test_tune_replaces_a_slow_site_default(planted):
         "b",
         "--no-threshold",
         "--no-settings",
+        "--level",
+        "fast",
         "--collectives",
         "alltoall",
         "--ranks-per-node",
@@ -207,7 +232,7 @@ def test_tune_keeps_earlier_settings_that_are_as_good():
     made_up.dataset("d", made_up.manifest("old")["machine"], [("alltoall", "linear", 2, 1, SIZES[:1])])
     Path("plan").write_text(NO_MEASURING)
     flags = "--out b --dataset d --plan plan --trust measured --ranks-per-node 2 --keep-if-as-good old --pairs 2"
-    harness.hatmpi("tune", *flags.split(), env=SLOW_DEFAULT)
+    harness.hatmpi("tune", *flags.split(), "--level", "fast", env=SLOW_DEFAULT)
     assert made_up.changes("b") == made_up.changes("old") and made_up.manifest("b")["status"] == "verified"
 
 

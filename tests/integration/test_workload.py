@@ -10,6 +10,7 @@ import made_up
 from harness import hatmpi, rows_of
 
 QUICK = ("--no-threshold", "--no-settings", "--pairs", 2)
+FAST = ("--level", "fast")
 
 
 def write_profile(world, rows, **more):
@@ -69,7 +70,7 @@ def test_shapes_that_disagree_are_weighed_by_time(within_a_node, across_nodes, e
         [("alltoall", 4, 1, "node", 1024, within_a_node), ("alltoall", 4, 4, "one_per_node", 1024, across_nodes)],
     )
     summary = hatmpi(
-        "emit", "--data", data, "--workload", "p.yaml", "--nodes", 4, "--trust", "measured", "--out", "b"
+        "emit", "--data", data, "--workload", "p.yaml", "--nodes", 4, "--trust", "measured", *FAST, "--out", "b"
     ).stdout
     assert made_up.algorithm_at(made_up.classic_rules("b"), "alltoall", 4, 4096) == expected
     assert "weighed by the application's time" in summary
@@ -93,16 +94,14 @@ def test_the_threshold_follows_the_applications_messages(size, calls, is_set):
             }
         ],
     )
-    hatmpi("emit", "--data", data, "--workload", "p.yaml", "--out", "b")
+    hatmpi("emit", "--data", data, "--workload", "p.yaml", *FAST, "--out", "b")
     assert ("\nUCX_RNDV_THRESH=65536" in Path("b/ucx.conf").read_text()) == is_set
 
 
 def test_a_non_commutative_application_refuses_the_assumption():
     write_profile((2, 1), [], non_commutative=True)
-    assert (
-        "non-commutative"
-        in hatmpi("tune", "--workload", "p.yaml", "--assume-commutative", "--out", "b", status=2).stderr
-    )
+    error = hatmpi("tune", "--workload", "p.yaml", "--assume-commutative", "--out", "b", status=2).stderr
+    assert "reductions that commute" in error and "--assume-commutative could break it" in error
 
 
 def test_an_application_is_run_in_turns_with_and_without_the_bundle():
@@ -111,3 +110,12 @@ def test_an_application_is_run_in_turns_with_and_without_the_bundle():
     result = harness.hatmpi_json("verify", "b", "--pairs", 2, "--", *log, status=None)
     assert Path("runs").read_text().split() == list("00110") and result["low"] <= result["speedup"] <= result["high"]
     assert "exited with 7" in hatmpi("verify", "b", "--", "sh", "-c", "exit 7", status=1).stderr
+
+
+def test_an_application_is_timed_at_the_level_that_is_asked_for():
+    made_up.bundle("b", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, [1024])], level=None)
+    log = ("sh", "-c", '[ "$OMPI_COMM_WORLD_RANK" = 1 ] || echo "${OMPI_MCA_coll_tuned_use_dynamic_rules:-0}" >> runs')
+    for flags in [(), ("--level", "fast")]:
+        hatmpi("verify", "b", "--pairs", 2, *flags, "--", *log, status=None)
+    assert Path("runs").read_text().split() == list("00000" "00110")
+    assert "both levels" in hatmpi("verify", "b", "--level", "fast", status=2).stderr

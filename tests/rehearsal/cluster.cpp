@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "bundle/load_data.hpp"
 #include "machine/site_defaults.hpp"
 #include "measure/live.hpp"
 #include "openmpi/rules/reader.hpp"
@@ -38,7 +39,7 @@ double message_time(Bytes bytes, bool eager) {
 class RehearsalSession : public Session {
  public:
   RehearsalSession(RehearsalCluster& cluster, const Site& site, const JobSize& size,
-                   Environment settings, const fs::path& script)
+                   Environment settings, const BundleLoading& bundle)
       : cluster_(cluster),
         scenario_(cluster.scenario_),
         site_(site),
@@ -49,21 +50,7 @@ class RehearsalSession : public Session {
     if (happens(scenario_.noise.failed_launches)) throw JobFailure("a node did not start", false);
     if (scenario_.fails_under && scenario_.fails_under(settings_))
       throw JobFailure("UCX aborted", false);
-    if (script.empty()) return;
-    const auto file = [&](const char* name) {
-      return read_bytes(script.parent_path() / name, MiB);
-    };
-    if (scenario_.reads_rules) rules_ = read_rules(file("coll_tuned.rules")).rules;
-    for (const auto& line : lines_of(file("ucx.conf"))) {
-      if (!line.starts_with('#')) settings_.merge(fields_in(line));
-    }
-    for (const auto& line : lines_of(file("mca-params.conf"))) {
-      if (!line.starts_with('#'))
-        settings_.merge(fields_in("OMPI_MCA_" + replace_all(line, " ", "")));
-    }
-    for (const auto& name : split(file("env.sh"), " =")) {
-      if (name.starts_with("HCOLL_")) settings_[name] = "1";
-    }
+    if (!bundle.script.empty()) load(bundle);
   }
 
   std::string pml() const override {
@@ -92,6 +79,26 @@ class RehearsalSession : public Session {
   }
 
  private:
+  // As for a user who has set nothing.
+  void load(const BundleLoading& bundle) {
+    std::string level;
+    for (const auto& line :
+         lines_of(read_bytes(bundle.script.parent_path() / load_data_file, MiB))) {
+      const Strings words = split(line);
+      if (words[0] == "level") level = words[1];
+      if (words[0] == "set" && level == bundle.variables.at("HATMPI_LEVEL"))
+        settings_[words[1]] = words[2];
+    }
+    const Text rules = variable(settings_, "OMPI_MCA_coll_tuned_dynamic_rules_filename");
+    if (!rules || !scenario_.reads_rules) return;
+    rules_ = read_rules(read_bytes(*rules, MiB)).rules;
+    for (const auto collective : tunable_collectives()) {
+      const Text forced =
+          variable(settings_, "OMPI_MCA_coll_tuned_" + name_of(collective) + "_algorithm");
+      if (forced.value_or("0") != "0") rules_[collective] = {{1, {{0, {std::stoi(*forced)}}}}};
+    }
+  }
+
   // The standard library's distributions differ between implementations; its engine does not.
   double uniform() { return (static_cast<double>(cluster_.random_()) + 0.5) / 4294967296.0; }
   bool happens(double chance) { return uniform() < chance; }
@@ -318,8 +325,8 @@ class RehearsalSession : public Session {
 
 std::unique_ptr<Session> RehearsalCluster::launch(const Site& site, const JobSize& size,
                                                   const Environment& settings,
-                                                  const fs::path& script) {
-  return std::make_unique<RehearsalSession>(*this, site, size, settings, script);
+                                                  const BundleLoading& bundle) {
+  return std::make_unique<RehearsalSession>(*this, site, size, settings, bundle);
 }
 
 Machine rehearsal_machine() {

@@ -76,7 +76,8 @@ class RehearsalCluster : public Cluster {
       : scenario_(std::move(scenario)), random_(seed) {}
 
   std::unique_ptr<Session> launch(const Site& site, const JobSize& size,
-                                  const Environment& settings, const fs::path& script) override;
+                                  const Environment& settings,
+                                  const BundleLoading& bundle) override;
   double now() const override { return now_; }
 
  private:

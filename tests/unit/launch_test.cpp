@@ -52,6 +52,8 @@ TEST_CASE("UCC keeps device buffers and the site's own scores") {
   tuning.machine.gpu.count = 4;
   tuning.collectives[Collective::allreduce] = {
       {8, 8, {{0}, {64, Choice::tuned(Collective::allreduce, "ring"), Origin::measured}, {128}}}};
+  CHECK(ucc_exclusions(tuning).empty());
+  tuning.rules.level = Level::fast;
   CHECK(ucc_exclusions(tuning) == *stack.ucc_tune + "#allreduce:host:63-128:[8-8]:0");
   stack.ucc_tune = "allreduce:0-4k:0";
   CHECK((!can_steer_ucc(tuning.machine, Collective::allreduce) && ucc_exclusions(tuning).empty()));
@@ -70,9 +72,9 @@ TEST_CASE("han is never asked to hand over an Allreduce on Open MPI 4.1") {
     tuning.machine.stack.openmpi = can ? "5.0.0" : "4.1.8";
     const Cell between_nodes{Collective::allreduce, {8, 2}, 64};
     CHECK(han_rules(tuning).empty() == !can);
-    CHECK(is_eligible(tuning.machine, between_nodes, linear, false) == can);
+    CHECK(is_eligible(tuning.machine, between_nodes, linear, {}) == can);
     CHECK(contains(measurable_choices(tuning.machine, between_nodes), linear) == can);
-    CHECK(is_eligible(tuning.machine, {Collective::allreduce, {4, 1}, 64}, linear, false));
+    CHECK(is_eligible(tuning.machine, {Collective::allreduce, {4, 1}, 64}, linear, {}));
   }
 }
 

@@ -31,7 +31,7 @@ const Change reduce_rule{
 struct Rehearsal {
   explicit Rehearsal(const std::vector<Change>& rules = {small_rule, large_rule}) {
     set_verbosity(Verbosity::errors);
-    manifest.tuning = {"rehearsal", rehearsal_machine(), options.layout};
+    manifest.tuning = {"rehearsal", rehearsal_machine(), options.layout, {.level = Level::fast}};
     manifest.home = scratch.path() / "bundle";
     for (const auto& rule : rules) {
       manifest.tuning.collectives[rule.collective] = {
@@ -62,7 +62,7 @@ struct Rehearsal {
   }
   TuneResult run_tune() {
     TuneOptions tuning;
-    tuning.campaign = {options.plan, {options.layout}};
+    tuning.campaign = {options.plan, {options.layout, {.level = Level::fast}}};
     tuning.bundle.out = manifest.home;
     tuning.dataset = scratch.path() / "dataset";
     return tune(site(), Model(), tuning);
@@ -285,10 +285,10 @@ TEST_CASE("a threshold that verification withdrew does not come back from the da
   const TuneResult result = stage.run_tune();
   CHECK((result.outcome == TuneOutcome::written && !result.manifest.tuning.thresholds.live));
   Dataset dataset = load_dataset(stage.scratch.path() / "dataset");
-  const ThresholdDecision again = decide(Model(), dataset, {stage.options.layout}).thresholds;
+  const ThresholdDecision again = decide(Model(), dataset, {stage.options.layout, {.level = Level::fast}}).thresholds;
   CHECK((!again.live && again.speedup < 0.1));
   dataset.withdrawals.clear();
-  CHECK(decide(Model(), dataset, {stage.options.layout}).thresholds.live);
+  CHECK(decide(Model(), dataset, {stage.options.layout, {.level = Level::fast}}).thresholds.live);
 }
 
 TEST_CASE("a threshold that loses takes no rule with it") {
