@@ -9,7 +9,7 @@ constexpr size_t most_flags_in_one_list = 20;
 
 const std::initializer_list<std::pair<const char*, const char*>> flags_by_heading{
     {"What to write",
-     "--out --dataset --name --requires --trust --model --openmpi --ucx --keep-if-as-good"},
+     "--out --dataset --name --requires --level --trust --model --openmpi --ucx --keep-if-as-good"},
     {"Where to start from",
      "--data --machine --from --llm --llm-model --llm-timeout --replay --simulate --calibrate"},
     {"Nodes and launcher",

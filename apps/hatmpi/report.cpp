@@ -22,7 +22,7 @@ std::string report_of(const ReportFlags& flags) {
       manifest ? carried_by(*manifest, flags.source) : load_run_of(flags.source);
   const auto earlier =
       flags.baseline.empty() ? std::nullopt : std::optional(load_run_of(flags.baseline));
-  return html_report(manifest ? manifest->tuning : usual_tuning(model, dataset), dataset, model,
+  return html_report(manifest ? *manifest : usual_manifest(model, dataset), dataset, model,
                      earlier ? &*earlier : nullptr);
 }
 

@@ -4,8 +4,10 @@
 
 #include <cmath>
 
+#include "bundle/left_alone.hpp"
 #include "decide/changes.hpp"
 #include "machine/site_defaults.hpp"
+#include "report/levels_text.hpp"
 #include "report/summary.hpp"
 
 namespace hatmpi {
@@ -41,7 +43,7 @@ std::string measuring_step(const Manifest& manifest,
     append(words, {"--measure-nodes", std::to_string(layout.nodes)});
   if (manifest.tuning.name != manifest.tuning.machine.name)
     words.push_back("--name=" + manifest.tuning.name);
-  if (manifest.tuning.rules.assume_commutative) words.emplace_back("--assume-commutative");
+  append(words, level_flags(manifest.tuning));
   append(words, manifest.flags);
   if (!manifest.required_module.empty()) words.push_back("--requires=" + manifest.required_module);
   return fmt::format(
@@ -53,9 +55,8 @@ std::string measuring_step(const Manifest& manifest,
 
 // Empty when the bundle is of use as it is.
 std::string reason_to_measure(const Manifest& manifest) {
-  const Tuning& tuning = manifest.tuning;
-  if (const Text blocker = blocker_of_all_rules(tuning);
-      blocker && !tuning.thresholds.live && tuning.settings().empty()) {
+  const Tuning& tuning = manifest.at(Level::fast);
+  if (const Text blocker = blocker_of_all_rules(tuning); blocker && !has_effect(tuning)) {
     return fmt::format("This bundle does nothing, because {} outranks all of its rules.", *blocker);
   }
   if (!manifest.evidence.empty() || !tuning.settings_left.empty()) return {};
@@ -66,21 +67,14 @@ std::string reason_to_measure(const Manifest& manifest) {
   return tuning.changes_anything() ? "" : "Nothing useful can be predicted for this machine.";
 }
 
-}  // namespace
-
-Advice advise(const Manifest& manifest,
-              const std::function<double(const Layout&)>& seconds_to_tune) {
-  const Tuning& tuning = manifest.tuning;
-  const std::string home = shell_quote(manifest.home.string());
-  if (std::string reason = reason_to_measure(manifest); !reason.empty())
-    return {reason, measuring_step(manifest, seconds_to_tune)};
+Advice advice_on(const Tuning& tuning, const std::string& home) {
   if (!tuning.changes_anything())
     return {
         "The defaults stay, because nothing was shown to beat them. There is nothing to install."};
   if (tuning.status == Status::verified) {
     return {fmt::format("Verified: the calls and sizes that the bundle changes run {:.2f}x faster.",
                         tuning.verified.empty() ? 1 : tuning.verified[0].speedup),
-            fmt::format("Publish it: hatmpi install {} --prefix PREFIX", home)};
+            "Publish it: hatmpi install " + home};
   }
   if (tuning.status == Status::inconclusive) {
     return {
@@ -90,6 +84,26 @@ Advice advise(const Manifest& manifest,
   }
   return {"Not verified: the bundle's gains are expected, and have not been shown.",
           "Verify it on the cluster before you roll it out: hatmpi verify " + home};
+}
+
+}  // namespace
+
+Advice advise(const Manifest& manifest,
+              const std::function<double(const Layout&)>& seconds_to_tune) {
+  const std::string home = shell_quote(manifest.home.string());
+  if (manifest.status() == Status::failed) {
+    return {"Failed: these same changes have lost in verification.",
+            measuring_step(manifest, seconds_to_tune)};
+  }
+  if (std::string reason = reason_to_measure(manifest); !reason.empty())
+    return {reason, measuring_step(manifest, seconds_to_tune)};
+  const Tuning& tuning = level_to_show(manifest);
+  Advice advice = advice_on(tuning, home);
+  if (tuning.level() != manifest.tuning.level())
+    advice.next_step +=
+        "\nAll of this is about the fast level. The safe one, which loads by default, changes "
+        "nothing.";
+  return advice;
 }
 
 }  // namespace hatmpi

@@ -6,6 +6,7 @@
 
 #include "decide/candidates.hpp"
 #include "decide/changes.hpp"
+#include "decide/decide.hpp"
 #include "machine/site_defaults.hpp"
 #include "report/predicted_times.hpp"
 
@@ -70,14 +71,15 @@ std::string reason_for_rule(const Tuning& tuning, const Cell& cell) {
 std::string reason_against(const Tuning& tuning, const Cell& cell, const Choice& faster,
                            bool changed) {
   const Machine& machine = tuning.running();
-  if (is_eligible(machine, cell, faster, tuning.rules.assume_commutative)) {
+  if (is_eligible(machine, cell, faster, tuning.rules.assumed()) &&
+      !can_only_be_forced(machine, cell.collective, tuning.rules)) {
     return changed
                ? "The runner-up leads here, but a rule spans several sizes, and changes only for a "
                  "lead that is sure."
                : "The runner-up leads here, but that alone was not enough for a rule.";
   }
-  return is_eligible(machine, cell, faster, true)
-             ? "The runner-up is faster, but needs --assume-commutative."
+  return is_eligible(machine, cell, faster, all_assumptions)
+             ? "The runner-up is faster, but only the fast level may have a rule for it."
              : "The runner-up is faster, but no rule can name it safely for every legal call.";
 }
 

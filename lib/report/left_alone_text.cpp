@@ -48,20 +48,18 @@ struct Ranges {
 
 std::string suggestion_in(const ThresholdDecision& thresholds) {
   if (!thresholds.range) return {};
-  Strings values;
-  for (const auto& [name, value] : thresholds.values.variables())
-    values.push_back(name + "=" + value);
   return fmt::format(
       "    {}The machines that the model knows did best with {} to {}. To get a value for this "
       "one, import its osu_latency log.\n",
-      values.empty() ? "" : "The model suggests " + join(values, " and ") + ". ",
+      thresholds.values.any() ? "The model suggests " + describe(thresholds.values) + ". " : "",
       format_bytes(thresholds.range->first), format_bytes(thresholds.range->second));
 }
 
 bool more_measuring_could_settle(Reason reason) {
-  return !contains(std::array{Reason::default_is_best, Reason::failed_verification,
-                              Reason::not_verified, Reason::no_safe_rule, Reason::sizes_disagree},
-                   reason);
+  return !contains(
+      std::array{Reason::default_is_best, Reason::failed_verification, Reason::not_verified,
+                 Reason::no_safe_rule, Reason::sizes_disagree, Reason::only_in_fast},
+      reason);
 }
 
 // Collectives with the same ranges share a line.

@@ -8,6 +8,7 @@
 #include "machine/facts.hpp"
 #include "report/charts.hpp"
 #include "report/html.hpp"
+#include "report/levels_text.hpp"
 #include "report/predicted_times.hpp"
 #include "report/run_sections.hpp"
 #include "report/summary.hpp"
@@ -39,6 +40,16 @@ constexpr const char* fill_patterns = R"svg(<svg style="position:absolute;width:
 <pattern id="dots" width="5" height="5" patternUnits="userSpaceOnUse"><circle cx="2" cy="2" r="1.4" fill="#fff"/></pattern>
 </defs></svg>)svg";
 
+std::string levels_section(const Manifest& manifest) {
+  if (!manifest.has_different_levels()) return {};
+  const Tuning& other = manifest.other.value();
+  std::string text = element("h2", "The two levels") + html_table(level_rows(manifest));
+  if (const auto rows = summary_rows(other); rows.size() > 1)
+    text += element("p", fmt::format("The {} level changes these.", name_of(other.level()))) +
+            html_table(rows);
+  return text + element("p", assumptions_text(manifest.at(Level::fast)), "quiet");
+}
+
 std::string verdict_section(const Tuning& tuning) {
   const auto& verified = tuning.verified;
   const bool has_overall = !verified.empty() && verified[0].subject == overall_subject;
@@ -47,9 +58,11 @@ std::string verdict_section(const Tuning& tuning) {
   std::string detail = status_text(tuning.status, {});
   if (gains) {
     headline = fmt::format("Verified: {:.2f}× faster where settings change", verified[0].speedup);
+  } else if (tuning.status == Status::failed) {
+    headline = "Failed verification";
   } else if (!tuning.changes_anything()) {
     headline = "The defaults stay";
-    detail = fmt::format("Status: {}. Nothing is known to beat them on this machine.",
+    detail = fmt::format("Status: {}. Nothing is known to beat them at this level.",
                          name_of(tuning.status));
   } else if (tuning.status == Status::inconclusive) {
     headline = "Inconclusive";
@@ -191,8 +204,9 @@ std::string machine_section(const Machine& machine) {
 
 }  // namespace
 
-std::string html_report(const Tuning& tuning, const Dataset& dataset, const Model& model,
+std::string html_report(const Manifest& manifest, const Dataset& dataset, const Model& model,
                         const Dataset* earlier) {
+  const Tuning& tuning = manifest.tuning;
   const std::string title = "MPI tuning for " + tuning.name;
   std::string body = element("h1", title) +
                      element("p",
@@ -201,7 +215,8 @@ std::string html_report(const Tuning& tuning, const Dataset& dataset, const Mode
                                          tuning.machine.stack.openmpi.value_or("unknown"),
                                          tuning.machine.stack.ucx.value_or("unknown")),
                              "quiet") +
-                     run_paragraph("Measured", dataset.run) + verdict_section(tuning);
+                     run_paragraph("Measured", dataset.run) + verdict_section(tuning) +
+                     levels_section(manifest);
   if (earlier != nullptr) body += baseline_section(*earlier, dataset);
   body += nodes_section(dataset.run) + threshold_section(tuning, dataset, model);
   const TimeTable table = tabulate(dataset.measurements);

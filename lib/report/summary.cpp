@@ -4,10 +4,10 @@
 #include <cmath>
 #include <set>
 #include "decide/changes.hpp"
+#include "decide/levels.hpp"
 #include "machine/site_defaults.hpp"
 #include "machine/stack_warnings.hpp"
 #include "numerics/statistics.hpp"
-#include "openmpi/releases.hpp"
 #include "report/left_alone_text.hpp"
 
 namespace hatmpi {
@@ -15,11 +15,7 @@ namespace {
 
 void add_threshold_cautions(const Tuning& tuning, Strings& cautions) {
   const Thresholds thresholds = tuning.thresholds.in_force();
-  bool lowered = false;
   for (const Path path : {Path::intra, Path::inter}) {
-    lowered = lowered ||
-              thresholds.in_force(path, Send::blocking).value_or(ucx_default_blocking_threshold) <
-                  ucx_default_blocking_threshold;
     const bool measured = tuning.thresholds.defaults.contains({path, Send::blocking}) ||
                           tuning.thresholds.defaults.contains({path, Send::nonblocking});
     if (!measured && thresholds.in_force(path, Send::blocking) &&
@@ -27,16 +23,6 @@ void add_threshold_cautions(const Tuning& tuning, Strings& cautions) {
       cautions.push_back(fmt::format(
           "the threshold also applies to {}-node traffic, which was not measured", name_of(path)));
     }
-  }
-  if (lowered) {
-    cautions.emplace_back(
-        "blocking sends now wait for their receiver at a lower size, which can hang programs that "
-        "rely on "
-        "buffering; --min-threshold 256K avoids that");
-  }
-  if (!thresholds.variables().empty() && openmpi_of(tuning.machine) < openmpi_5) {
-    cautions.emplace_back(
-        "on Open MPI 4.1, set any mca_base_env_list before loading the bundle, not after");
   }
 }
 
@@ -113,15 +99,19 @@ std::vector<Strings> change_rows(const Tuning& tuning) {
   std::map<std::tuple<bool, Collective, Origin>, RuleSpan> spans;
   for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
     const Decision& decision = block.sizes[i];
-    if (decision.choice.is_default()) return;
+    // A forced algorithm gets one row, with the gain where it was measured.
+    if (decision.choice.is_default() ||
+        (tuning.forced.contains(collective) && decision.origin != Origin::measured))
+      return;
     spans[{tuning.blocked_by(collective, decision).has_value(), collective, decision.origin}].add(
         collective, block, i);
   });
   std::vector<Strings> rows;
   for (const auto& [key, span] : spans) {
     const auto& [inactive, collective, origin] = key;
-    rows.push_back({name_of(collective), span.choices(), span.place(), name_of(origin),
-                    inactive ? "inactive" : span.gain()});
+    rows.push_back({name_of(collective), span.choices(),
+                    tuning.forced.contains(collective) ? "every size and rank count" : span.place(),
+                    name_of(origin), inactive ? "inactive" : span.gain()});
   }
   return rows;
 }
@@ -159,30 +149,13 @@ Strings cautions(const Tuning& tuning) {
                       "hands the call to tuned",
                       name_of(entry.first)));
     }
-    if (facts_of(entry.first).keyed_by_ignored_arguments && tuning.changes(entry.first)) {
-      cautions.push_back(
-          fmt::format("with {} rules, a rank must pass a datatype or MPI_DATATYPE_NULL as its "
-                      "ignored send type, not a null pointer",
-                      name_of(entry.first)));
-    }
     Strings others;
     for (const auto other : facts_of(entry.first).leaks_into) others.push_back(name_of(other));
     if (others.empty() || !tuning.changes(entry.first)) continue;
     cautions.push_back(fmt::format("{} rules also reach {}, which can be built on it",
                                    name_of(entry.first), join(others, ", ")));
   }
-  if (tuning.changes(Collective::alltoall)) {
-    cautions.emplace_back(
-        "with alltoall rules, an in-place MPI_Alltoall must pass a datatype or MPI_DATATYPE_NULL "
-        "as "
-        "its ignored send type, not a null pointer");
-  }
-  if (tuning.rules.assume_commutative) {
-    cautions.emplace_back(
-        "under this bundle a user-defined reduction can go wrong if it is not commutative, or if "
-        "its datatype has a lower bound other than zero");
-  }
-  for (const auto& rule : unsafe_rules(tuning))
+  for (const auto& rule : unsafe_changes(tuning))
     cautions.push_back("this bundle is unsafe: " + rule);
   return cautions;
 }
@@ -220,6 +193,7 @@ std::string summary_text(const Tuning& tuning) {
 
 std::string status_text(Status status, const Strings& unsettled) {
   constexpr std::array meanings{
+      "It lost, broke a call or was not in force, and 'hatmpi install' refuses it.",
       "Its gains are expected, not shown; run 'hatmpi verify' on the cluster before you roll it "
       "out.",
       "No loss was shown, but that is not enough to call it verified:",

@@ -53,7 +53,7 @@ def test_a_bundle_whose_rules_are_all_inactive_gets_a_warning():
     assert done.stdout.startswith("This bundle does nothing, because hcoll outranks")
     for errors in (done.stderr, hatmpi("install", "b", "--prefix", "p").stderr):
         assert "all of the bundle's rules are inactive" in errors
-    call = explain("b", 4, 2048)
+    call = hatmpi_json("explain", "b", "--collective", "alltoall", "--ranks", 4, "--bytes", 2048, "--level", "fast")
     assert not call["changed"] and call["bundle"]["runs"] == "hcoll" and "inactive" in call["why"][0]
     assert "inactive" not in hatmpi("install", made_up.bundle("c", MACHINE, WINNERS), "--prefix", "p").stderr
 
@@ -63,6 +63,8 @@ def test_explain_shows_the_default_the_rule_and_the_runner_up():
     with open("d/measurements.csv", "a") as rows:
         rows.writelines(f"alltoall,modified_bruck,0,4,2,{size},2,slowest_rank,9\n" for size in (1024, 2048, 4096))
     hatmpi("emit", "--data", "d", "--trust", "measured", "--out", "b")
+    assert "only the fast level" in str(explain("b", 4, 2100)["why"])
+    hatmpi("emit", "--data", "d", "--trust", "measured", "--level", "fast", "--out", "b")
     call = explain("b", 4, 2100)
     assert call["changed"] and call["default"]["time_us"] == 10 and call["default"]["runs"].startswith("tuned's")
     assert call["bundle"] == {"runs": "tuned's linear", "time_us": 5, "origin": "measured", "bytes": 2048}
@@ -93,5 +95,14 @@ def test_only_a_bundle_that_changes_something_says_how_to_load_it():
         data = made_up.dataset(name, MACHINE, winners)
         return hatmpi("emit", "--data", data, "--trust", "measured", "--out", f"{name}.b").stdout.splitlines()[-1]
 
-    assert "To use it: source" in last_line("gains", WINNERS)
+    assert "To use it: source" in last_line("gains", [("allreduce", "basic_linear", 4, 2, [1024, 2048])])
+    assert "To use the fast level: export HATMPI_LEVEL=fast; source" in last_line("fast", WINNERS)
     assert "no need to load it" in last_line("tied", [("alltoall", "default", 4, 2, [1024])])
+
+
+def test_the_summary_shows_each_levels_gain_on_the_same_calls():
+    made_up.dataset("d", MACHINE, [("allreduce", "basic_linear", 4, 2, [1024, 2048, 4096]), WINNERS[0]])
+    output = hatmpi("emit", "--data", "d", "--trust", "measured", "--out", "b").stdout
+    gains = dict(re.findall(r"^(safe|fast) \D*\d+ +([\d.]+)x", output, re.M))
+    assert float(gains["fast"]) == pytest.approx(2, 0.03) and float(gains["safe"]) == pytest.approx(2**0.5, 0.03)
+    assert "The fast level is for a program that passes a datatype" in output and "commute" not in output
