@@ -47,3 +47,10 @@ set_target_properties(message_patterns PROPERTIES ENABLE_EXPORTS ON)
 
 add_executable(table_candidates table_candidates.cpp)
 target_link_libraries(table_candidates PRIVATE hatmpi_settings)
+
+add_executable(ordinary_job ordinary_job.cpp)
+target_link_libraries(ordinary_job PRIVATE MPI::MPI_CXX)
+
+add_library(unlinked_tool MODULE unlinked_tool.cpp)
+target_include_directories(unlinked_tool SYSTEM PRIVATE ${MPI_CXX_INCLUDE_DIRS})
+target_compile_definitions(unlinked_tool PRIVATE OMPI_SKIP_MPICXX)

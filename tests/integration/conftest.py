@@ -50,6 +50,11 @@ def login(slurm_cluster):
     return slurm_cluster[0]
 
 
+@pytest.fixture(scope="session")
+def other_mpi():
+    return Path(os.environ.get("HATMPI_OTHER_MPI") or pytest.skip("needs a second MPI; set HATMPI_OTHER_MPI"))
+
+
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

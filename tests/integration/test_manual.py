@@ -71,7 +71,7 @@ def test_every_link_in_the_manual_leads_somewhere():
                 assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}, anchor
 
 
-@pytest.mark.parametrize("kind", ["Reason", "Origin", "Status", "Trust", "Stage", "Scope", "Traffic", "Path", "Send"])
+@pytest.mark.parametrize("kind", "Reason Origin Status Trust Stage Scope Traffic Path Send Assumption".split())
 def test_every_code_of_a_manifest_is_in_the_glossary(kind):
     headers = "".join(path.read_text() for path in (harness.SOURCE / "lib").rglob("*.hpp"))
     codes = re.findall(r'"(\w+)"', re.search(rf"spellings\({kind}\) {{(.*?)}};", headers, re.S).group(1))
@@ -80,7 +80,7 @@ def test_every_code_of_a_manifest_is_in_the_glossary(kind):
 
 
 def test_every_message_on_the_troubleshooting_page_is_one_that_we_print():
-    files = [path for folder in ("lib", "apps", "contrib") for path in (harness.SOURCE / folder).rglob("*.*")]
+    files = [path for folder in ("lib", "apps", "contrib", "loaders") for path in (harness.SOURCE / folder).rglob("*.*")]
     source = re.sub(r'"\s*\n\s*"', "", "".join(path.read_text() for path in files))
     messages = re.findall(r"^\| `([^`]+)` \|", (DOCS / "troubleshooting.md").read_text(), re.M)
     assert len(messages) > 20
