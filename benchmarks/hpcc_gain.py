@@ -13,4 +13,4 @@ if __name__ == "__main__":
         site = harness.WITH_UCX
         site.hatmpi("profile", "--out", "profile.yaml", "--", "mpirun", "-n", 2, "hpcc")
         print(site.hatmpi("tune", "--workload", "profile.yaml", "--out", "bundle").stdout)
-        print(site.hatmpi("verify", "bundle", "--pairs", 10, "--", "hpcc", status=None).stdout)
+        print(site.hatmpi("verify", "bundle", "--level", "fast", "--pairs", 10, "--", "hpcc", status=None).stdout)

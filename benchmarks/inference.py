@@ -29,7 +29,8 @@ def compare(dataset: Path, scratch: Path) -> None:
         return
     guessed = blocking_times(inferred, "rendezvous")
     errors = [abs(math.log(guessed[size] / rendezvous[size])) for size in guessed if 8192 <= size < SWITCH]
-    value = harness.hatmpi_json("emit", "--data", inferred, "--out", bundle)["thresholds"].get("blocking", SWITCH)
+    manifest = harness.hatmpi_json("emit", "--data", inferred, "--level", "fast", "--out", bundle)
+    value = manifest["thresholds"].get("blocking", SWITCH)
     moved = [size for size in usual if min(value, SWITCH) <= size < max(value, SWITCH)]
     gains = [(eager[size] / rendezvous[size]) ** (1 if value < SWITCH else -1) for size in moved] or [1.0]
     print(

@@ -18,6 +18,7 @@ PLANTED = {
     "OMPI_MCA_coll_tuned_allreduce_algorithm": "1",
     "OMPI_MCA_coll_tuned_alltoall_algorithm": "3",
 }
+FAST = ("--level", "fast")
 LONG_PLAN = "format: 1\nthreshold: false\nrepeats: 15\npoint_ms: 15\n"
 
 
@@ -40,8 +41,8 @@ def recovery(label: str, site: harness.Site, scratch: Path, *flags: object) -> N
     (scratch / "plan").write_text(LONG_PLAN)
     for name in ("choose", "score"):
         site.hatmpi("bench", "--exhaustive", "--plan", scratch / "plan", "--out", scratch / f"{label}-{name}", *flags)
-    site.hatmpi("emit", "--data", scratch / f"{label}-choose", "--trust", "measured", "--out", scratch / "long")
-    site.hatmpi("tune", "--no-threshold", "--out", scratch / label, *flags)
+    site.hatmpi("emit", "--data", scratch / f"{label}-choose", "--trust", "measured", *FAST, "--out", scratch / "long")
+    site.hatmpi("tune", "--no-threshold", *FAST, "--out", scratch / label, *flags)
     best, found = (gain_on(scratch / f"{label}-score", scratch / name) for name in ("long", label))
     print(
         f"{label}: exhaustive {math.exp(best):.3f}x, tune {math.exp(found):.3f}x: "
@@ -52,7 +53,7 @@ def recovery(label: str, site: harness.Site, scratch: Path, *flags: object) -> N
 def verified_gain(label: str, site: harness.Site, scratch: Path, *flags: object, runs: int = 3) -> None:
     """Every run, since one alone says little on a noisy machine."""
     for run in range(runs):
-        done = site.hatmpi("tune", "--max-bytes", "1M", "--out", scratch / f"{label}{run}", *flags)
+        done = site.hatmpi("tune", "--max-bytes", "1M", *FAST, "--out", scratch / f"{label}{run}", *flags)
         manifest = made_up.manifest(scratch / f"{label}{run}")
         print(
             label,

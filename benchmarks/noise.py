@@ -45,15 +45,16 @@ def share_with_rules(scratch: Path, speedup: float, seed: int) -> float:
     shutil.rmtree(scratch / "d", ignore_errors=True)
     data = made_up.dataset(scratch / "d", {"stack": {"openmpi": "4.1.6"}})
     (data / "measurements.csv").write_text("\n".join([made_up.HEADER, *rows]))
-    manifest = harness.hatmpi_json("emit", "--data", data, "--trust", "measured", "--out", scratch / "b")
+    flags = ("--trust", "measured", "--level", "fast")
+    manifest = harness.hatmpi_json("emit", "--data", data, *flags, "--out", scratch / "b")
     return sum(1 for cell in CELLS if decision_at(manifest, *cell)["algorithm"] != "default") / len(CELLS)
 
 
 def claims(scratch: Path, *flags: str) -> None:
     found = scratch / f"found{len(flags)}"
     model = ("--model", scratch / "model")
-    harness.hatmpi("bench", "--replay", DATASETS / "peak-rerun", *model, "--out", found, *flags)
-    manifest = harness.hatmpi_json("emit", "--data", found, *model, "--out", scratch / "b")
+    harness.hatmpi("bench", "--replay", DATASETS / "peak-rerun", *model, "--level", "fast", "--out", found, *flags)
+    manifest = harness.hatmpi_json("emit", "--data", found, *model, "--level", "fast", "--out", scratch / "b")
     times: dict[tuple[str, int, int], dict[str, float]] = collections.defaultdict(dict)
     for row in harness.rows_of(DATASETS / "peak/measurements.csv"):
         if row["collective"] in ALGORITHMS:
@@ -73,7 +74,7 @@ def claims(scratch: Path, *flags: str) -> None:
     means = harness.hatmpi_json(
         "evaluate", DATASETS / "peak", *model, "--data", found, "--collectives", ",".join(ALGORITHMS)
     )
-    overall = next(row for row in means["means"] if row["method"] == "confident" and not row["assume_commutative"])
+    overall = next(row for row in means["means"] if row["method"] == "confident" and row["assume_commutative"])
     print(
         f"rerun {' '.join(flags) or 'searched'}: measured rules claim {claimed:.3f}x and give {realised:.3f}x "
         f"in {len(pairs)} cells; the bundle gives {overall['speedup']:.3f}x between nodes"

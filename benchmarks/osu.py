@@ -95,11 +95,12 @@ def times(job: Job, program: Path, setup: str) -> dict[int, float]:
     return {int(line.split()[0]): float(line.split()[1]) for line in output.splitlines() if line[:1].isdigit()}
 
 
-def gain_over_all_sizes(job: Job, bundle: Path, program: Path, pairs: int = 5) -> None:
+def gain_over_all_sizes(job: Job, bundle: Path, level: str, program: Path, pairs: int = 5) -> None:
     """The geometric mean over sizes, for each pair of launches."""
     gains = []
+    load = f"export HATMPI_LEVEL={level}; . {bundle.resolve()}/env.sh"
     for _ in range(pairs):
-        before, after = (times(job, program, setup) for setup in ("", f". {bundle.resolve()}/env.sh"))
+        before, after = (times(job, program, setup) for setup in ("", load))
         gains.append(statistics.geometric_mean(before[size] / after[size] for size in before))
     spread = f"{min(gains):.2f} to {max(gains):.2f}"
-    print(f"  {program.name} under {bundle}: {statistics.median(gains):.2f}x ({spread})", flush=True)
+    print(f"  {program.name} under {bundle}, {level}: {statistics.median(gains):.2f}x ({spread})", flush=True)

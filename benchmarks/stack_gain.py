@@ -7,6 +7,7 @@ import re
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import harness
 import made_up
@@ -32,6 +33,7 @@ PLANTED = [
     ("OMPI_MCA_coll_han_allreduce_up_module", "1", 2, "--settings --collectives allreduce"),
 ]
 WITH_UCC = {"OMPI_MCA_coll_ucc_enable": "1", "OMPI_MCA_coll_ucc_priority": "100"}
+FAST_PAIRS = ("--level", "fast", "--pairs", 10)
 LAMMPS_INPUT = """units lj
 lattice fcc 0.8442
 region box block 0 10 0 10 0 10
@@ -53,20 +55,20 @@ def job_on(cluster: harness.Site, ranks_per_node: int | None) -> Job:
     return Job(dataclasses.replace(cluster, env={**cluster.env, **yielding}), ranks_per_node)
 
 
-def settings_in(bundle: str) -> str:
-    return ", ".join({f"{one['label']} {one['speedup']}x": 0 for one in made_up.manifest(bundle)["settings"]}) or "none"
+def settings_in(level: Any) -> str:
+    return ", ".join({f"{one['label']} {one['speedup']}x": 0 for one in level["settings"]}) or "none"
 
 
-def tune(job: Job, bundle: str, *flags: object) -> None:
+def tune(job: Job, bundle: str) -> None:
     start = time.monotonic()
-    done = job.site.hatmpi("tune", "--max-bytes", "1M", "--out", bundle, *job.flags(), *flags, timeout=3600)
+    done = job.site.hatmpi("tune", "--max-bytes", "1M", "--out", bundle, *job.flags(), timeout=3600)
     manifest = made_up.manifest(bundle)
-    print(f"{bundle}: {time.monotonic() - start:.0f} s, {manifest['status']}; settings: {settings_in(bundle)}")
-    print(f"  threshold set: {manifest['thresholds']['set']}; {len(made_up.changes(bundle))} rules")
-    print("  " + "; ".join(re.findall("the .* took .*", done.stderr)))
-    for figure in manifest.get("verified", []):
-        if figure["subject"] == "all changes" or "=" in figure["subject"]:
-            print("  {subject}: {speedup}x ({low} to {high})".format(**figure), flush=True)
+    print(f"{bundle}: {time.monotonic() - start:.0f} s; " + "; ".join(re.findall("the .* took .*", done.stderr)))
+    for level in (manifest, manifest["other_level"]):
+        print(f"  {level['level']}: {level['status']}; threshold: {level['thresholds']['set']}; {settings_in(level)}")
+        for figure in level.get("verified", []):
+            if figure["subject"] == "all changes" or "=" in figure["subject"]:
+                print("    {subject}: {speedup}x ({low} to {high})".format(**figure), flush=True)
 
 
 def planted(cluster: harness.Site, pattern: str) -> None:
@@ -80,8 +82,10 @@ def planted(cluster: harness.Site, pattern: str) -> None:
         words = ("--out", variable, "--plan", "plan", *job.flags(), *flags.split(), *threshold)
         done = job.site.hatmpi("bench", *words, env=site, timeout=3600)
         layout = ("--nodes", job.nodes(), "--ranks-per-node", job.ranks_per_node)
-        harness.hatmpi("emit", "--data", variable, "--trust", "measured", "--out", "b", *layout)
-        print(f"{job.nodes()}x{job.ranks_per_node} {variable}={value}: {settings_in('b')}", flush=True)
+        fast = harness.hatmpi_json(
+            "emit", "--data", variable, "--trust", "measured", "--level", "fast", "--out", "b", *layout
+        )
+        print(f"{job.nodes()}x{job.ranks_per_node} {variable}={value}: {settings_in(fast)}", flush=True)
         for refusal in re.findall(r"\S+ is left out, because .*", done.stderr):
             print("  " + refusal)
 
@@ -92,7 +96,7 @@ def lammps() -> None:
     for site in (harness.HERE, harness.WITH_UCX):
         print(site.hatmpi("profile", "--out", "profile.yaml", "--", "mpirun", "-n", 2, *program).stdout)
     print(harness.WITH_UCX.hatmpi("tune", "--workload", "profile.yaml", "--out", "lammps", timeout=3600).stdout)
-    print(harness.WITH_UCX.hatmpi("verify", "lammps", "--pairs", 10, "--", *program, status=None).stdout)
+    print(harness.WITH_UCX.hatmpi("verify", "lammps", *FAST_PAIRS, "--", *program, status=None).stdout)
 
 
 def main() -> None:
@@ -110,12 +114,11 @@ def main() -> None:
                 lammps()
             else:
                 job = job_on(cluster, None if part == "1x2" else int(part[-1]))
-                tune(job, f"without-{part}", "--no-settings")
-                tune(job, f"with-{part}")
+                tune(job, part)
                 if arguments.osu:
-                    for bundle in (f"without-{part}", f"with-{part}"):
-                        osu.gain_over_all_sizes(job, Path(bundle), arguments.osu / "osu_allreduce")
-                    osu.one_at_a_time(job, Path(f"with-{part}.dataset"), arguments.osu)
+                    for level in ("safe", "fast"):
+                        osu.gain_over_all_sizes(job, Path(part), level, arguments.osu / "osu_allreduce")
+                    osu.one_at_a_time(job, Path(f"{part}.dataset"), arguments.osu)
 
 
 if __name__ == "__main__":
