@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(hatmpi VERSION 0.2.0 LANGUAGES CXX
+project(hatmpi VERSION 0.3.0 LANGUAGES CXX
         DESCRIPTION "Tunes UCX and Open MPI for a cluster")
 
 set(CMAKE_CXX_STANDARD 20)
