@@ -146,7 +146,8 @@ def test_the_users_own_algorithm_runs(where):
     Path(".openmpi/mca-params.conf").write_text("".join(f"{name} = {own[name]}\n" for name in own if where == "file"))
     setup = "".join(f"export OMPI_MCA_{name}={own[name]}\n" for name in own if where == "environment")
     flags = " ".join(f"--mca {name} {own[name]}" for name in own if where.startswith("command"))
-    ran = observe(harness.HERE, f"HOME=$PWD\n{setup}{load_command('env.sh', bundle)}", 2, ["allreduce:2:4096"], flags=flags)
+    script = f"HOME=$PWD\n{setup}{load_command('env.sh', bundle)}"
+    ran = observe(harness.HERE, script, 2, ["allreduce:2:4096"], flags=flags)
     assert list(ran.values()) == ["allreduce_intra_nonoverlapping"]
 
 

@@ -71,7 +71,7 @@ def ranks_of(site, script, **env):
 
 
 def compare(site, script, load, **env):
-    """LOAD is where the script loads. Returns each rank's settings without and with the bundle, and whether they read the rules."""
+    """Each rank's settings without and with the bundle, which LOAD loads, and whether they read the rules."""
     without = ranks_of(site, re.sub(r"\bLOAD\b", ":", script), **env)
     loaded = ranks_of(site, re.sub(r"\bLOAD\b", load, script), **env)
     assert [rank["digest"] for rank in loaded] == [rank["digest"] for rank in without]
@@ -137,7 +137,8 @@ UNTUNED = {
     "mpirun in a container": "LOAD; $IN mpirun -n 2 --oversubscribe $JOB",
     "each rank in a container": "LOAD; mpirun -H $HOSTS $IN $JOB",
     "a singleton in a container": "LOAD; $IN $JOB",
-    "MPMD in which one part loads": "mpirun -H $HOSTS -n 1 env PREFIX=\"$PREFIX\" bash -c 'LOAD; exec $JOB' : -n 3 $JOB",
+    "MPMD in which one part loads": """
+        mpirun -H $HOSTS -n 1 env PREFIX="$PREFIX" bash -c 'LOAD; exec $JOB' : -n 3 $JOB""",
 }
 
 

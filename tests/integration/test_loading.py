@@ -62,7 +62,8 @@ def test_each_level_is_a_module_too(loader):
     assert not has_alltoall_rule(after_loading(loader, "hatmpi/safe", HATMPI_LEVEL="fast"))
     hatmpi("install", "b", "--prefix", PREFIX)
     for module, is_fast in [("hatmpi/safe", False), ("hatmpi/made-up-fast", True)]:
-        assert has_alltoall_rule(environment_after(f"{module_setup(loader)}; module load {module}", env=user())) == is_fast
+        loaded = environment_after(f"{module_setup(loader)}; module load {module}", env=user())
+        assert has_alltoall_rule(loaded) == is_fast
 
 
 @pytest.mark.parametrize("loader", LOADERS)
@@ -95,7 +96,7 @@ def test_a_loaded_bundle_is_variables_and_names_no_program(loader):
         ({FORCED: "2"}, "", "", RULES),
         ({"OMPI_MCA_coll_tuned_use_dynamic_rules": "0"}, "", "", RULES),
         ({}, "home/.openmpi/mca-params.conf", "coll_tuned_dynamic_rules_filename=/mine", RULES),
-        ({}, "home/.openmpi/mca-params.conf", "coll_tuned_use_dynamic_rules = 1\ncoll_tuned_bcast_algorithm = 2", RULES),
+        ({}, "home/.openmpi/mca-params.conf", "coll_tuned_use_dynamic_rules = 1\ncoll_tuned_bcast_algorithm=2", RULES),
         ({"OMPI_MCA_mca_base_envar_file_prefix": "mine"}, "mine", "--mca coll_tuned_use_dynamic_rules 1", RULES),
         ({}, "home/.openmpi/mca-params.conf", "btl = $(touch pwned)\n$(touch pwned) = 1", None),
     ],

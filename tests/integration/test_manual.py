@@ -80,7 +80,8 @@ def test_every_code_of_a_manifest_is_in_the_glossary(kind):
 
 
 def test_every_message_on_the_troubleshooting_page_is_one_that_we_print():
-    files = [path for folder in ("lib", "apps", "contrib", "loaders") for path in (harness.SOURCE / folder).rglob("*.*")]
+    folders = ("lib", "apps", "contrib", "loaders")
+    files = [path for folder in folders for path in (harness.SOURCE / folder).rglob("*.*")]
     source = re.sub(r'"\s*\n\s*"', "", "".join(path.read_text() for path in files))
     messages = re.findall(r"^\| `([^`]+)` \|", (DOCS / "troubleshooting.md").read_text(), re.M)
     assert len(messages) > 20

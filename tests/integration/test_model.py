@@ -197,7 +197,8 @@ def test_one_latency_log_gives_a_site_its_own_threshold():
     assert {row["protocol"] for row in rows_of("d/thresholds.csv") if row["origin"] == "measured"} == {"default"}
     found = hatmpi_json("emit", "--data", "d", "--nodes", 8, "--out", "b")["other_level"]["thresholds"]
     assert (found["set"], found["origin"], found["blocking"]) == (True, "inferred", 65536) and "inter" not in found
-    assert not hatmpi_json("emit", "--data", "d", "--trust", "measured", "--out", "b")["other_level"]["thresholds"]["set"]
+    measured = hatmpi_json("emit", "--data", "d", "--trust", "measured", "--out", "b")
+    assert not measured["other_level"]["thresholds"]["set"]
 
 
 def predicted_between_nodes(machine, per_node):

@@ -98,7 +98,8 @@ def test_install_and_health_name_a_node_that_cannot_see_the_prefix(two_nodes):
     nodes = ("--prefix", "prefix", "--hostfile", two_nodes.hostfile)
     installed = two_nodes.json("install", version("pairwise"), *nodes)
     assert "next_step" not in installed
-    Path("agent").write_text(harness.AGENT.replace("exec sh -c", f"mount -t tmpfs none {Path.cwd()}/prefix; exec sh -c"))
+    hiding = f"mount -t tmpfs none {Path.cwd()}/prefix"
+    Path("agent").write_text(harness.AGENT.replace("exec sh -c", f"{hiding}; exec sh -c"))
     Path("agent").chmod(0o755)
     blind = dict.fromkeys(["OMPI_MCA_plm_rsh_agent", "PRTE_MCA_plm_ssh_agent"], Path("agent").resolve())
     finding = f"{two_nodes.hosts[1]} cannot read the rules"
