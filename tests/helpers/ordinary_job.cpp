@@ -55,7 +55,8 @@ class Job {
     MPI_Op_create(keep_first, 0, &not_commuting);
     for (MPI_Op operation : {MPI_SUM, not_commuting}) {
       Numbers result(count);
-      MPI_Allreduce(own_numbers(count).data(), result.data(), count, MPI_UNSIGNED, operation, comm_);
+      MPI_Allreduce(own_numbers(count).data(), result.data(), count, MPI_UNSIGNED, operation,
+                    comm_);
       note(result);
     }
     MPI_Op_free(&not_commuting);
@@ -69,7 +70,8 @@ class Job {
     MPI_Type_create_resized(strided, 0, sizeof(unsigned), &column);
     MPI_Type_commit(&column);
     Numbers result = own_numbers(rows * ranks_);
-    MPI_Alltoall(own_numbers(rows * ranks_).data(), 1, column, result.data(), rows, MPI_UNSIGNED, comm_);
+    MPI_Alltoall(own_numbers(rows * ranks_).data(), 1, column, result.data(), rows, MPI_UNSIGNED,
+                 comm_);
     note(result);
     MPI_Type_free(&column);
     MPI_Type_free(&strided);
@@ -99,7 +101,8 @@ class Job {
     MPI_Bcast(sent.data(), 128, MPI_UNSIGNED, 0, comm_);
     MPI_Reduce(sent.data(), received.data(), 256, MPI_UNSIGNED, MPI_SUM, 0, comm_);
     std::array<MPI_Request, 2> requests{};
-    MPI_Recv_init(received.data(), 256, MPI_UNSIGNED, (rank_ + ranks_ - 1) % ranks_, 2, comm_, requests.data());
+    MPI_Recv_init(received.data(), 256, MPI_UNSIGNED, (rank_ + ranks_ - 1) % ranks_, 2, comm_,
+                  requests.data());
     MPI_Send_init(sent.data(), 256, MPI_UNSIGNED, (rank_ + 1) % ranks_, 2, comm_, &requests[1]);
     for (int round = 0; round < 4; ++round) {
       MPI_Startall(2, requests.data());
@@ -122,7 +125,8 @@ std::string settings() {
     std::string variable = *entry;
     const auto begins = [&](const char* start) { return variable.rfind(start, 0) == 0; };
     if (!begins("OMPI_MCA_coll_") && !begins("UCX_RNDV_") && !begins("MINE=")) continue;
-    text += (text.empty() ? "\"" : ", \"") + variable.replace(variable.find('='), 1, "\": \"") + "\"";
+    text +=
+        (text.empty() ? "\"" : ", \"") + variable.replace(variable.find('='), 1, "\": \"") + "\"";
   }
   const char* rules = std::getenv("OMPI_MCA_coll_tuned_dynamic_rules_filename");
   return R"("settings": {)" + text + R"(}, "reads_rules": )" +

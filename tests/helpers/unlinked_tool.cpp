@@ -1,4 +1,5 @@
-// A PMPI tool that is not linked to libmpi, so that only an MPI program can start with it preloaded.
+// A PMPI tool that is not linked to libmpi, so that only an MPI program can start with it
+// preloaded.
 #include <mpi.h>
 
 extern "C" int MPI_Barrier(MPI_Comm comm) {

@@ -80,7 +80,8 @@ TEST_CASE("every parameter survives a dataset and a rule") {
 TEST_CASE("a collective without a cost model is measured, and never predicted") {
   const Model textbook;
   const Machine machine = rehearsal_machine();
-  const TuningOptions options{{4, {32}}, {Trust::all, {}, Level::fast}, {.enabled = false}, {Collective::alltoall}};
+  const TuningOptions options{
+      {4, {32}}, {Trust::all, {}, Level::fast}, {.enabled = false}, {Collective::alltoall}};
   REQUIRE(decide(textbook, {machine}, options).changes_anything());
 
   const WithoutCosts unpriced;

@@ -2,8 +2,8 @@
 #include <random>
 
 #include "decide/changes.hpp"
-#include "decide/levels.hpp"
 #include "decide/decide.hpp"
+#include "decide/levels.hpp"
 #include "machine/site_defaults.hpp"
 #include "property.hpp"
 #include "rehearsal/cluster.hpp"

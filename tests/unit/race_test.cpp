@@ -43,7 +43,8 @@ struct ThresholdStage {
                     scratch.path());
   }
   ThresholdDecision decision_for(const Layout& layout) const {
-    return decide_thresholds(Model(), load_dataset(scratch.path()), {layout, {.level = Level::fast}});
+    return decide_thresholds(Model(), load_dataset(scratch.path()),
+                             {layout, {.level = Level::fast}});
   }
   ThresholdDecision decision() const {
     run();

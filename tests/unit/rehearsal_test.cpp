@@ -285,7 +285,8 @@ TEST_CASE("a threshold that verification withdrew does not come back from the da
   const TuneResult result = stage.run_tune();
   CHECK((result.outcome == TuneOutcome::written && !result.manifest.tuning.thresholds.live));
   Dataset dataset = load_dataset(stage.scratch.path() / "dataset");
-  const ThresholdDecision again = decide(Model(), dataset, {stage.options.layout, {.level = Level::fast}}).thresholds;
+  const ThresholdDecision again =
+      decide(Model(), dataset, {stage.options.layout, {.level = Level::fast}}).thresholds;
   CHECK((!again.live && again.speedup < 0.1));
   dataset.withdrawals.clear();
   CHECK(decide(Model(), dataset, {stage.options.layout, {.level = Level::fast}}).thresholds.live);

@@ -249,10 +249,11 @@ TEST_CASE("--stack removes an old override, and keeps rc from larger jobs") {
   rc.campaign.tuning.settings.stack = true;
   rc.plant("UCX_TLS", "rc,sm,self", 1.5);
   const Dataset dataset = rc.run().measured.dataset;
-  const LaunchSettings settings = decide(Model(), dataset, {{64, {8}}, {.level = Level::fast}}).settings();
+  const LaunchSettings settings =
+      decide(Model(), dataset, {{64, {8}}, {.level = Level::fast}}).settings();
   REQUIRE(settings.size() == 1);
   CHECK(settings[0].most_ranks == 32);
-CHECK(decide(Model(), dataset, {{64, {8}}}).settings().empty());
+  CHECK(decide(Model(), dataset, {{64, {8}}}).settings().empty());
   CHECK(decide(Model(), dataset, {{4, {16}}, {.level = Level::fast}}).settings().empty());
 }
 
