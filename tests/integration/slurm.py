@@ -99,4 +99,7 @@ def cluster(nodes):
             seconds=20,
             explain=lambda: "".join(log.read_text() for log in folder.glob("*.log")),
         )
+        # The job of a test that failed may hang, and would outlive the daemons.
+        daemons.callback(harness.wait_until, lambda: not login.run("squeue", "-h").stdout, seconds=60)
+        daemons.callback(login.run, "scancel", "--user=root")
         yield login, folder
