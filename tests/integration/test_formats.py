@@ -62,6 +62,12 @@ def test_a_dataset_with_a_race_opens_whole():
     assert "blocking:131072, Allreduce ran at 0.74x" in manifest["thresholds"]["reason"]
 
 
+def test_a_dataset_with_a_race_of_settings_opens_whole():
+    manifest = hatmpi_json("emit", "--data", FIXTURES.with_name("format-2") / "raced-settings", "--out", "b")
+    assert [(one["label"], one["speedup"]) for one in manifest["settings"]] == [("ucx_tls=all", 7.21)]
+    assert manifest["settings_left"] == ["coll_libnbc_iallreduce_algorithm", "other_pml", "ucx_rndv_scheme"]
+
+
 @pytest.mark.parametrize(
     "collective, algorithm, words",
     [
