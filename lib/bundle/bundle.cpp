@@ -62,8 +62,8 @@ FileSet loading_files(const Manifest& manifest, const fs::path& job_folder) {
   std::vector<LevelToLoad> levels;
   for (const Level level : {manifest.tuning.level(), other_than(manifest.tuning.level())}) {
     const RulesPaths names = rules_names(manifest, manifest.at(level));
-    levels.push_back({level, settings_for(manifest.at(level),
-                                          {job_folder / names.tuned, job_folder / names.han})});
+    levels.push_back({level, variables_for(manifest.at(level),
+                                           {job_folder / names.tuned, job_folder / names.han})});
   }
   const fs::path& home = manifest.home;
   const std::string module = module_name(manifest.tuning.name);
@@ -231,7 +231,7 @@ BundleLoading loading_of(const Manifest& manifest, int ranks) {
   return {
       manifest.home / "env.sh",
       {{"HATMPI_LEVEL", name_of(manifest.tuning.level())}, {"HATMPI_RANKS", std::to_string(ranks)}},
-      settings_for(manifest.tuning, {}).to_forward()};
+      variables_for(manifest.tuning, {}).to_forward()};
 }
 
 Strings edited_files(const Manifest& manifest, const fs::path& folder) {

@@ -16,7 +16,7 @@ FileSet evidence_files(const Dataset& dataset) {
   std::map<Collective, Shape> largest;
   for (const auto& entry : table) largest[entry.first.collective] = entry.first.shape;
   std::string label;
-  for (const auto& row : dataset.measurements) label = std::max(label, row.threshold);
+  for (const auto& row : dataset.measurements) label = std::max(label, row.settings);
   std::vector<Measurement> rows;
   for (const auto& [cell, times] : table) {
     if (cell.shape != largest.at(cell.collective)) continue;
@@ -24,7 +24,7 @@ FileSet evidence_files(const Dataset& dataset) {
     for (const auto& [choice, timing] : times) {
       rows.push_back({cell, choice, round_to_digits(timing.time_us, 5), timing.statistic,
                       static_cast<std::int64_t>(timing.rows), timing.origin});
-      rows.back().threshold = label;
+      rows.back().settings = label;
     }
   }
   auto protocols = dataset.protocols;

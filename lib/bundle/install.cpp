@@ -54,8 +54,8 @@ std::string date_of(const fs::path& path) {
 
 // Today's loaders give users an earlier release's generation too, with the rules that it has.
 std::string load_data_of_old(const Manifest& manifest, const fs::path& home) {
-  const Settings settings =
-      settings_for(manifest.tuning, {home / rules_file, home / han_rules_file});
+  const LevelVariables settings =
+      variables_for(manifest.tuning, {home / rules_file, home / han_rules_file});
   std::vector<LevelToLoad> levels{{Level::fast, settings}};
   if (unsafe_changes(manifest.tuning).empty())
     levels.insert(levels.begin(), {Level::safe, settings});

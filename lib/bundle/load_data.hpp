@@ -11,7 +11,7 @@ inline constexpr const char* load_data_file = "loader/settings.txt";
 
 struct LevelToLoad {
   Level level{};
-  Settings settings;
+  LevelVariables settings;
 };
 
 // Everything of a bundle's section but its place and its names.

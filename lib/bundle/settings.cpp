@@ -65,7 +65,7 @@ Group rules_group(const Tuning& tuning, const RulesPaths& paths) {
 
 // A variable goes with the first group that has it, so a threshold replaces the removal of the
 // site's own.
-void add_launch_settings(const Tuning& tuning, Settings& settings) {
+void add_launch_settings(const Tuning& tuning, LevelVariables& settings) {
   Environment left = variables_of(tuning.settings());
   for (const auto& entry : settings.variables()) left.erase(entry.first);
   for (const auto& setting : tuning.settings()) {
@@ -90,7 +90,7 @@ std::string heading(const Tuning& tuning, const std::string& use) {
 }
 
 // A file cannot tell a job's size.
-Environment for_every_job(Settings settings) {
+Environment for_every_job(LevelVariables settings) {
   std::erase_if(settings.groups,
                 [](const Group& group) { return group.most_ranks && group.needs_known_size; });
   return settings.variables();
@@ -98,13 +98,13 @@ Environment for_every_job(Settings settings) {
 
 }  // namespace
 
-Environment Settings::variables() const {
+Environment LevelVariables::variables() const {
   Environment all;
   for (const auto& group : groups) all.insert(group.variables.begin(), group.variables.end());
   return all;
 }
 
-Strings Settings::to_forward() const {
+Strings LevelVariables::to_forward() const {
   Strings names;
   for (const auto& group : groups) {
     Strings own = group.yields_to;
@@ -116,8 +116,8 @@ Strings Settings::to_forward() const {
   return names;
 }
 
-Settings settings_for(const Tuning& tuning, const RulesPaths& paths) {
-  Settings settings;
+LevelVariables variables_for(const Tuning& tuning, const RulesPaths& paths) {
+  LevelVariables settings;
   if (tuning.changes_any_rule()) settings.groups.push_back(rules_group(tuning, paths));
   for (const auto collective : tuning.forced) {
     const int algorithm = tuning.decision_for(collective, 2, 0).choice.algorithm;
@@ -134,7 +134,7 @@ Settings settings_for(const Tuning& tuning, const RulesPaths& paths) {
   return settings;
 }
 
-std::string mca_params(const Tuning& tuning, const Settings& settings) {
+std::string mca_params(const Tuning& tuning, const LevelVariables& settings) {
   std::string text = heading(
       tuning, "Add these lines to openmpi-mca-params.conf, and install ucx.conf on every node.");
   for (const auto& [name, value] : for_every_job(settings)) {
@@ -145,7 +145,7 @@ std::string mca_params(const Tuning& tuning, const Settings& settings) {
   return text;
 }
 
-std::string ucx_conf(const Tuning& tuning, const Settings& settings) {
+std::string ucx_conf(const Tuning& tuning, const LevelVariables& settings) {
   std::string text =
       heading(tuning, "Add these lines to the top of UCX's ucx.conf, before any [section].");
   for (const auto& [name, value] : for_every_job(settings)) {

@@ -33,7 +33,7 @@ struct RulesPaths {
 };
 
 // What loading one level of a bundle does.
-struct Settings {
+struct LevelVariables {
   std::vector<Group> groups;
 
   Environment variables() const;
@@ -41,10 +41,10 @@ struct Settings {
   Strings to_forward() const;
 };
 
-Settings settings_for(const Tuning& tuning, const RulesPaths& paths);
+LevelVariables variables_for(const Tuning& tuning, const RulesPaths& paths);
 
 // For sites that install configuration files.
-std::string mca_params(const Tuning& tuning, const Settings& settings);
-std::string ucx_conf(const Tuning& tuning, const Settings& settings);
+std::string mca_params(const Tuning& tuning, const LevelVariables& settings);
+std::string ucx_conf(const Tuning& tuning, const LevelVariables& settings);
 
 }  // namespace hatmpi

@@ -94,17 +94,17 @@ Dataset anonymous(const Dataset& dataset, const std::string& user) {
   // Other settings' labels can hold the site's own values. Their races stay behind, so none of them
   // can come back.
   std::erase_if(shared.withdrawals, [](const Withdrawal& withdrawal) {
-    return withdrawal.change.setting == Setting::launch &&
+    return withdrawal.change.kind == ChangeKind::launch &&
            !withdrawal.change.label.starts_with("coll_");
   });
   // A setting's label holds its value, such as a device. Rows that differed in theirs still do.
   std::map<std::string, size_t> numbers;
   for (auto& row : shared.measurements) {
-    if (row.threshold.empty() || row.threshold == default_label ||
-        Thresholds::from_label(row.threshold))
+    if (row.settings.empty() || row.settings == default_label ||
+        Thresholds::from_label(row.settings))
       continue;
-    row.threshold = fmt::format(
-        "settings={}", numbers.try_emplace(row.threshold, numbers.size() + 1).first->second);
+    row.settings = fmt::format("settings={}",
+                               numbers.try_emplace(row.settings, numbers.size() + 1).first->second);
   }
   return shared;
 }

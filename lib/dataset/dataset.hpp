@@ -37,7 +37,7 @@ struct Measurement {
   // The standard error of the time, as a share of it.
   std::optional<double> spread;
   // The label of the launch-time settings and the threshold in force.
-  std::string threshold;
+  std::string settings;
   // Who served the call.
   std::optional<Component> component;
   // The ranks per node of the whole job. Zero when unknown.
@@ -76,14 +76,14 @@ struct TrafficTiming {
 };
 
 // `hcoll` turns it off altogether, and `hcoll_switch` for one collective.
-enum class Setting { rule, threshold, hcoll, hcoll_switch, launch };
-constexpr auto spellings(Setting) {
+enum class ChangeKind { rule, threshold, hcoll, hcoll_switch, launch };
+constexpr auto spellings(ChangeKind) {
   return std::array{"rule", "threshold", "hcoll", "hcoll_switch", "launch"};
 }
 
 // One thing that a bundle changes, and that can be withdrawn by itself.
 struct Change {
-  Setting setting = Setting::rule;
+  ChangeKind kind = ChangeKind::rule;
   Collective collective{};
   // These five are for a rule, which holds up to but not at `to_bytes`.
   Choice choice = {};

@@ -42,7 +42,7 @@ Measurement measurement_in(const CsvRow& row) {
   result.launch = count_in(row, "launch");
   result.batch = count_in(row, "batch");
   result.spread = spread_in(row);
-  result.threshold = label_in(row, "threshold");
+  result.settings = label_in(row, "threshold");
   if (row.has("component")) result.component = row.one_of<Component>("component");
   result.layout = count_in(row, "layout");
   return result;
@@ -142,7 +142,7 @@ std::string measurement_lines(std::span<const Measurement> rows) {
                     {"launch", blank_if_zero(row.launch)},
                     {"batch", blank_if_zero(row.batch)},
                     {"spread", spread_text(row.spread)},
-                    {"threshold", row.threshold},
+                    {"threshold", row.settings},
                     {"component", row.component ? name_of(*row.component) : ""},
                     {"layout", blank_if_zero(row.layout)}});
     text += columns.line(fields);

@@ -18,15 +18,15 @@ CsvColumns verdict_columns() {
 }
 
 Withdrawal withdrawal_in(const CsvRow& row) {
-  Withdrawal result{{row.one_of<Setting>("setting")}};
+  Withdrawal result{{row.one_of<ChangeKind>("setting")}};
   if (row.one_of<Failing>("verdict") == Failing::slower)
     result.speedup = row.number("speedup", 0, 1e6);
   Change& change = result.change;
-  if (change.setting == Setting::launch || change.setting == Setting::threshold)
+  if (change.kind == ChangeKind::launch || change.kind == ChangeKind::threshold)
     change.label = label_in(row, "label");
-  if (change.setting != Setting::rule && change.setting != Setting::hcoll_switch) return result;
+  if (change.kind != ChangeKind::rule && change.kind != ChangeKind::hcoll_switch) return result;
   change.collective = row.one_of<Collective>("collective");
-  if (change.setting != Setting::rule) return result;
+  if (change.kind != ChangeKind::rule) return result;
   change.choice = choice_in(row, change.collective);
   change.min_ranks = static_cast<int>(row.integer("min_ranks", 1, max_ranks));
   change.max_ranks = static_cast<int>(row.integer("max_ranks", change.min_ranks, max_ranks));
@@ -37,13 +37,13 @@ Withdrawal withdrawal_in(const CsvRow& row) {
 
 std::string verdict_line(const Withdrawal& withdrawal) {
   const auto& [change, speedup] = withdrawal;
-  CsvFields fields{{"setting", name_of(change.setting)},
+  CsvFields fields{{"setting", name_of(change.kind)},
                    {"verdict", name_of(speedup ? Failing::slower : Failing::breaks_a_call)},
                    {"speedup", speedup ? fmt::format("{:.3f}", *speedup) : ""},
                    {"label", change.label}};
-  if (change.setting == Setting::hcoll_switch)
+  if (change.kind == ChangeKind::hcoll_switch)
     fields.emplace_back("collective", name_of(change.collective));
-  if (change.setting == Setting::rule) {
+  if (change.kind == ChangeKind::rule) {
     append(fields, choice_fields(change.collective, change.choice));
     append(fields, {{"collective", name_of(change.collective)},
                     {"min_ranks", std::to_string(change.min_ranks)},

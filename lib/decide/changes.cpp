@@ -32,13 +32,13 @@ void withdraw_from(RankBlock& block, const Change& rule, Reason reason) {
 
 std::vector<Change> changes_in(const Tuning& tuning) {
   std::vector<Change> changes;
-  if (tuning.replaces_hcoll) changes.push_back({Setting::hcoll});
+  if (tuning.replaces_hcoll) changes.push_back({ChangeKind::hcoll});
   for (const auto collective : tuning.taken_from_hcoll)
-    changes.push_back({Setting::hcoll_switch, collective});
+    changes.push_back({ChangeKind::hcoll_switch, collective});
   for (const auto& setting : tuning.settings()) {
     if (!setting.serves_rules()) changes.push_back(change_of(setting));
   }
-  if (tuning.thresholds.live) changes.push_back({Setting::threshold});
+  if (tuning.thresholds.live) changes.push_back({ChangeKind::threshold});
   for (const auto& [collective, blocks] : tuning.collectives) {
     for (const auto& block : blocks) {
       for (size_t i = 0; i < block.sizes.size(); ++i) {
@@ -57,30 +57,30 @@ std::string sizes_text(const Change& rule) {
 }
 
 std::string describe(const Change& change) {
-  if (change.setting == Setting::threshold) return "the threshold";
-  if (change.setting == Setting::hcoll) return "turning hcoll off";
-  if (change.setting == Setting::hcoll_switch)
+  if (change.kind == ChangeKind::threshold) return "the threshold";
+  if (change.kind == ChangeKind::hcoll) return "turning hcoll off";
+  if (change.kind == ChangeKind::hcoll_switch)
     return fmt::format("taking {} from hcoll", name_of(change.collective));
-  if (change.setting == Setting::launch) return change.label;
+  if (change.kind == ChangeKind::launch) return change.label;
   return fmt::format("{} {}, {}, {} ranks", name_of(change.collective),
                      describe(change.collective, change.choice), sizes_text(change),
                      ranks_text(change.min_ranks, change.max_ranks));
 }
 
 void withdraw(Tuning& tuning, const Change& change, Reason reason) {
-  if (change.setting == Setting::launch) {
+  if (change.kind == ChangeKind::launch) {
     LaunchSettings kept = tuning.settings();
     std::erase_if(kept,
                   [&](const LaunchSetting& setting) { return setting.label == change.label; });
     tuning.set_settings(kept);
   }
   const bool leaves_ucx =
-      change.setting == Setting::launch && tuning.running().stack.pml.value_or("ucx") != "ucx";
-  if ((change.setting == Setting::threshold || leaves_ucx) && tuning.thresholds.live) {
+      change.kind == ChangeKind::launch && tuning.running().stack.pml.value_or("ucx") != "ucx";
+  if ((change.kind == ChangeKind::threshold || leaves_ucx) && tuning.thresholds.live) {
     tuning.thresholds.live = false;
     tuning.thresholds.reason = explanation_of(reason);
   }
-  if (change.setting == Setting::rule && tuning.collectives.contains(change.collective)) {
+  if (change.kind == ChangeKind::rule && tuning.collectives.contains(change.collective)) {
     const Change whole = forced_change(tuning, change.collective);
     const Change& rule = whole.choice == change.choice && tuning.forced.erase(change.collective) > 0
                              ? whole
@@ -91,9 +91,9 @@ void withdraw(Tuning& tuning, const Change& change, Reason reason) {
     }
   }
   tuning.replaces_hcoll =
-      tuning.replaces_hcoll && change.setting != Setting::hcoll && tuning.changes_any_rule();
+      tuning.replaces_hcoll && change.kind != ChangeKind::hcoll && tuning.changes_any_rule();
   std::erase_if(tuning.taken_from_hcoll, [&](Collective collective) {
-    return change == Change{Setting::hcoll_switch, collective} || !tuning.changes(collective);
+    return change == Change{ChangeKind::hcoll_switch, collective} || !tuning.changes(collective);
   });
   drop_settings_without_rules(tuning);
 }
@@ -113,16 +113,16 @@ void drop_settings_without_rules(Tuning& tuning) {
 
 void withdraw(Tuning& tuning, const Withdrawal& withdrawal) {
   const Change& change = withdrawal.change;
-  if (change.setting == Setting::threshold && change.label == name_of(Level::fast) &&
+  if (change.kind == ChangeKind::threshold && change.label == name_of(Level::fast) &&
       assumptions_of(tuning, change).empty())
     return;
   withdraw(tuning,
-           withdrawal.speedup || change.setting != Setting::rule
+           withdrawal.speedup || change.kind != ChangeKind::rule
                ? change
-               : Change{change.setting, change.collective, change.choice},
+               : Change{change.kind, change.collective, change.choice},
            Reason::failed_verification);
   ThresholdDecision& thresholds = tuning.thresholds;
-  if (change.setting != Setting::threshold || !thresholds.values.any()) return;
+  if (change.kind != ChangeKind::threshold || !thresholds.values.any()) return;
   // Any other value would rest on the same sweep, which real launches have contradicted.
   thresholds.speedup = round_to_digits(withdrawal.speedup.value_or(1), 3);
   thresholds.reason =
@@ -133,13 +133,13 @@ void withdraw(Tuning& tuning, const Withdrawal& withdrawal) {
 
 Withdrawal found_in(const Tuning& tuning, Withdrawal withdrawal) {
   Change& change = withdrawal.change;
-  if (change.setting == Setting::threshold && !assumptions_of(tuning, change).empty())
+  if (change.kind == ChangeKind::threshold && !assumptions_of(tuning, change).empty())
     change.label = name_of(Level::fast);
   return withdrawal;
 }
 
 bool affects_others(const Tuning& tuning, const Change& change) {
-  return change.setting != Setting::rule || tuning.displaces_hcoll() ||
+  return change.kind != ChangeKind::rule || tuning.displaces_hcoll() ||
          !facts_of(change.collective).leaks_into.empty();
 }
 

@@ -6,17 +6,17 @@
 namespace hatmpi {
 
 inline Change change_of(const LaunchSetting& setting) {
-  return {.setting = Setting::launch, .label = setting.label};
+  return {.kind = ChangeKind::launch, .label = setting.label};
 }
 // One of a block's decisions, with the ranks and sizes that it holds for.
 inline Change change_of(Collective collective, const RankBlock& block, size_t index) {
   const Decision& decision = block.sizes[index];
-  return {Setting::rule,   collective,          decision.choice,    block.min_ranks,
-          block.max_ranks, decision.from_bytes, block.end_of(index)};
+  return {ChangeKind::rule, collective,          decision.choice,    block.min_ranks,
+          block.max_ranks,  decision.from_bytes, block.end_of(index)};
 }
 // A forced algorithm, at every size and rank count.
 inline Change forced_change(const Tuning& tuning, Collective collective) {
-  return {Setting::rule, collective, tuning.decision_for(collective, 2, 0).choice};
+  return {ChangeKind::rule, collective, tuning.decision_for(collective, 2, 0).choice};
 }
 // hcoll's switches, the launch-time settings, the threshold, and then each decision that leaves the
 // default.

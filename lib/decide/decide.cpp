@@ -4,8 +4,8 @@
 
 #include "decide/candidates.hpp"
 #include "decide/changes.hpp"
+#include "decide/forward_selection.hpp"
 #include "decide/levels.hpp"
-#include "decide/setting_ladder.hpp"
 #include "machine/site_defaults.hpp"
 #include "policy/policy.hpp"
 #include "support/error.hpp"
@@ -68,14 +68,14 @@ void decide_about_hcoll(const TimeTable& table, const Dataset& dataset, Tuning& 
 
 void decide_settings(const Dataset& dataset, const TuningOptions& options, Tuning& tuning) {
   if (!options.settings.enabled) return;
-  SettingLadder ladder = ladder_to_threshold(dataset, options.layout);
-  for (const Stage stage : stages_after_threshold) ladder.climb(stage);
-  LaunchSettings wanted = within(ladder.winners(), dataset.machine, options.rules.assumed());
+  ForwardSelection selection = selection_before_threshold(dataset, options.layout);
+  for (const Stage stage : stages_after_threshold) selection.select(stage);
+  LaunchSettings wanted = within(selection.winners(), dataset.machine, options.rules.assumed());
   std::erase_if(wanted, [&](const LaunchSetting& setting) {
     return !is_wanted(setting, dataset.machine, options);
   });
   tuning.set_settings(wanted);
-  tuning.settings_left = ladder.losers();
+  tuning.settings_left = selection.losers();
   const auto raced = layout_of(dataset.traffic);
   if (!wanted.empty() && raced->nodes < options.layout.nodes) {
     tuning.notes.push_back(fmt::format(
@@ -88,10 +88,10 @@ void decide_settings(const Dataset& dataset, const TuningOptions& options, Tunin
 void note_threshold_mismatch(const Dataset& dataset, Tuning& tuning) {
   const std::string now = label_of(tuning.settings(), tuning.thresholds.in_force().label());
   for (const auto& row : dataset.measurements) {
-    if (row.threshold.empty() || row.threshold == now) continue;
+    if (row.settings.empty() || row.settings == now) continue;
     tuning.notes.push_back(fmt::format(
         "collectives were measured under the threshold and settings {}, not this bundle's ({})",
-        row.threshold, now));
+        row.settings, now));
     return;
   }
 }

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "decide/decide.hpp"
+#include "decide/forward_selection.hpp"
 #include "decide/levels.hpp"
-#include "decide/setting_ladder.hpp"
-#include "decide/threshold_entrants.hpp"
+#include "decide/threshold_arms.hpp"
 #include "numerics/statistics.hpp"
 #include "settings/ucx_defaults.hpp"
 #include "support/error.hpp"
@@ -75,8 +75,9 @@ std::string describe_layout(const Layout& layout) {
 }
 
 std::string why_none_won(const Thresholds& best, const RaceResult& result) {
-  if (result.showing == Showing::fails) return fmt::format("jobs failed under {}", best.label());
-  if (result.showing == Showing::ties)
+  if (result.outcome == RaceOutcome::fails)
+    return fmt::format("jobs failed under {}", best.label());
+  if (result.outcome == RaceOutcome::ties)
     return fmt::format(
         "no value clearly beats the default in real jobs; the best, {}, ran at {:.2f}x",
         best.label(), result.speedup);
@@ -100,17 +101,17 @@ std::string choose_by_races(const Dataset& dataset, const std::vector<Shape>& jo
                             : std::nullopt;
     if (!values || !limits.allow(*values)) continue;
     const RaceResult result = race_result(
-        dataset.traffic, threshold_entrant(*values, dataset.protocols, jobs, limits, before));
-    if (std::tie(result.showing, result.speedup) >
-        std::tie(best_result.showing, best_result.speedup))
+        dataset.traffic, threshold_arm(*values, dataset.protocols, jobs, limits, before));
+    if (std::tie(result.outcome, result.speedup) >
+        std::tie(best_result.outcome, best_result.speedup))
       std::tie(best, best_result) = std::tie(*values, result);
   }
-  if (best_result.showing == Showing::untried) {
+  if (best_result.outcome == RaceOutcome::untried) {
     return decision.values.any() ? "two idle ranks gain from it, but it was not tried in real "
                                    "jobs; a new dataset with a larger --budget would try it"
                                  : "";
   }
-  const bool wins = best_result.showing == Showing::wins;
+  const bool wins = best_result.outcome == RaceOutcome::wins;
   decision.values = wins ? best : Thresholds{};
   if (!wins) return why_none_won(best, best_result);
   decision.speedup = best_result.speedup;
@@ -136,7 +137,7 @@ ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options,
 ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
                                     const TuningOptions& options) {
   const LaunchSettings before = options.settings.enabled
-                                    ? ladder_to_threshold(dataset, options.layout).winners()
+                                    ? selection_before_threshold(dataset, options.layout).winners()
                                     : LaunchSettings{};
   const Machine machine =
       machine_under(dataset.machine, within(before, dataset.machine, options.rules.assumed()));

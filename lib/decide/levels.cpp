@@ -61,10 +61,10 @@ std::vector<Change> changes_to_examine(const Tuning& tuning) {
 
 // Why no level may hold it, to follow its name in a sentence.
 Text fault_of(const Tuning& tuning, const Change& change) {
-  if (change.setting == Setting::launch && turns_adapt_on(setting_behind(tuning, change)) &&
+  if (change.kind == ChangeKind::launch && turns_adapt_on(setting_behind(tuning, change)) &&
       tuning.running().stack.pml.value_or("ucx") == "ucx")
     return "crashes or hangs a program with persistent requests under the UCX pml";
-  if (change.setting != Setting::rule) return {};
+  if (change.kind != ChangeKind::rule) return {};
   const bool is_split = change.from_bytes > 0 || change.to_bytes < max_message_bytes;
   if (!takes_rules(change.collective) ||
       (facts_of(change.collective).keyed_by_ignored_arguments && is_split))
@@ -124,11 +124,11 @@ Assumptions assumptions_of(const LaunchSetting& setting, const Machine& machine)
 }
 
 Assumptions assumptions_of(const Tuning& tuning, const Change& change) {
-  if (change.setting == Setting::threshold) return assumptions_of_threshold(tuning);
-  if (change.setting == Setting::rule) return assumptions_of_rule(tuning, change);
-  if (change.setting == Setting::launch)
+  if (change.kind == ChangeKind::threshold) return assumptions_of_threshold(tuning);
+  if (change.kind == ChangeKind::rule) return assumptions_of_rule(tuning, change);
+  if (change.kind == ChangeKind::launch)
     return assumptions_of(setting_behind(tuning, change), tuning.machine);
-  if (change.setting == Setting::hcoll_switch && !can_rely_on_forwarding(tuning.machine, {}))
+  if (change.kind == ChangeKind::hcoll_switch && !can_rely_on_forwarding(tuning.machine, {}))
     return {Assumption::own_stack};
   return {};
 }
@@ -153,7 +153,7 @@ Strings unsafe_changes(const Tuning& tuning) {
     const Text objection = objection_to(tuning, change);
     if (!objection) continue;
     const std::string name =
-        change.setting == Setting::rule
+        change.kind == ChangeKind::rule
             ? name_of(change.collective) + " " + describe(change.collective, change.choice)
             : describe(change);
     if (std::string sentence = name + " " + *objection; !contains(sentences, sentence))

@@ -47,20 +47,20 @@ Comparison compare_launches(const ByLaunch& series) {
   return Comparison(samples);
 }
 
-// Per job and kind of traffic, which is a point without its size, the sizes at which the entrant
+// Per job and kind of traffic, which is a point without its size, the sizes at which the arm
 // was timed.
 using TrafficSeries = std::map<Shape, std::map<TrafficPoint, std::vector<ByLaunch>>>;
 
-TrafficSeries series_of(const std::vector<TrafficTiming>& rows, const Entrant& entrant) {
+TrafficSeries series_of(const std::vector<TrafficTiming>& rows, const RaceArm& arm) {
   std::map<TrafficPoint, ByLaunch> timed;
-  const bool has_control = !entrant.setting || !replaces_transport(entrant.setting->stage);
+  const bool has_control = !arm.setting || !replaces_transport(arm.setting->stage);
   for (const auto& [point, settings, launch, time_us, control_us] : rows) {
-    if (!time_us || (settings != entrant.label && settings != entrant.baseline)) continue;
-    timed[point][launch] = {settings == entrant.label, std::log(*time_us),
+    if (!time_us || (settings != arm.label && settings != arm.baseline)) continue;
+    timed[point][launch] = {settings == arm.label, std::log(*time_us),
                             has_control ? std::log(control_us) : 0};
   }
   TrafficSeries series;
-  for (const auto& point : entrant.points) {
+  for (const auto& point : arm.points) {
     auto& sizes = series[point.job][{point.job, point.traffic, 0, point.first_nodes}];
     if (launches_in(timed[point], true) > 0) sizes.push_back(timed[point]);
   }
@@ -121,10 +121,10 @@ void look_for_gain(const Comparison& overall, int rounds, bool is_threshold, Fin
 
 }  // namespace
 
-bool are_independent(const Entrant& a, const Entrant& b) {
+bool are_independent(const RaceArm& a, const RaceArm& b) {
   if (!a.setting || !b.setting || !is_for_collectives(a.setting->stage)) return false;
-  const auto touches = [](const Entrant& entrant, Traffic traffic) {
-    const Effect& effect = entrant.setting->effect;
+  const auto touches = [](const RaceArm& arm, Traffic traffic) {
+    const Effect& effect = arm.setting->effect;
     return contains(effect.traffic, traffic) || contains(effect.indirectly, traffic);
   };
   for (size_t i = 0; i < spellings(Traffic{}).size(); ++i) {
@@ -133,13 +133,13 @@ bool are_independent(const Entrant& a, const Entrant& b) {
   return true;
 }
 
-RaceResult race_result(const std::vector<TrafficTiming>& rows, const Entrant& entrant) {
+RaceResult race_result(const std::vector<TrafficTiming>& rows, const RaceArm& arm) {
   if (std::any_of(rows.begin(), rows.end(), [&](const TrafficTiming& row) {
-        return row.settings == entrant.label && !row.time_us;
+        return row.settings == arm.label && !row.time_us;
       }))
-    return {Showing::fails, true};
-  const TrafficSeries series = series_of(rows, entrant);
-  RaceResult result{Showing::untried, entrant.points.empty(), rounds_in(series)};
+    return {RaceOutcome::fails, true};
+  const TrafficSeries series = series_of(rows, arm);
+  RaceResult result{RaceOutcome::untried, arm.points.empty(), rounds_in(series)};
   if (result.rounds < 2) return result;
 
   Findings findings;
@@ -150,7 +150,7 @@ RaceResult race_result(const std::vector<TrafficTiming>& rows, const Entrant& en
         policy::race_error_chance / static_cast<double>(series.size() * job.second.size());
     std::vector<ByLaunch> kinds;
     for (const auto& [kind, sizes] : job.second) {
-      const bool is_aimed_at = !entrant.setting || aims_at(entrant.setting->effect, kind);
+      const bool is_aimed_at = !arm.setting || aims_at(arm.setting->effect, kind);
       const ByLaunch means = mean_by_launch(sizes);
       const Comparison whole = compare_launches(means);
       look_for_loss(whole, sizes, chance, is_aimed_at, findings);
@@ -160,16 +160,16 @@ RaceResult race_result(const std::vector<TrafficTiming>& rows, const Entrant& en
     if (kinds.empty()) continue;
     const Comparison overall = compare_launches(mean_by_launch(kinds));
     gains.push_back(std::log(overall.speedup()));
-    look_for_gain(overall, result.rounds, !entrant.setting, findings);
+    look_for_gain(overall, result.rounds, !arm.setting, findings);
   }
-  if (gains.empty()) return {Showing::untried, true};
+  if (gains.empty()) return {RaceOutcome::untried, true};
   result.speedup = std::exp(mean(gains));
   std::tie(result.worst_speedup, result.worst) = *by_speedup.begin();
-  result.showing = findings.may_lose ? Showing::loses
-                   : findings.gains  ? Showing::wins
-                                     : Showing::ties;
+  result.outcome = findings.may_lose ? RaceOutcome::loses
+                   : findings.gains  ? RaceOutcome::wins
+                                     : RaceOutcome::ties;
   result.settled = findings.surely_loses || !findings.may_gain ||
-                   (result.showing == Showing::wins && findings.precise &&
+                   (result.outcome == RaceOutcome::wins && findings.precise &&
                     result.rounds >= policy::rounds_to_win);
   return result;
 }

@@ -6,7 +6,7 @@
 namespace hatmpi {
 
 // Settings to try, with the traffic that they can affect.
-struct Entrant {
+struct RaceArm {
   std::string label;
   Environment variables;
   std::vector<TrafficPoint> points;
@@ -17,13 +17,13 @@ struct Entrant {
 };
 
 // Whether neither can change the other's traffic, so that one job can time both.
-bool are_independent(const Entrant& a, const Entrant& b);
+bool are_independent(const RaceArm& a, const RaceArm& b);
 
 // From worst to best.
-enum class Showing { untried, fails, loses, ties, wins };
+enum class RaceOutcome { untried, fails, loses, ties, wins };
 
 struct RaceResult {
-  Showing showing = Showing::untried;
+  RaceOutcome outcome = RaceOutcome::untried;
   // Further launches are unlikely to change that.
   bool settled = false;
   // The fewest launches that any of its traffic has had.
@@ -35,8 +35,8 @@ struct RaceResult {
   double worst_speedup = 1;
 };
 
-// An entrant wins when it gains overall and loses on no kind of traffic. Each kind needs two
+// An arm wins when it gains overall and loses on no kind of traffic. Each kind needs two
 // launches with it and two without, at one or more of its sizes.
-RaceResult race_result(const std::vector<TrafficTiming>& rows, const Entrant& entrant);
+RaceResult race_result(const std::vector<TrafficTiming>& rows, const RaceArm& arm);
 
 }  // namespace hatmpi

@@ -121,7 +121,7 @@ class RunComparer {
   void note_settings() {
     const auto labels_in = [](const Dataset& dataset) {
       std::set<std::string> labels;
-      for (const auto& row : dataset.measurements) labels.insert(row.threshold);
+      for (const auto& row : dataset.measurements) labels.insert(row.settings);
       labels.erase("");
       return join({labels.begin(), labels.end()}, ", ");
     };

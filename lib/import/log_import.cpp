@@ -257,12 +257,12 @@ class LogImporter {
       if (threshold_) {
         const std::string size =
             *threshold_ == never_rendezvous ? "inf" : std::to_string(*threshold_);
-        row.threshold = fmt::format("intra:{0}/inter:{0}", size);
+        row.settings = fmt::format("intra:{0}/inter:{0}", size);
       }
     } else {
       row = row_from_conditions(table, collective);
     }
-    auto& entry = collectives_[{row.cell, row.choice, row.statistic, row.origin, row.threshold}];
+    auto& entry = collectives_[{row.cell, row.choice, row.statistic, row.origin, row.settings}];
     entry.first = row;
     entry.second.add(table);
     ++runs_;

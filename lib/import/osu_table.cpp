@@ -15,7 +15,7 @@ std::string conditions_comment(const Measurement& row) {
   for (const auto& [name, value] : choice_fields(row.cell.collective, row.choice))
     text += fmt::format(" {}={}", name, value);
   text += fmt::format(" statistic={} origin={}", name_of(row.statistic), name_of(row.origin));
-  if (!row.threshold.empty()) text += " threshold=" + replace_all(row.threshold, " ", "_");
+  if (!row.settings.empty()) text += " threshold=" + replace_all(row.settings, " ", "_");
   return text;
 }
 

@@ -111,14 +111,14 @@ inline constexpr Bytes default_max_threshold = MiB;
 
 // Races between launch-time settings
 
-// Each entrant costs a launch per round.
+// Each arm costs a launch per round.
 inline constexpr size_t shortlist_length = 3;
 // Two rounds can show a loss. A win is believed early only after this many.
 inline constexpr int rounds_to_win = 3;
 // The chance of error with which a gain or a loss counts as shown. Verification then times the
 // winner afresh, to a stricter standard.
 inline constexpr double race_error_chance = 0.05;
-// An entrant leaves the race when it gains less than this after as many rounds.
+// An arm leaves the race when it gains less than this after as many rounds.
 inline constexpr double least_promising_speedup = 1.02;
 // The table has dozens of settings and most change nothing, so each is held to a stricter standard.
 inline constexpr double setting_error_chance = 0.005;

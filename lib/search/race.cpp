@@ -10,13 +10,13 @@
 namespace hatmpi {
 namespace {
 
-using Group = std::vector<Entrant>;
+using Group = std::vector<RaceArm>;
 
 // The baseline is timed wherever any of them is.
-Entrant baseline_of(const std::vector<Entrant>& entrants) {
+RaceArm baseline_of(const std::vector<RaceArm>& arms) {
   std::set<TrafficPoint> points;
-  for (const auto& entrant : entrants) points.insert(entrant.points.begin(), entrant.points.end());
-  return {entrants[0].baseline, {}, {points.begin(), points.end()}};
+  for (const auto& arm : arms) points.insert(arm.points.begin(), arm.points.end());
+  return {arms[0].baseline, {}, {points.begin(), points.end()}};
 }
 
 // Open MPI and UCX go on with something else when they cannot do what a setting says.
@@ -26,13 +26,13 @@ void require_pml(const Session& session, const Environment& variables) {
     throw JobFailure("Open MPI used the " + session.pml() + " pml instead", false);
 }
 
-class Race {
+class RaceRounds {
  public:
-  Race(const Racecourse& course, int& launches)
-      : course_(course), site_(course.site), journal_(course.journal), launches_(launches) {}
+  RaceRounds(const RaceOptions& options, int& launches)
+      : options_(options), site_(options.site), journal_(options.journal), launches_(launches) {}
 
-  void run(std::vector<Entrant> field) {
-    for (int round = 0; round < course_.plan.threshold_rounds; ++round) {
+  void run(std::vector<RaceArm> field) {
+    for (int round = 0; round < options_.plan.threshold_rounds; ++round) {
       drop_decided(field);
       if (field.empty()) return;
       const int rounds_needed = std::max(policy::rounds_to_win - round, 1);
@@ -54,23 +54,22 @@ class Race {
  private:
   // Those that trail a sure winner on their own traffic go too. The rest are put in order, the best
   // first.
-  void drop_decided(std::vector<Entrant>& field) {
+  void drop_decided(std::vector<RaceArm>& field) {
     std::map<std::string, RaceResult> results;
-    for (const auto& entrant : field) {
-      const RaceResult& result = results[entrant.label] =
-          race_result(journal_.dataset().traffic, entrant);
-      if (result.settled && result.showing == Showing::wins)
-        to_beat_.emplace_back(entrant, result.speedup);
+    for (const auto& arm : field) {
+      const RaceResult& result = results[arm.label] = race_result(journal_.dataset().traffic, arm);
+      if (result.settled && result.outcome == RaceOutcome::wins)
+        to_beat_.emplace_back(arm, result.speedup);
     }
-    std::erase_if(field, [&](const Entrant& entrant) {
-      const RaceResult& result = results.at(entrant.label);
+    std::erase_if(field, [&](const RaceArm& arm) {
+      const RaceResult& result = results.at(arm.label);
       const auto outruns_it = [&](const auto& winner) {
-        return result.speedup < winner.second && !are_independent(winner.first, entrant);
+        return result.speedup < winner.second && !are_independent(winner.first, arm);
       };
-      return result.settled || result.rounds >= course_.plan.threshold_rounds ||
+      return result.settled || result.rounds >= options_.plan.threshold_rounds ||
              std::any_of(to_beat_.begin(), to_beat_.end(), outruns_it);
     });
-    std::stable_sort(field.begin(), field.end(), [&](const Entrant& a, const Entrant& b) {
+    std::stable_sort(field.begin(), field.end(), [&](const RaceArm& a, const RaceArm& b) {
       return results.at(a.label).speedup > results.at(b.label).speedup;
     });
   }
@@ -80,15 +79,15 @@ class Race {
     if (seconds_each_ > site_.seconds_left()) throw OutOfTime();
     const double start = site_.now();
     std::set<Shape> jobs;
-    for (const auto& entrant : group) {
-      for (const auto& point : entrant.points) jobs.insert(point.job);
+    for (const auto& arm : group) {
+      for (const auto& point : arm.points) jobs.insert(point.job);
     }
     for (const Shape& job : jobs) time_or_record_failure(group, job);
     seconds_each_ = site_.now() - start;
   }
 
   void time_or_record_failure(const Group& group, const Shape& job) {
-    const Entrant& first = group[0];
+    const RaceArm& first = group[0];
     for (int attempt = 1;; ++attempt) {
       try {
         return journal_.record(time_in_one_job(group, job));
@@ -103,84 +102,83 @@ class Race {
       }
     }
     // Any of them may be to blame.
-    for (const auto& entrant : group) time_or_record_failure({entrant}, job);
+    for (const auto& arm : group) time_or_record_failure({arm}, job);
   }
 
   std::vector<TrafficTiming> time_in_one_job(const Group& group, const Shape& job) {
     Environment settings = without_installed_bundle(site_.machine);
-    add_variables(settings, course_.variables);
-    for (const auto& entrant : group) add_variables(settings, entrant.variables);
+    add_variables(settings, options_.variables);
+    for (const auto& arm : group) add_variables(settings, arm.variables);
     ++launches_;
     const auto session = site_.launch(site_.job(job.nodes, job.ranks_per_node()), settings);
     require_pml(*session, settings);
     if (group[0].setting && replaces_transport(group[0].setting->stage) &&
-        !course_.allow_tcp_fallback) {
+        !options_.allow_tcp_fallback) {
       if (const Text evidence = tcp_fallback(*session, site_.machine))
         throw JobFailure("MPI fell back to TCP: " + *evidence, false);
     }
     const int launch = journal_.next_launch();
     std::vector<TrafficTiming> rows;
-    for (const auto& entrant : group) {
-      for (const auto& point : entrant.points) {
-        if (point.job == job) rows.push_back(time_point(*session, entrant, point, launch));
+    for (const auto& arm : group) {
+      for (const auto& point : arm.points) {
+        if (point.job == job) rows.push_back(time_point(*session, arm, point, launch));
       }
     }
     return rows;
   }
 
-  TrafficTiming time_point(Session& session, const Entrant& entrant, const TrafficPoint& point,
+  TrafficTiming time_point(Session& session, const RaceArm& arm, const TrafficPoint& point,
                            int launch) const {
-    const auto answers = session.ask(measure_request(name_of(point.traffic), point.ranks(),
-                                                     point.job.ranks_per_node(), point.bytes,
-                                                     {untouched_variant}, course_.plan.pace, true));
+    const auto answers = session.ask(
+        measure_request(name_of(point.traffic), point.ranks(), point.job.ranks_per_node(),
+                        point.bytes, {untouched_variant}, options_.plan.pace, true));
     if (answers.at(0).at("right") != "1")
       throw JobFailure(describe(point.traffic) + " gave a wrong result", false);
     // A UCC that does not know an algorithm's name steps aside altogether.
-    if (entrant.setting && entrant.setting->sets_any("UCC_") &&
-        !has_text(answers.at(0).at("ran"), "ucc"))
+    if (arm.setting && arm.setting->sets_any("UCC_") && !has_text(answers.at(0).at("ran"), "ucc"))
       throw JobFailure("UCC did not serve the call", false);
-    return {point, entrant.label, launch, round_to_digits(median(times_in(answers.at(0))), 5),
+    return {point, arm.label, launch, round_to_digits(median(times_in(answers.at(0))), 5),
             round_to_digits(median(times_in(answers.at(1))), 5)};
   }
 
-  const Racecourse& course_;
+  const RaceOptions& options_;
   const Site& site_;
   Journal& journal_;
   int& launches_;
   // What the latest group's jobs took.
   double seconds_each_ = 0;
-  std::vector<std::pair<Entrant, double>> to_beat_;
+  std::vector<std::pair<RaceArm, double>> to_beat_;
 };
 
 }  // namespace
 
-std::vector<std::vector<Entrant>> in_shared_jobs(const std::vector<Entrant>& entrants) {
+std::vector<std::vector<RaceArm>> in_shared_jobs(const std::vector<RaceArm>& arms) {
   std::vector<Group> groups;
-  for (const auto& entrant : entrants) {
+  for (const auto& arm : arms) {
     auto place = std::find_if(groups.begin(), groups.end(), [&](const Group& group) {
       return std::all_of(group.begin(), group.end(),
-                         [&](const Entrant& other) { return are_independent(other, entrant); });
+                         [&](const RaceArm& other) { return are_independent(other, arm); });
     });
     if (place == groups.end()) place = groups.emplace(place);
-    place->push_back(entrant);
+    place->push_back(arm);
   }
   return groups;
 }
 
-void race(const Racecourse& course, std::vector<Entrant> entrants, int& launches) {
-  for (auto& entrant : entrants) {
-    std::erase_if(entrant.points, [&](const TrafficPoint& point) {
+void run_race(const RaceOptions& options, std::vector<RaceArm> arms, int& launches) {
+  for (auto& arm : arms) {
+    std::erase_if(arm.points, [&](const TrafficPoint& point) {
       return 4 * bytes_sent(point) * point.job.ranks_per_node() >
-             memory_for_buffers(course.plan, course.site.machine);
+             memory_for_buffers(options.plan, options.site.machine);
     });
   }
   try {
-    Race(course, launches).run(entrants);
+    RaceRounds(options, launches).run(arms);
   } catch (const OutOfTime&) {
-    const auto is_untried = [&](const Entrant& entrant) {
-      return race_result(course.journal.dataset().traffic, entrant).showing == Showing::untried;
+    const auto is_untried = [&](const RaceArm& arm) {
+      return race_result(options.journal.dataset().traffic, arm).outcome == RaceOutcome::untried;
     };
-    if (std::all_of(entrants.begin(), entrants.end(), is_untried)) throw;
+    if (std::all_of(arms.begin(), arms.end(), is_untried)) throw;
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace hatmpi {
 
-struct Racecourse {
+struct RaceOptions {
   const Site& site;
   const Plan& plan;
   Journal& journal;
@@ -15,13 +15,13 @@ struct Racecourse {
   bool allow_tcp_fallback = false;
 };
 
-// Launches jobs under each entrant's settings and under their common baseline, in rounds, until
-// their results are settled. Independent entrants share a job. Entrants come most promising first,
+// Launches jobs under each arm's settings and under their common baseline, in rounds, until
+// their results are settled. Independent arms share a job. Arms come most promising first,
 // and the last go when time is short. What the journal holds already counts. Adds to `launches`,
-// and throws OutOfTime when no entrant could be judged.
-void race(const Racecourse& course, std::vector<Entrant> entrants, int& launches);
+// and throws OutOfTime when no arm could be judged.
+void run_race(const RaceOptions& options, std::vector<RaceArm> arms, int& launches);
 
-// The groups of independent entrants that share a job, in the order of their first members.
-std::vector<std::vector<Entrant>> in_shared_jobs(const std::vector<Entrant>& entrants);
+// The groups of independent arms that share a job, in the order of their first members.
+std::vector<std::vector<RaceArm>> in_shared_jobs(const std::vector<RaceArm>& arms);
 
 }  // namespace hatmpi

@@ -61,7 +61,7 @@ std::string label_of(const LaunchSettings& settings, const std::string& more) {
   return join(parts, "/");
 }
 
-Environment course_variables(Stage stage) {
+Environment stage_variables(Stage stage) {
   if (stage != Stage::ucc) return {};
   return {{"OMPI_MCA_coll_ucc_enable", "1"},
           {"OMPI_MCA_coll_ucc_priority", "100"},

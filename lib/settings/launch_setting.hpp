@@ -62,7 +62,7 @@ std::string describe(const LaunchSetting& setting);
 std::string label_of(const LaunchSettings& settings, const std::string& more = default_label);
 
 // What all jobs of a stage's races need, so that its settings act.
-Environment course_variables(Stage stage);
+Environment stage_variables(Stage stage);
 
 // The machine as jobs under those settings find it.
 Machine machine_under(Machine machine, const LaunchSettings& settings);

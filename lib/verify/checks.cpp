@@ -48,10 +48,10 @@ class Planner {
       if (!setting.serves_rules()) add_setting(setting);
     }
     for (const auto& change : changes_in(tuning_)) {
-      if (change.setting == Setting::hcoll || change.setting == Setting::hcoll_switch)
+      if (change.kind == ChangeKind::hcoll || change.kind == ChangeKind::hcoll_switch)
         add_hcoll(change);
-      if (change.setting == Setting::threshold) add_threshold(change);
-      if (change.setting == Setting::rule) add_rule(change);
+      if (change.kind == ChangeKind::threshold) add_threshold(change);
+      if (change.kind == ChangeKind::rule) add_rule(change);
     }
     for (auto& trial : result_.trials) {
       for (const auto& check : trial.checks)
@@ -234,7 +234,7 @@ class Planner {
   // Without hcoll, whatever has no rule runs on tuned's own choice, which is a change too.
   void add_hcoll(const Change& change) {
     const auto is_taken = [&](Collective collective) {
-      return change.setting == Setting::hcoll || collective == change.collective;
+      return change.kind == ChangeKind::hcoll || collective == change.collective;
     };
     Trial trial{change, no_deadline};
     for (const auto& guard : std::exchange(result_.guards, {}))
@@ -246,8 +246,8 @@ class Planner {
         for (size_t i = 0; i < block.sizes.size() && block.min_ranks <= layout_.ranks(); ++i) {
           const Reason reason = block.sizes[i].reason;
           if (reason != Reason::failed_verification && reason != Reason::not_verified) continue;
-          Change range{Setting::rule,   collective,      {},
-                       block.min_ranks, block.max_ranks, block.sizes[i].from_bytes,
+          Change range{ChangeKind::rule, collective,      {},
+                       block.min_ranks,  block.max_ranks, block.sizes[i].from_bytes,
                        block.end_of(i)};
           range.to_bytes = reach_of(range);
           if (range.from_bytes < range.to_bytes) append(trial.checks, checks_of(range, change));
@@ -259,7 +259,7 @@ class Planner {
       trial.calls.push_back({from_name<Collective>(check.operation).value(), check.ranks,
                              check.ranks_per_node, check.sizes[0]});
     }
-    if (change.setting == Setting::hcoll) add_calls_beside_rules(trial);
+    if (change.kind == ChangeKind::hcoll) add_calls_beside_rules(trial);
     // Otherwise rules cover every size, and their own trials time it.
     if (!trial.checks.empty()) result_.trials.push_back(trial);
   }

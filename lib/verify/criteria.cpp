@@ -9,15 +9,16 @@ namespace {
 
 constexpr double chance_per_look = policy::verdict_error_chance / policy::most_looks;
 
-Standing standing_of(const Check& check, const Comparison& comparison, size_t checks) {
+CheckOutcome outcome_of(const Check& check, const Comparison& comparison, size_t checks) {
   if (comparison.speedup() >= policy::tolerated_speedup) {
     return check.change && comparison.low(policy::ruling_out_error_chance) < policy::feared_speedup
-               ? Standing::imprecise
-               : Standing::passes;
+               ? CheckOutcome::imprecise
+               : CheckOutcome::passes;
   }
-  if (comparison.high(chance_per_look / static_cast<double>(checks)) < 1) return Standing::loses;
-  return check.change || comparison.high(policy::suspicion_error_chance) < 1 ? Standing::suspect
-                                                                             : Standing::passes;
+  if (comparison.high(chance_per_look / static_cast<double>(checks)) < 1)
+    return CheckOutcome::loses;
+  return check.change || comparison.high(policy::suspicion_error_chance) < 1 ? CheckOutcome::suspect
+                                                                             : CheckOutcome::passes;
 }
 
 }  // namespace
@@ -29,7 +30,7 @@ std::vector<CheckResult> judge_checks(const std::vector<Check>& checks,
     std::vector<Sample> taken;
     for (const auto& entry : samples[i]) taken.push_back(entry.second);
     const Comparison comparison(taken);
-    results.push_back({checks[i], comparison, standing_of(checks[i], comparison, checks.size())});
+    results.push_back({checks[i], comparison, outcome_of(checks[i], comparison, checks.size())});
   }
   return results;
 }
@@ -39,7 +40,8 @@ std::optional<Comparison> compare_overall(const std::vector<CheckResult>& result
                                           bool without_losses) {
   std::set<std::optional<Change>> left_out{std::nullopt};
   for (const auto& result : results) {
-    if (without_losses && result.standing == Standing::loses) left_out.insert(result.check.change);
+    if (without_losses && result.outcome == CheckOutcome::loses)
+      left_out.insert(result.check.change);
   }
   std::map<int, std::vector<Sample>> by_launch;
   size_t counted = 0;

@@ -8,7 +8,7 @@
 // What the timings of a verification show. Nothing here launches or keeps time.
 namespace hatmpi {
 
-enum class Standing {
+enum class CheckOutcome {
   passes,
   // No loss is suggested, but none is ruled out.
   imprecise,
@@ -20,7 +20,7 @@ enum class Standing {
 struct CheckResult {
   Check check;
   Comparison comparison;
-  Standing standing = Standing::passes;
+  CheckOutcome outcome = CheckOutcome::passes;
 };
 
 // A check's samples, by launch.

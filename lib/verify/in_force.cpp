@@ -63,7 +63,7 @@ Strings settings_faults(Session& session, const Manifest& manifest) {
   Strings variables;
   Strings files;
   const Environment of_settings = variables_of(manifest.tuning.settings());
-  for (const auto& entry : settings_for(manifest.tuning, {}).variables()) {
+  for (const auto& entry : variables_for(manifest.tuning, {}).variables()) {
     if (of_settings.contains(entry.first)) continue;
     (entry.first.ends_with("_filename") ? files : variables).push_back(entry.first);
   }
@@ -95,7 +95,7 @@ std::string place_of(const Check& check, Bytes bytes) {
 Text RuleProof::fault_in(const Check& check, Bytes bytes, const Answer& answer) const {
   const std::string place = place_of(check, bytes);
   if (answer.at("agreed") != "1") return place + " ran different algorithms on different ranks";
-  if (!check.change || check.change->setting != Setting::rule) return {};
+  if (!check.change || check.change->kind != ChangeKind::rule) return {};
   const Collective collective = from_name<Collective>(check.operation).value();
   const Trace trace = parse_trace(collective, answer.at("ran"));
   const Choice wanted = tuning_.decision_for(collective, check.ranks, bytes).choice;

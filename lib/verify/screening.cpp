@@ -107,9 +107,9 @@ class Screener {
 
   bool has_broken_choice(const Change& change) const {
     return std::any_of(result_.broken.begin(), result_.broken.end(), [&](const Breakage& other) {
-      return std::tie(other.change.setting, other.change.collective, other.change.choice,
+      return std::tie(other.change.kind, other.change.collective, other.change.choice,
                       other.change.label) ==
-             std::tie(change.setting, change.collective, change.choice, change.label);
+             std::tie(change.kind, change.collective, change.choice, change.label);
     });
   }
 

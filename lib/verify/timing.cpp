@@ -39,12 +39,12 @@ class Timer {
     const bool overall_open = timings_.overall && !is_settled(*timings_.overall) && !last;
     std::vector<size_t> open;
     for (size_t i = 0; i < results.size(); ++i) {
-      const auto& [check, comparison, standing] = results[i];
+      const auto& [check, comparison, outcome] = results[i];
       // Whatever caused such a loss distorts the other timings too.
-      if (standing == Standing::loses &&
+      if (outcome == CheckOutcome::loses &&
           (!check.change || affects_others(launches_.tuning(), *check.change)))
         return {};
-      if (standing == Standing::suspect || (standing == Standing::imprecise && !last) ||
+      if (outcome == CheckOutcome::suspect || (outcome == CheckOutcome::imprecise && !last) ||
           (check.change && overall_open))
         open.push_back(i);
     }

@@ -48,8 +48,9 @@ Verified figure_of(const std::string& subject, const Comparison& comparison) {
 
 bool Verdict::has_loss() const {
   return (timings.overall && shows_loss(*timings.overall)) ||
-         std::any_of(timings.results.begin(), timings.results.end(),
-                     [](const CheckResult& result) { return result.standing == Standing::loses; });
+         std::any_of(timings.results.begin(), timings.results.end(), [](const CheckResult& result) {
+           return result.outcome == CheckOutcome::loses;
+         });
 }
 
 Status Verdict::status() const {
@@ -62,8 +63,8 @@ Strings Verdict::unsettled() const {
   Strings sentences = caveats;
   for (const auto& [obstacle, changes] : by_obstacle(untimed))
     sentences.push_back(untimed_sentence(changes, obstacle, missing_seconds));
-  for (const auto& [check, comparison, standing] : timings.results) {
-    if (standing != Standing::suspect || !check.change) continue;
+  for (const auto& [check, comparison, outcome] : timings.results) {
+    if (outcome != CheckOutcome::suspect || !check.change) continue;
     sentences.push_back(
         fmt::format("A change may lose ({}: {:.2f}x); more --pairs would settle it.", check.subject,
                     comparison.speedup()));
@@ -78,7 +79,7 @@ Strings Verdict::unsettled() const {
 std::vector<Withdrawal> Verdict::withdrawals() const {
   std::vector<Withdrawal> all;
   for (const auto& breakage : broken) all.push_back(breakage.withdrawal());
-  for (const auto& [check, comparison, standing] : timings.results) {
+  for (const auto& [check, comparison, outcome] : timings.results) {
     if (check.change && shows_loss(comparison))
       all.push_back({*check.change, comparison.speedup()});
   }
@@ -107,10 +108,10 @@ Document Verdict::document() const {
   for (const auto& [change, call] : broken)
     document["faults"].push_back(describe(change) + " breaks a legal call: " + call);
   if (timings.overall) document["overall"] = figure_document(figures()[0]);
-  for (const auto& [check, comparison, standing] : timings.results) {
+  for (const auto& [check, comparison, outcome] : timings.results) {
     Document entry = figure_document(figure_of(check.subject, comparison));
-    entry.update(
-        {{"changed", check.change.has_value()}, {"significant_loss", standing == Standing::loses}});
+    entry.update({{"changed", check.change.has_value()},
+                  {"significant_loss", outcome == CheckOutcome::loses}});
     document["checks"].push_back(entry);
   }
   return document;
@@ -127,8 +128,8 @@ std::string Verdict::text() const {
     if (loses) rows.back().emplace_back("LOSS");
   };
   if (timings.overall) add(overall_subject, *timings.overall, shows_loss(*timings.overall));
-  for (const auto& [check, comparison, standing] : timings.results)
-    add(check.subject, comparison, standing == Standing::loses);
+  for (const auto& [check, comparison, outcome] : timings.results)
+    add(check.subject, comparison, outcome == CheckOutcome::loses);
   return format_table(rows) +
          fmt::format("{} in {} launches.\n",
                      has_loss() ? "Verification found a significant loss" : "These were timed",

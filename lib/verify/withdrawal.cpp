@@ -39,7 +39,7 @@ std::vector<Change> causes_of_loss(const Tuning& tuning, const Check& guard) {
   const Collective slowed = from_name<Collective>(guard.operation).value();
   std::vector<Change> leaking = changes_in(tuning);
   std::erase_if(leaking, [&](const Change& change) {
-    return change.setting != Setting::rule ||
+    return change.kind != ChangeKind::rule ||
            !contains(facts_of(change.collective).leaks_into, slowed);
   });
   for (const auto& setting : tuning.settings()) {
@@ -47,7 +47,7 @@ std::vector<Change> causes_of_loss(const Tuning& tuning, const Check& guard) {
       leaking.push_back(change_of(setting));
   }
   if (!leaking.empty()) return leaking;
-  return tuning.thresholds.live ? std::vector{Change{Setting::threshold}} : changes_in(tuning);
+  return tuning.thresholds.live ? std::vector{Change{ChangeKind::threshold}} : changes_in(tuning);
 }
 
 class WithdrawalRounds {
@@ -194,7 +194,7 @@ class WithdrawalRounds {
 
   bool is_withdrawn(const Check& check) const {
     if (!check.change) return false;
-    if (check.change->setting != Setting::rule)
+    if (check.change->kind != ChangeKind::rule)
       return !contains(changes_in(tuning_), *check.change);
     const Change& rule = *check.change;
     return tuning_.decision_for(rule.collective, rule.min_ranks, rule.from_bytes).choice !=
@@ -203,8 +203,8 @@ class WithdrawalRounds {
 
   static bool may_lose(const CheckResult& result) {
     return result.check.change
-               ? result.standing >= Standing::suspect || shows_loss(result.comparison)
-               : result.standing == Standing::loses;
+               ? result.outcome >= CheckOutcome::suspect || shows_loss(result.comparison)
+               : result.outcome == CheckOutcome::loses;
   }
 
   void drop(const CheckResult& result) {
@@ -224,7 +224,7 @@ class WithdrawalRounds {
       std::set<Change> dropped;
       for (const auto& result : timings.results) {
         const auto& change = result.check.change;
-        if (!change || (change->setting == Setting::rule) != rules || !may_lose(result) ||
+        if (!change || (change->kind == ChangeKind::rule) != rules || !may_lose(result) ||
             !affects_others(before, *change) || !dropped.insert(*change).second)
           continue;
         drop(result);
@@ -243,7 +243,7 @@ class WithdrawalRounds {
   bool drop_idle_settings(const Timings& timings) {
     std::map<Change, std::vector<double>> gains;
     for (const auto& result : timings.results) {
-      if (result.check.change && result.check.change->setting == Setting::launch)
+      if (result.check.change && result.check.change->kind == ChangeKind::launch)
         gains[*result.check.change].push_back(std::log(result.comparison.speedup()));
     }
     std::vector<Change> idle;

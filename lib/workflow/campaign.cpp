@@ -2,7 +2,7 @@
 
 #include "dataset/dataset_file.hpp"
 #include "decide/changes.hpp"
-#include "decide/threshold_entrants.hpp"
+#include "decide/threshold_arms.hpp"
 #include "machine/site_defaults.hpp"
 #include "measure/hcoll_switches.hpp"
 #include "measure/live.hpp"
@@ -52,7 +52,7 @@ bool sweep_each_job(const Site& site, const Campaign& campaign, const Environmen
 }
 
 // The fast level's shortlist, and the best value that the safe level may hold.
-std::vector<Entrant> shortlisted(const Dataset& dataset, const TuningOptions& options,
+std::vector<RaceArm> shortlisted(const Dataset& dataset, const TuningOptions& options,
                                  const LaunchSettings& before) {
   const std::vector<Shape> jobs = jobs_of(options.layout);
   const ProtocolCurves curves = protocol_curves(dataset.protocols, jobs[0]);
@@ -64,12 +64,12 @@ std::vector<Entrant> shortlisted(const Dataset& dataset, const TuningOptions& op
       !others.empty() && is_safe(others[0]) &&
       std::none_of(shortlist.begin(), shortlist.end(), is_safe))
     shortlist.push_back(others[0]);
-  std::vector<Entrant> entrants;
+  std::vector<RaceArm> arms;
   for (const auto& values : shortlist) {
     if (limits.allow(values))
-      entrants.push_back(threshold_entrant(values, dataset.protocols, jobs, limits, before));
+      arms.push_back(threshold_arm(values, dataset.protocols, jobs, limits, before));
   }
-  return entrants;
+  return arms;
 }
 
 void measure_threshold(const Site& site, const Campaign& campaign, const LaunchSettings& before,
@@ -84,8 +84,8 @@ void measure_threshold(const Site& site, const Campaign& campaign, const LaunchS
   try {
     if (sweep_each_job(limited, campaign, variables, journal, result.launches) &&
         site.machine.stack.ucx_outranked_by.empty())
-      race({limited, campaign.plan, journal, variables},
-           shortlisted(journal.dataset(), campaign.tuning, before), result.launches);
+      run_race({limited, campaign.plan, journal, variables},
+               shortlisted(journal.dataset(), campaign.tuning, before), result.launches);
   } catch (const OutOfTime&) {
     result.complete = false;
   }
@@ -97,11 +97,11 @@ void measure_threshold(const Site& site, const Campaign& campaign, const LaunchS
 void require_same_threshold(const Dataset& dataset, const std::string& label,
                             const fs::path& folder) {
   for (const auto& row : dataset.measurements) {
-    if (row.threshold.empty() || row.threshold == label) continue;
+    if (row.settings.empty() || row.settings == label) continue;
     throw InputError(
         "{} was measured under the threshold and settings {}, and these options give {}; choose a "
         "new folder",
-        folder.string(), row.threshold, label);
+        folder.string(), row.settings, label);
   }
 }
 
@@ -123,7 +123,7 @@ Thresholds threshold_to_measure_under(const Model& model, const Dataset& dataset
   const auto& rows = dataset.measurements;
   for (const Level level : {Level::safe, Level::fast}) {
     const Thresholds values = decide_thresholds(model, dataset, options.at(level)).in_force();
-    if (!rows.empty() && rows.back().threshold.ends_with(values.label())) return values;
+    if (!rows.empty() && rows.back().settings.ends_with(values.label())) return values;
   }
   Tuning tuning{{},
                 dataset.machine,
@@ -131,7 +131,7 @@ Thresholds threshold_to_measure_under(const Model& model, const Dataset& dataset
                 options.rules,
                 decide_thresholds(model, dataset, options)};
   for (const auto& withdrawal : dataset.withdrawals) {
-    if (withdrawal.change.setting == Setting::threshold) withdraw(tuning, withdrawal);
+    if (withdrawal.change.kind == ChangeKind::threshold) withdraw(tuning, withdrawal);
   }
   return tuning.thresholds.in_force();
 }

@@ -65,7 +65,7 @@ void add_threshold_stage(const Campaign& campaign, double seconds, CostEstimate&
   if (fits) estimate.launches += launches;
 }
 
-// As if nothing won, so that each stage has one heat.
+// As if nothing won, so that each stage has one race.
 void add_settings(const PlannedCampaign& planned, const std::vector<Stage>& stages, double seconds,
                   CostEstimate& estimate) {
   const Layout& layout = planned.campaign.tuning.layout;
@@ -73,23 +73,23 @@ void add_settings(const PlannedCampaign& planned, const std::vector<Stage>& stag
   const double end = seconds_in(estimate, layout) +
                      settings_share_of_time * (seconds - seconds_in(estimate, layout));
   const Dataset empty{planned.machine};
-  SettingLadder ladder(empty, layout, jobs_of(layout));
+  ForwardSelection selection(empty, layout, jobs_of(layout));
   const int rounds = std::min(plan.threshold_rounds, policy::rounds_to_win);
   for (const Stage stage : stages) {
-    ladder.climb(stage, [&](const Heat& heat) {
-      const auto entrants = entrants_to_race(heat, planned.machine, planned.campaign);
-      if (entrants.empty()) return;
+    selection.select(stage, [&](const Race& race) {
+      const auto arms = arms_to_race(race, planned.machine, planned.campaign);
+      if (arms.empty()) return;
       std::set<TrafficPoint> baseline;
       size_t points = 0;
-      for (const auto& entrant : entrants) {
-        baseline.insert(entrant.points.begin(), entrant.points.end());
-        points += entrant.points.size();
+      for (const auto& arm : arms) {
+        baseline.insert(arm.points.begin(), arm.points.end());
+        points += arm.points.size();
       }
       const double timed = rounds * static_cast<double>(points + baseline.size());
       const double timing =
           timed * live_seconds_for(plan.pace, typical_message_us * layout.densest());
-      const double launches = rounds * static_cast<double>((in_shared_jobs(entrants).size() + 1) *
-                                                           jobs_of(layout).size());
+      const double launches =
+          rounds * static_cast<double>((in_shared_jobs(arms).size() + 1) * jobs_of(layout).size());
       const double left = end - seconds_in(estimate, layout);
       const bool runs = replaces_transport(stage) || has_time_for_settings(left, layout);
       const double part =

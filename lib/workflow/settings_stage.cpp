@@ -47,23 +47,23 @@ class JobsUnderSetting : public ComparedJobs {
   double start_seconds_ = 0;
 };
 
-bool is_of_heat(const TrafficTiming& row, const Heat& heat) {
-  return row.settings == heat.baseline || row.settings.starts_with(heat.baseline + "/");
+bool is_of_race(const TrafficTiming& row, const Race& race) {
+  return row.settings == race.baseline || row.settings.starts_with(race.baseline + "/");
 }
 
 }  // namespace
 
-std::vector<Entrant> entrants_to_race(const Heat& heat, const Machine& machine,
-                                      const Campaign& campaign) {
+std::vector<RaceArm> arms_to_race(const Race& race, const Machine& machine,
+                                  const Campaign& campaign) {
   TuningOptions options = campaign.tuning;
   // A plan's own list of collectives names the calls too, even when it is empty.
   if (!options.names_calls() && campaign.plan.collectives != usual_collectives()) {
     options.collectives = campaign.plan.collectives;
     options.for_application = true;
   }
-  std::vector<Entrant> entrants = heat.entrants;
-  std::erase_if(entrants, [&](const Entrant& entrant) {
-    const LaunchSetting& setting = *entrant.setting;
+  std::vector<RaceArm> arms = race.arms;
+  std::erase_if(arms, [&](const RaceArm& arm) {
+    const LaunchSetting& setting = *arm.setting;
     if (setting.serves_rules() &&
         !contains(campaign.plan.collectives, collective_of(setting.effect.traffic.at(0)).value()))
       return true;
@@ -71,12 +71,12 @@ std::vector<Entrant> entrants_to_race(const Heat& heat, const Machine& machine,
            (replaces_transport(setting.stage) && !campaign.tuning.settings.stack);
   });
   // What the site has set is the likeliest to be wrong, and the last go when time is short.
-  std::stable_partition(entrants.begin(), entrants.end(), [&](const Entrant& entrant) {
-    return std::any_of(entrant.variables.begin(), entrant.variables.end(), [&](const auto& entry) {
+  std::stable_partition(arms.begin(), arms.end(), [&](const RaceArm& arm) {
+    return std::any_of(arm.variables.begin(), arm.variables.end(), [&](const auto& entry) {
       return machine.site_settings.contains(entry.first);
     });
   });
-  return entrants;
+  return arms;
 }
 
 SettingsStage::SettingsStage(const Site& site, const Campaign& campaign, Journal& journal,
@@ -85,47 +85,47 @@ SettingsStage::SettingsStage(const Site& site, const Campaign& campaign, Journal
       campaign_(campaign),
       journal_(journal),
       result_(result),
-      ladder_(journal.dataset(), campaign.tuning.layout,
-              campaign.tuning.settings.enabled ? jobs_of(campaign.tuning.layout)
-                                               : std::vector<Shape>{}) {}
+      selection_(journal.dataset(), campaign.tuning.layout,
+                 campaign.tuning.settings.enabled ? jobs_of(campaign.tuning.layout)
+                                                  : std::vector<Shape>{}) {}
 
 // More rows could change a winner from under what has been measured with it in force.
-bool SettingsStage::is_open(const Heat& heat, Stage stage) const {
+bool SettingsStage::is_open(const Race& race, Stage stage) const {
   const Dataset& dataset = journal_.dataset();
   if (!dataset.measurements.empty() || (!is_for_collectives(stage) && !dataset.protocols.empty()))
     return false;
   const auto& rows = dataset.traffic;
   return std::none_of(rows.begin(), rows.end(),
-                      [&](const auto& row) { return is_of_heat(row, heat); }) ||
-         is_of_heat(rows.back(), heat);
+                      [&](const auto& row) { return is_of_race(row, race); }) ||
+         is_of_race(rows.back(), race);
 }
 
-bool SettingsStage::breaks_a_call(const Entrant& entrant, const Site& site,
+bool SettingsStage::breaks_a_call(const RaceArm& arm, const Site& site,
                                   const Environment& variables) {
   const Layout& layout = campaign_.tuning.layout;
-  JobsUnderSetting jobs(site, layout, variables, entrant.variables, result_.launches);
+  JobsUnderSetting jobs(site, layout, variables, arm.variables, result_.launches);
   Conformance conformance(jobs, campaign_.tuning.rules.granted);
-  for (const auto& calls : legal_calls_for(*entrant.setting, layout)) {
+  for (const auto& calls : legal_calls_for(*arm.setting, layout)) {
     const Text broken = conformance.broken_call(calls, 0.01);
     if (!broken) continue;
     log_warning(fmt::format("{} is left out, because it breaks a legal call: {}",
-                            describe(*entrant.setting), *broken));
+                            describe(*arm.setting), *broken));
     return true;
   }
   return false;
 }
 
-void SettingsStage::hold(const Heat& heat, const Site& site, const Environment& threshold) {
-  Environment variables = variables_of(heat.before);
+void SettingsStage::hold(const Race& race, const Site& site, const Environment& threshold) {
+  Environment variables = variables_of(race.before);
   add_variables(variables, threshold);
-  const std::vector<Entrant> entrants = entrants_to_race(heat, site.machine, campaign_);
-  add_variables(variables, course_variables(entrants.at(0).setting->stage));
+  const std::vector<RaceArm> arms = arms_to_race(race, site.machine, campaign_);
+  add_variables(variables, stage_variables(arms.at(0).setting->stage));
   std::set<std::string> checked;
   for (bool has_broken = true; has_broken;) {
-    race({site, campaign_.plan, journal_, variables, campaign_.allow_tcp_fallback}, entrants,
-         result_.launches);
+    run_race({site, campaign_.plan, journal_, variables, campaign_.allow_tcp_fallback}, arms,
+             result_.launches);
     has_broken = false;
-    for (const auto& winner : winners_of(heat, journal_.dataset().traffic)) {
+    for (const auto& winner : winners_of(race, journal_.dataset().traffic)) {
       if (!checked.insert(winner.label).second || !breaks_a_call(winner, site_, variables))
         continue;
       journal_.record(
@@ -142,21 +142,21 @@ void SettingsStage::run(const std::vector<Stage>& stages, double share,
   const double start = site_.now();
   const int launches_before = result_.launches;
   for (const Stage stage : stages) {
-    ladder_.climb(stage, [&](const Heat& heat) {
-      const std::vector<Entrant> entrants = entrants_to_race(heat, site_.machine, campaign_);
-      if (entrants.empty()) return;
+    selection_.select(stage, [&](const Race& race) {
+      const std::vector<RaceArm> arms = arms_to_race(race, site_.machine, campaign_);
+      if (arms.empty()) return;
       const bool has_time =
           has_time_for_settings(limited.seconds_left(), campaign_.tuning.layout) ||
           replaces_transport(stage);
       try {
-        if (is_open(heat, stage) && has_time) hold(heat, limited, threshold);
+        if (is_open(race, stage) && has_time) hold(race, limited, threshold);
       } catch (const OutOfTime&) {
         log_debug("the time for launch-time settings ran out");
       }
-      for (const auto& entrant : entrants) {
-        const RaceResult result = race_result(journal_.dataset().traffic, entrant);
-        if (result.showing == Showing::untried && !result.settled)
-          result_.untried_settings.insert(entrant.setting->name());
+      for (const auto& arm : arms) {
+        const RaceResult result = race_result(journal_.dataset().traffic, arm);
+        if (result.outcome == RaceOutcome::untried && !result.settled)
+          result_.untried_settings.insert(arm.setting->name());
       }
     });
   }

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "decide/setting_ladder.hpp"
+#include "decide/forward_selection.hpp"
 #include "workflow/campaign.hpp"
 
 namespace hatmpi {
 
-// The heat's entrants that the campaign asks for.
-std::vector<Entrant> entrants_to_race(const Heat& heat, const Machine& machine,
-                                      const Campaign& campaign);
+// The race's arms that the campaign asks for.
+std::vector<RaceArm> arms_to_race(const Race& race, const Machine& machine,
+                                  const Campaign& campaign);
 
 // Races the table of launch-time settings, and runs the legal calls under each winner.
 class SettingsStage {
@@ -18,18 +18,18 @@ class SettingsStage {
   // `threshold` is in force in its jobs, and `share` is the part of the remaining time that it may
   // take.
   void run(const std::vector<Stage>& stages, double share, const Environment& threshold = {});
-  const LaunchSettings& winners() const { return ladder_.winners(); }
+  const LaunchSettings& winners() const { return selection_.winners(); }
 
  private:
-  bool is_open(const Heat& heat, Stage stage) const;
-  void hold(const Heat& heat, const Site& site, const Environment& threshold);
-  bool breaks_a_call(const Entrant& entrant, const Site& site, const Environment& variables);
+  bool is_open(const Race& race, Stage stage) const;
+  void hold(const Race& race, const Site& site, const Environment& threshold);
+  bool breaks_a_call(const RaceArm& arm, const Site& site, const Environment& variables);
 
   const Site& site_;
   const Campaign& campaign_;
   Journal& journal_;
   CampaignResult& result_;
-  SettingLadder ladder_;
+  ForwardSelection selection_;
 };
 
 }  // namespace hatmpi

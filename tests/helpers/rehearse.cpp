@@ -34,7 +34,7 @@ double true_speedup(const Tuning& tuning, const Truth& truth) {
   std::vector<double> gains;
   for (const auto& trial : plan_verification(tuning, tuning.layout, {}).trials) {
     for (const auto& check :
-         trial.change.setting == Setting::rule ? trial.checks : std::vector<Check>{}) {
+         trial.change.kind == ChangeKind::rule ? trial.checks : std::vector<Check>{}) {
       std::vector<double> by_size;
       for (const Bytes bytes : check.sizes) {
         const Cell cell{trial.change.collective, Shape::packed(check.ranks, check.ranks_per_node),
@@ -93,7 +93,7 @@ class Rehearsal {
     // A rule that names the default's own algorithm at some sizes cannot lose there.
     auto trials = plan_verification(emitted_, options_.layout, {}).trials;
     std::erase_if(trials, [&](const Trial& trial) {
-      return trial.change.setting != Setting::rule || !always_differs(trial);
+      return trial.change.kind != ChangeKind::rule || !always_differs(trial);
     });
     const Change odd = trials.at(seed % trials.size()).change;
     const Truth truth =

@@ -14,7 +14,7 @@ int main(int /*argc*/, char** argv) try {
       Document points = Document::array();
       for (const auto& point : points_for(setting, {layout.ranks(), layout.nodes}))
         points.push_back({name_of(point.traffic), point.bytes, point.first_nodes});
-      Environment variables = course_variables(setting.stage);
+      Environment variables = stage_variables(setting.stage);
       add_variables(variables, setting.variables);
       std::cout << to_json({{"label", setting.label},
                             {"stage", stage},

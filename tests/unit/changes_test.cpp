@@ -34,7 +34,7 @@ TEST_CASE("a withdrawal takes its choice out of its range, and touches nothing e
     const Tuning before = any_tuning();
     const RankBlock block = *rc::gen::elementOf(before.collectives.at(Collective::alltoall));
     const Bytes from = Bytes{any_int(0, 4)} << any_int(0, 20);
-    const Change rule{Setting::rule,
+    const Change rule{ChangeKind::rule,
                       Collective::alltoall,
                       Choice::tuned(any_int(1, 3)),
                       block.min_ranks,
@@ -84,7 +84,7 @@ TEST_CASE("every size of every rule is either in a trial or reported as untimed"
 TEST_CASE("verdicts read back as written, also from a spreadsheet") {
   const TemporaryFolder dataset;
   const Change rule{
-      Setting::rule,
+      ChangeKind::rule,
       Collective::allreduce,
       Choice::tuned(Collective::allreduce, "segmented_ring").with(Parameter::segment_bytes, 16384),
       8,
@@ -92,7 +92,7 @@ TEST_CASE("verdicts read back as written, also from a spreadsheet") {
       0,
       4096};
   record_withdrawals(dataset.path(), {{rule, 0.8}});
-  record_withdrawals(dataset.path(), {{{Setting::threshold}, std::nullopt}, {rule, 0.7}});
+  record_withdrawals(dataset.path(), {{{ChangeKind::threshold}, std::nullopt}, {rule, 0.7}});
   const auto written = load_withdrawals(dataset.path());
   REQUIRE(written.size() == 2);
   CHECK((written[0].change == rule && written[0].speedup == 0.8 && !written[1].speedup));

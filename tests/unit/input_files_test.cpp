@@ -126,7 +126,7 @@ TEST_CASE("our OSU tables import back without flags") {
         rows.push_back(
             {{collective, {9, 4}, bytes}, choice, 1.25 + static_cast<double>(rows.size())});
         rows.back().origin = Origin::simulated;
-        rows.back().threshold = "intra:65536/inter:16384";
+        rows.back().settings = "intra:65536/inter:16384";
       }
     }
   }

@@ -97,7 +97,7 @@ TEST_CASE("a threshold that fails at the fast level leaves the safe one alone") 
   Tuning fast{
       "", rehearsal_machine(), two_by_two, {.level = Level::fast}, {{64 * KiB, 64 * KiB}, true}};
   Tuning safe{"", rehearsal_machine(), two_by_two, {}, {{MiB, MiB}, true}};
-  const Withdrawal loss{{Setting::threshold}, 0.8};
+  const Withdrawal loss{{ChangeKind::threshold}, 0.8};
   withdraw(safe, found_in(fast, loss));
   CHECK(safe.thresholds.live);
   withdraw(fast, found_in(safe, loss));
@@ -118,7 +118,7 @@ TEST_CASE("an algorithm is forced only where it spans the layout and loses nowhe
   REQUIRE(is_forced(Trust::confident));
 
   Tuning tuning = decided_at(Level::safe, dataset);
-  CHECK(settings_for(tuning, {}).variables().at("OMPI_MCA_coll_tuned_scatter_algorithm") == "3");
+  CHECK(variables_for(tuning, {}).variables().at("OMPI_MCA_coll_tuned_scatter_algorithm") == "3");
   withdraw(tuning, changes_in(tuning).back(), Reason::failed_verification);
   CHECK((tuning.forced.empty() && !tuning.changes_anything()));
 

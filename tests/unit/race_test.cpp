@@ -1,7 +1,7 @@
 // The threshold's shortlist and its race in real jobs.
 #include "dataset/dataset_file.hpp"
 #include "dataset/traffic_file.hpp"
-#include "decide/threshold_entrants.hpp"
+#include "decide/threshold_arms.hpp"
 #include "property.hpp"
 #include "rehearsal/cluster.hpp"
 #include "support/log.hpp"
@@ -12,7 +12,7 @@ namespace hatmpi {
 namespace {
 
 const Shape raced_job{64, 2};
-const Entrant two_kinds{"inter:65536",
+const RaceArm two_kinds{"inter:65536",
                         {},
                         {{raced_job, Traffic::halo, 10240},
                          {raced_job, Traffic::halo, 20480},
@@ -58,16 +58,16 @@ struct ThresholdStage {
 
 }  // namespace
 
-TEST_CASE("an entrant wins only if it gains overall and loses on no kind of traffic") {
-  const auto showing = [](const std::vector<double>& speedups) {
-    return race_result(rounds_at(3, speedups), two_kinds).showing;
+TEST_CASE("an arm wins only if it gains overall and loses on no kind of traffic") {
+  const auto outcome = [](const std::vector<double>& speedups) {
+    return race_result(rounds_at(3, speedups), two_kinds).outcome;
   };
-  CHECK(showing({1.3, 1.3, 1}) == Showing::wins);
-  CHECK(showing({1, 1, 1}) == Showing::ties);
-  CHECK(showing({3, 3, 0.97}) == Showing::loses);
-  CHECK(showing({3, 0.8, 1.3}) == Showing::loses);
-  CHECK(showing({3, 3}) == Showing::untried);
-  CHECK(race_result(rounds_at(1, {3, 3, 3}), two_kinds).showing == Showing::untried);
+  CHECK(outcome({1.3, 1.3, 1}) == RaceOutcome::wins);
+  CHECK(outcome({1, 1, 1}) == RaceOutcome::ties);
+  CHECK(outcome({3, 3, 0.97}) == RaceOutcome::loses);
+  CHECK(outcome({3, 0.8, 1.3}) == RaceOutcome::loses);
+  CHECK(outcome({3, 3}) == RaceOutcome::untried);
+  CHECK(race_result(rounds_at(1, {3, 3, 3}), two_kinds).outcome == RaceOutcome::untried);
 }
 
 TEST_CASE("a loss is settled after two rounds, and a win after three") {
@@ -82,10 +82,10 @@ TEST_CASE("a winner is never estimated to be slow on any traffic, whatever the o
         rounds_at(any_int(2, 7), {any_number(0.8, 2), any_number(0.8, 2), any_number(0.8, 2)});
     for (auto& row : rows) *row.time_us *= any_number(0.95, 1.05);
     const RaceResult result = race_result(rows, two_kinds);
-    RC_ASSERT(result.showing != Showing::wins ||
+    RC_ASSERT(result.outcome != RaceOutcome::wins ||
               (result.worst_speedup >= 0.95 && result.speedup > 1));
     std::reverse(rows.begin(), rows.end());
-    RC_ASSERT(race_result(rows, two_kinds).showing == result.showing);
+    RC_ASSERT(race_result(rows, two_kinds).outcome == result.outcome);
   }));
 }
 
@@ -178,7 +178,7 @@ TEST_CASE("a threshold is set only for the ranks per node that it was raced with
 }
 
 TEST_CASE(
-    "with little time the race has fewer entrants, and with none it sets nothing until it is "
+    "with little time the race has fewer arms, and with none it sets nothing until it is "
     "resumed") {
   ThresholdStage stage;
   CHECK_FALSE(stage.run(15).complete);

@@ -10,23 +10,27 @@ namespace hatmpi {
 namespace {
 
 // Neither is the default at these sizes and rank counts.
-const Change small_rule{Setting::rule,
+const Change small_rule{ChangeKind::rule,
                         Collective::alltoall,
                         Choice::tuned(Collective::alltoall, "pairwise"),
                         64,
                         64,
                         16,
                         64};
-const Change large_rule{Setting::rule,
+const Change large_rule{ChangeKind::rule,
                         Collective::allreduce,
                         Choice::tuned(Collective::allreduce, "basic_linear"),
                         64,
                         64,
                         1024,
                         64 * KiB};
-const Change reduce_rule{
-    Setting::rule, Collective::reduce, Choice::tuned(Collective::reduce, "linear"), 64, 64, 1024,
-    4096};
+const Change reduce_rule{ChangeKind::rule,
+                         Collective::reduce,
+                         Choice::tuned(Collective::reduce, "linear"),
+                         64,
+                         64,
+                         1024,
+                         4096};
 
 struct Rehearsal {
   explicit Rehearsal(const std::vector<Change>& rules = {small_rule, large_rule}) {
@@ -190,7 +194,7 @@ TEST_CASE("hcoll comes back when a withdrawn rule would leave its sizes slower w
     stage.run_rounds();
     return stage.changes();
   };
-  CHECK(changes_left(1) == std::vector{Change{Setting::hcoll}, large_rule});
+  CHECK(changes_left(1) == std::vector{Change{ChangeKind::hcoll}, large_rule});
   CHECK(changes_left(1.5).empty());
 }
 
@@ -201,7 +205,7 @@ TEST_CASE("hcoll stays when calls that take no rules would be slower without it"
   stage.scenario.noise = no_noise;
   stage.scenario.hcoll_speedup_elsewhere = 1.5;
   stage.run_rounds();
-  CHECK(stage.withdrawn == std::vector{Change{Setting::hcoll}});
+  CHECK(stage.withdrawn == std::vector{Change{ChangeKind::hcoll}});
 }
 
 TEST_CASE("rules in a libmpi that hides its calls are kept, but not called verified") {
@@ -348,7 +352,7 @@ TEST_CASE("tune finds and verifies a planted gain on 2,048 ranks") {
   // An outlier may cost one size.
   CHECK(found >= 8);
   for (const auto& change : changes_in(tuning))
-    CHECK((change.setting != Setting::rule || change.choice == planted));
+    CHECK((change.kind != ChangeKind::rule || change.choice == planted));
 }
 
 }  // namespace hatmpi

@@ -234,7 +234,7 @@ TEST_CASE("only --stack overrides the site's pml, and the threshold is then tune
     Tuning tuning = site.run().manifest.tuning;
     CHECK(tuning.settings().size() == (stack ? 2 : 0));
     CHECK(tuning.thresholds.live == stack);
-    withdraw(tuning, Withdrawal{{.setting = Setting::launch, .label = "pml=ucx"}, 0.5});
+    withdraw(tuning, Withdrawal{{.kind = ChangeKind::launch, .label = "pml=ucx"}, 0.5});
     CHECK_FALSE(tuning.changes_anything());
   }
 }

@@ -34,7 +34,7 @@ Verdict verdict_on(const std::vector<double>& speedups, double scatter) {
 
 TEST_CASE("a loss overall is a regression, though no single check is certain") {
   const Verdict verdict = verdict_on({0.76, 0.76, 0.76}, 0.15);
-  REQUIRE(verdict.timings.results[0].standing == Standing::suspect);
+  REQUIRE(verdict.timings.results[0].outcome == CheckOutcome::suspect);
   CHECK_FALSE(verdict.passes());
   CHECK(has_text(verdict.text(), "LOSS"));
 }

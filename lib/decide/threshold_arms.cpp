@@ -1,4 +1,4 @@
-#include "decide/threshold_entrants.hpp"
+#include "decide/threshold_arms.hpp"
 
 #include <cmath>
 #include <set>
@@ -10,7 +10,7 @@ namespace {
 constexpr Bytes largest_raced_message = 4 * MiB;
 constexpr Bytes largest_raced_block = 320 * KiB;
 
-// One to an octave, off the values that thresholds take, so that entrants share the default's
+// One to an octave, off the values that thresholds take, so that arms share the default's
 // timings. A range between two of them gets a size of its own.
 std::vector<Bytes> sizes_that_change(std::pair<Path, Send> key, const ProtocolCurve& curve,
                                      Bytes threshold, const ThresholdLimits& limits) {
@@ -43,10 +43,9 @@ std::vector<Traffic> traffic_using(std::pair<Path, Send> key, const Shape& job, 
 
 }  // namespace
 
-Entrant threshold_entrant(const Thresholds& thresholds,
-                          const std::vector<ProtocolMeasurement>& rows,
-                          const std::vector<Shape>& jobs, const ThresholdLimits& limits,
-                          const LaunchSettings& before) {
+RaceArm threshold_arm(const Thresholds& thresholds, const std::vector<ProtocolMeasurement>& rows,
+                      const std::vector<Shape>& jobs, const ThresholdLimits& limits,
+                      const LaunchSettings& before) {
   std::set<TrafficPoint> points;
   for (const Shape& job : jobs) {
     for (const auto& [key, curve] : protocol_curves(rows, job)) {

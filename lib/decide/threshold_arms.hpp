@@ -7,10 +7,9 @@ namespace hatmpi {
 
 // A threshold, with the traffic whose protocol it changes in those jobs. The rows tell each job's
 // default, and `before` are the settings that it comes on top of.
-Entrant threshold_entrant(const Thresholds& thresholds,
-                          const std::vector<ProtocolMeasurement>& rows,
-                          const std::vector<Shape>& jobs, const ThresholdLimits& limits,
-                          const LaunchSettings& before = {});
+RaceArm threshold_arm(const Thresholds& thresholds, const std::vector<ProtocolMeasurement>& rows,
+                      const std::vector<Shape>& jobs, const ThresholdLimits& limits,
+                      const LaunchSettings& before = {});
 
 // The measured job that speaks for each density of a layout, the densest first: that with the most
 // similar node count. Empty when a density has none, or the layout has several nodes and it has
