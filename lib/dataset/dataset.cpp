@@ -19,7 +19,44 @@ std::optional<Layout> layout_holding(const std::set<Shape>& jobs) {
   return Layout{nodes, {densities.begin(), densities.end()}};
 }
 
+std::vector<TrafficPoint> points_in(const Shape& job, std::vector<TrafficPoint> points) {
+  std::erase_if(points, [&](const TrafficPoint& point) { return point.job != job; });
+  return points;
+}
+
 }  // namespace
+
+const RaceArm* find_arm(const Dataset& dataset, const std::string& label) {
+  const auto found = std::find_if(dataset.arms.begin(), dataset.arms.end(),
+                                  [&](const RaceArm& arm) { return arm.label == label; });
+  return found != dataset.arms.end() ? &*found : nullptr;
+}
+
+void add_arms(Dataset& dataset, const std::vector<RaceArm>& arms) {
+  for (const auto& arm : arms) {
+    const RaceArm* known = find_arm(dataset, arm.label);
+    if (known == nullptr) {
+      dataset.arms.push_back(arm);
+      continue;
+    }
+    std::vector<TrafficPoint> more = arm.points;
+    std::erase_if(more,
+                  [&](const auto& point) { return !points_in(point.job, known->points).empty(); });
+    append(dataset.arms[known - dataset.arms.data()].points, more);
+  }
+}
+
+std::vector<TrafficPoint> raced_points(const Dataset& dataset, const std::string& label,
+                                       const Shape& job) {
+  if (const RaceArm* arm = find_arm(dataset, label)) {
+    if (auto stored = points_in(job, arm->points); !stored.empty()) return stored;
+  }
+  std::set<TrafficPoint> timed;
+  for (const auto& row : dataset.traffic) {
+    if (row.point.job == job && row.settings == label) timed.insert(row.point);
+  }
+  return {timed.begin(), timed.end()};
+}
 
 Dataset merge(const std::vector<Dataset>& datasets) {
   Dataset merged{datasets.at(0).machine};
@@ -42,6 +79,7 @@ Dataset merge(const std::vector<Dataset>& datasets) {
       launches = std::max(launches, row.launch);
       merged.traffic.push_back(std::move(row));
     }
+    add_arms(merged, dataset.arms);
     append(merged.protocols, dataset.protocols);
     append(merged.withdrawals, dataset.withdrawals);
     if (std::tie(dataset.run.date, dataset.run.hosts) > std::tie(merged.run.date, merged.run.hosts))

@@ -63,6 +63,18 @@ struct ProtocolMeasurement {
   Origin origin = Origin::measured;
 };
 
+// An entry of arms.yaml: variables that are raced against a baseline, on the traffic that they can
+// affect.
+struct RaceArm {
+  std::string label;
+  Environment variables;
+  std::vector<TrafficPoint> points;
+  // The label of the jobs that it is compared with.
+  std::string baseline = default_label;
+  // Unset for a threshold.
+  std::optional<LaunchSetting> setting = {};
+};
+
 // A row of traffic.csv: a real job's time under launch-time settings.
 struct TrafficTiming {
   TrafficPoint point;
@@ -110,7 +122,18 @@ struct Dataset {
   std::vector<Withdrawal> withdrawals;
   std::vector<TrafficTiming> traffic;
   RunRecord run = {};
+  // Release 0.2.0 stored none.
+  std::vector<RaceArm> arms = {};
 };
+
+// Null when the dataset has no arm of that label.
+const RaceArm* find_arm(const Dataset& dataset, const std::string& label);
+// An arm that is there already keeps what it has, and gains only the points of other jobs.
+void add_arms(Dataset& dataset, const std::vector<RaceArm>& arms);
+// The points at which the label was raced in that job: those that were stored, or else those that
+// its rows show.
+std::vector<TrafficPoint> raced_points(const Dataset& dataset, const std::string& label,
+                                       const Shape& job);
 
 // Several datasets of one machine as one, with the latest run's record. Throws InputError when
 // their machines differ.

@@ -1,5 +1,6 @@
 #include "dataset/dataset_file.hpp"
 
+#include "dataset/arms_file.hpp"
 #include "dataset/columns.hpp"
 #include "dataset/traffic_file.hpp"
 #include "dataset/verdicts_file.hpp"
@@ -111,6 +112,7 @@ Dataset load_dataset(const fs::path& folder) {
   }
   dataset.withdrawals = load_withdrawals(folder);
   dataset.traffic = load_traffic(folder);
+  dataset.arms = load_arms(folder);
   dataset.run = load_run(folder);
   return dataset;
 }
@@ -169,6 +171,7 @@ FileSet dataset_files(const Dataset& dataset) {
       {measurements_file, measurements_header() + measurement_lines(dataset.measurements)}};
   if (!dataset.protocols.empty()) files[thresholds_file] = protocols_text(dataset.protocols);
   if (!dataset.traffic.empty()) files[traffic_file] = traffic_text(dataset.traffic);
+  if (!dataset.arms.empty()) files[arms_file] = arms_text(dataset.arms);
   return files;
 }
 

@@ -1,5 +1,6 @@
 #include "dataset/journal.hpp"
 
+#include "dataset/arms_file.hpp"
 #include "dataset/columns.hpp"
 #include "dataset/dataset_file.hpp"
 #include "dataset/traffic_file.hpp"
@@ -79,6 +80,7 @@ void Journal::resume(const Machine& machine) {
   }
   dataset_.withdrawals = load_withdrawals(folder_);
   dataset_.traffic = load_traffic(folder_);
+  dataset_.arms = load_arms(folder_);
   dataset_.run = load_run(folder_);
   failures_ = load_failures(folder_ / failures_file);
   if (torn) replace_file(path, text);
@@ -114,6 +116,12 @@ void Journal::record(const std::vector<ProtocolMeasurement>& rows) {
 void Journal::record(const std::vector<TrafficTiming>& rows) {
   append(dataset_.traffic, rows);
   replace_file(folder_ / traffic_file, traffic_text(dataset_.traffic));
+}
+
+void Journal::record(const std::vector<RaceArm>& arms) {
+  if (arms.empty()) return;
+  add_arms(dataset_, arms);
+  replace_file(folder_ / arms_file, arms_text(dataset_.arms));
 }
 
 void Journal::record(const RunRecord& run) {

@@ -29,6 +29,7 @@ class Journal {
   void record(const std::vector<Measurement>& rows);
   void record(const std::vector<ProtocolMeasurement>& rows);
   void record(const std::vector<TrafficTiming>& rows);
+  void record(const std::vector<RaceArm>& arms);
   void record(const RunRecord& run);
   void record(const Failure& failure);
 

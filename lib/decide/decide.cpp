@@ -71,10 +71,19 @@ void decide_settings(const Dataset& dataset, const TuningOptions& options, Tunin
   ForwardSelection selection = selection_before_threshold(dataset, options.layout);
   for (const Stage stage : stages_after_threshold) selection.select(stage);
   LaunchSettings wanted = within(selection.winners(), dataset.machine, options.rules.assumed());
+  const Machine running = machine_under(dataset.machine, wanted);
   std::erase_if(wanted, [&](const LaunchSetting& setting) {
-    return !is_wanted(setting, dataset.machine, options);
+    const Text fault = fault_of(setting, running);
+    if (fault) tuning.notes.push_back(describe(setting) + " won its race, but " + *fault);
+    return fault || !is_wanted(setting, dataset.machine, options);
   });
   tuning.set_settings(wanted);
+  for (const auto& label : selection.unusable_winners()) {
+    tuning.notes.push_back(
+        fmt::format("{} gained in its race, but is not set, because some of its timings are "
+                    "missing or hatmpi does not offer it for these jobs",
+                    label));
+  }
   tuning.settings_left = selection.losers();
   const auto raced = layout_of(dataset.traffic);
   if (!wanted.empty() && raced->nodes < options.layout.nodes) {

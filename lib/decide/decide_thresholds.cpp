@@ -100,8 +100,9 @@ std::string choose_by_races(const Dataset& dataset, const std::vector<Shape>& jo
                             ? Thresholds::from_label(label.substr(prefix.size()))
                             : std::nullopt;
     if (!values || !limits.allow(*values)) continue;
-    const RaceResult result = race_result(
-        dataset.traffic, threshold_arm(*values, dataset.protocols, jobs, limits, before));
+    const RaceArm arm = threshold_arm(*values, dataset.protocols, jobs, limits, before);
+    const RaceResult result =
+        race_result(dataset.traffic, as_raced(arm, dataset, limits.weights.empty()));
     if (std::tie(result.outcome, result.speedup) >
         std::tie(best_result.outcome, best_result.speedup))
       std::tie(best, best_result) = std::tie(*values, result);

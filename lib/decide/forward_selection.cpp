@@ -32,20 +32,49 @@ std::vector<RaceArm> winners_of(const Race& race, const std::vector<TrafficTimin
 Race ForwardSelection::next_race(Stage stage) const {
   // Each race has a baseline of its own, so that later rows cannot change what it decided.
   Race race{winners_, label_of(winners_, name_of(stage)), {}};
-  for (auto setting : candidates_for(machine_under(dataset_.machine, winners_), layout_, stage)) {
+  // What the dataset has stored outranks today's table.
+  LaunchSettings settings;
+  for (const auto& arm : dataset_.arms) {
+    if (arm.setting && arm.baseline == race.baseline) settings.push_back(*arm.setting);
+  }
+  for (const auto& setting :
+       candidates_for(machine_under(dataset_.machine, winners_), layout_, stage)) {
+    if (find_arm(dataset_, race.label_of(setting)) == nullptr) settings.push_back(setting);
+  }
+  for (auto& setting : settings) {
     if (finished_.contains(setting.label) || finished_.contains(setting.name())) continue;
     if (setting.most_ranks) setting.most_ranks = jobs_[0].ranks;
-    RaceArm arm{race.baseline + "/" + setting.label, setting.variables, {}, race.baseline, setting};
-    for (const Shape& job : jobs_) append(arm.points, points_for(setting, job));
+    RaceArm arm{race.label_of(setting), setting.variables, {}, race.baseline, setting};
+    for (const Shape& job : jobs_) {
+      const auto raced = raced_points(dataset_, arm.label, job);
+      append(arm.points, raced.empty() ? points_for(setting, job) : raced);
+    }
     if (!arm.points.empty()) race.arms.push_back(arm);
   }
   return race;
 }
 
-void ForwardSelection::select(Stage stage, const std::function<void(const Race&)>& hold) {
+void ForwardSelection::note_unusable_winners(const Race& race) {
+  std::map<std::string, std::set<TrafficPoint>> timed;
+  for (const auto& row : dataset_.traffic) {
+    if (row.settings.starts_with(race.baseline + "/") && contains(jobs_, row.point.job))
+      timed[row.settings].insert(row.point);
+  }
+  for (const auto& arm : race.arms) {
+    if (race_result(dataset_.traffic, arm).outcome != RaceOutcome::untried) timed.erase(arm.label);
+  }
+  for (const auto& [label, points] : timed) {
+    const RaceArm as_timed{label, {}, {points.begin(), points.end()}, race.baseline};
+    if (race_result(dataset_.traffic, as_timed).outcome == RaceOutcome::wins)
+      unusable_winners_.push_back(label.substr(race.baseline.size() + 1));
+  }
+}
+
+void ForwardSelection::select(Stage stage, const std::function<void(Race&)>& hold) {
   while (!jobs_.empty()) {
-    const Race race = next_race(stage);
+    Race race = next_race(stage);
     if (hold) hold(race);
+    note_unusable_winners(race);
     const std::vector<RaceArm> won = winners_of(race, dataset_.traffic);
     for (const auto& arm : race.arms) {
       const RaceResult result = race_result(dataset_.traffic, arm);

@@ -14,6 +14,10 @@ struct Race {
   LaunchSettings before;
   std::string baseline;
   std::vector<RaceArm> arms;
+
+  std::string label_of(const LaunchSetting& setting) const {
+    return baseline + "/" + setting.label;
+  }
 };
 
 // The best winner, and every other that is independent of those before it.
@@ -27,14 +31,17 @@ class ForwardSelection {
 
   // `hold` is called before each race is judged. What looked good beside a winner goes on to
   // another race, and so does what a winner has made possible.
-  void select(Stage stage, const std::function<void(const Race&)>& hold = {});
+  void select(Stage stage, const std::function<void(Race&)>& hold = {});
   // In the order in which they won.
   const LaunchSettings& winners() const { return winners_; }
   // The names of the settings that were timed, and of which no value won.
   Strings losers() const;
+  // The labels of those that gained where they were timed, but lack rows or are not on offer.
+  const Strings& unusable_winners() const { return unusable_winners_; }
 
  private:
   Race next_race(Stage stage) const;
+  void note_unusable_winners(const Race& race);
 
   const Dataset& dataset_;
   const Layout& layout_;
@@ -43,6 +50,7 @@ class ForwardSelection {
   // By label, and by name.
   std::set<std::string> finished_;
   std::set<std::string> timed_;
+  Strings unusable_winners_;
 };
 
 inline constexpr std::array stages_before_threshold{Stage::transport, Stage::protocol,

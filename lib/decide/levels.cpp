@@ -60,10 +60,9 @@ std::vector<Change> changes_to_examine(const Tuning& tuning) {
 }
 
 // Why no level may hold it, to follow its name in a sentence.
-Text fault_of(const Tuning& tuning, const Change& change) {
-  if (change.kind == ChangeKind::launch && turns_adapt_on(setting_behind(tuning, change)) &&
-      tuning.running().stack.pml.value_or("ucx") == "ucx")
-    return "crashes or hangs a program with persistent requests under the UCX pml";
+Text fault_in(const Tuning& tuning, const Change& change) {
+  if (change.kind == ChangeKind::launch)
+    return fault_of(setting_behind(tuning, change), tuning.running());
   if (change.kind != ChangeKind::rule) return {};
   const bool is_split = change.from_bytes > 0 || change.to_bytes < max_message_bytes;
   if (!takes_rules(change.collective) ||
@@ -75,7 +74,7 @@ Text fault_of(const Tuning& tuning, const Change& change) {
 }
 
 Text objection_to(const Tuning& tuning, const Change& change) {
-  if (Text fault = fault_of(tuning, change)) return fault;
+  if (Text fault = fault_in(tuning, change)) return fault;
   for (const Assumption assumption : assumptions_of(tuning, change)) {
     if (!tuning.rules.assumes(assumption))
       return "is only for a program that " + explanation_of(assumption);
@@ -90,6 +89,11 @@ bool turns_adapt_on(const LaunchSetting& setting) {
     const auto& [name, value] = entry;
     return (name.ends_with("_adapt_priority") || name.ends_with("_up_module")) && value != "0";
   });
+}
+
+Text fault_of(const LaunchSetting& setting, const Machine& running) {
+  if (!turns_adapt_on(setting) || running.stack.pml.value_or("ucx") != "ucx") return {};
+  return "crashes or hangs a program with persistent requests under the UCX pml";
 }
 
 Assumptions granted_by_floor(Bytes floor) {
@@ -169,7 +173,7 @@ Tuning cut_down_to(Level level, Tuning tuning) {
   for (const auto& change : changes_to_examine(whole)) {
     if (!objection_to(whole, change)) continue;
     withdraw(tuning, change,
-             fault_of(whole, change) ? Reason::failed_verification : Reason::only_in_fast);
+             fault_in(whole, change) ? Reason::failed_verification : Reason::only_in_fast);
     is_cut = true;
   }
   if (is_cut && tuning.status != Status::failed) {

@@ -12,6 +12,9 @@ Bytes buffered_below(const Machine& machine);
 Assumptions granted_by_floor(Bytes floor);
 
 bool turns_adapt_on(const LaunchSetting& setting);
+// Why no level may hold it, to follow its name in a sentence. Datasets keep their winners, so a
+// value that proves harmful must be named here, and not only leave the table.
+Text fault_of(const LaunchSetting& setting, const Machine& running);
 
 Assumptions assumptions_of(const LaunchSetting& setting, const Machine& machine);
 Assumptions assumptions_of(const Tuning& tuning, const Change& change);

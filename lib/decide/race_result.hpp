@@ -5,17 +5,6 @@
 // What real jobs under launch-time settings show, against jobs under the default.
 namespace hatmpi {
 
-// Settings to try, with the traffic that they can affect.
-struct RaceArm {
-  std::string label;
-  Environment variables;
-  std::vector<TrafficPoint> points;
-  // The label of the jobs that it is compared with.
-  std::string baseline = default_label;
-  // Unset for a threshold.
-  std::optional<LaunchSetting> setting = {};
-};
-
 // Whether neither can change the other's traffic, so that one job can time both.
 bool are_independent(const RaceArm& a, const RaceArm& b);
 

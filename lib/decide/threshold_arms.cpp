@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <set>
+#include <utility>
 
 namespace hatmpi {
 namespace {
@@ -63,6 +64,24 @@ RaceArm threshold_arm(const Thresholds& thresholds, const std::vector<ProtocolMe
           thresholds.variables(),
           {points.begin(), points.end()},
           label_of(before)};
+}
+
+RaceArm as_raced(RaceArm arm, const Dataset& dataset, bool for_site) {
+  std::map<Shape, std::vector<TrafficPoint>> by_job;
+  for (const auto& point : std::exchange(arm.points, {})) by_job[point.job].push_back(point);
+  for (auto& [job, wanted] : by_job) {
+    const std::vector<TrafficPoint> raced = raced_points(dataset, arm.label, job);
+    std::set<Traffic> kinds;
+    for (const auto& point : raced) kinds.insert(point.traffic);
+    if (for_site && std::any_of(kinds.begin(), kinds.end(), collective_of)) wanted = raced;
+    if (!for_site && !raced.empty()) {
+      std::erase_if(wanted, [&](const TrafficPoint& point) {
+        return point.traffic >= Traffic::halo && !kinds.contains(point.traffic);
+      });
+    }
+    append(arm.points, wanted);
+  }
+  return arm;
 }
 
 std::vector<Shape> jobs_that_speak_for(const Layout& layout, const std::set<Shape>& measured) {

@@ -11,6 +11,10 @@ RaceArm threshold_arm(const Thresholds& thresholds, const std::vector<ProtocolMe
                       const std::vector<Shape>& jobs, const ThresholdLimits& limits,
                       const LaunchSettings& before = {});
 
+// The arm as the dataset has raced it, which another release may have done on other kinds of
+// traffic. A race for one application does not speak for a site, or for other sends.
+RaceArm as_raced(RaceArm arm, const Dataset& dataset, bool for_site);
+
 // The measured job that speaks for each density of a layout, the densest first: that with the most
 // similar node count. Empty when a density has none, or the layout has several nodes and it has
 // one.

@@ -141,6 +141,10 @@ bool fits_memory(const Cell& cell, int ranks_per_node, const Plan& plan, const M
          per_node <= memory_for_buffers(plan, machine);
 }
 
+bool fits_memory(const TrafficPoint& point, const Plan& plan, const Machine& machine) {
+  return 4 * bytes_sent(point) * point.job.ranks_per_node() <= memory_for_buffers(plan, machine);
+}
+
 std::vector<Sweep> plan_sweeps(const Machine& machine, const Layout& layout, const Plan& plan,
                                const Focus& focus) {
   if (!focus.empty()) return focused_sweeps(machine, layout, plan, focus);

@@ -50,6 +50,7 @@ std::vector<int> rank_counts(const Layout& layout, int ranks_per_node);
 Bytes memory_for_buffers(const Plan& plan, const Machine& machine);
 // Whether the cell's buffers, and the algorithms' own, fit the plan's bound on memory.
 bool fits_memory(const Cell& cell, int ranks_per_node, const Plan& plan, const Machine& machine);
+bool fits_memory(const TrafficPoint& point, const Plan& plan, const Machine& machine);
 // Most valuable first, and grouped by layout. With a focus, only where the application spends time.
 std::vector<Sweep> plan_sweeps(const Machine& machine, const Layout& layout, const Plan& plan,
                                const Focus& focus);

@@ -165,13 +165,23 @@ std::vector<std::vector<RaceArm>> in_shared_jobs(const std::vector<RaceArm>& arm
   return groups;
 }
 
-void run_race(const RaceOptions& options, std::vector<RaceArm> arms, int& launches) {
+void fit_to_memory(std::vector<RaceArm>& arms, const Plan& plan, const Machine& machine) {
+  const auto jobs_of_arm = [](const RaceArm& arm) {
+    std::set<Shape> jobs;
+    for (const auto& point : arm.points) jobs.insert(point.job);
+    return jobs;
+  };
   for (auto& arm : arms) {
-    std::erase_if(arm.points, [&](const TrafficPoint& point) {
-      return 4 * bytes_sent(point) * point.job.ranks_per_node() >
-             memory_for_buffers(options.plan, options.site.machine);
-    });
+    const std::set<Shape> jobs = jobs_of_arm(arm);
+    std::erase_if(arm.points,
+                  [&](const TrafficPoint& point) { return !fits_memory(point, plan, machine); });
+    if (jobs_of_arm(arm) != jobs) arm.points.clear();
   }
+  std::erase_if(arms, [](const RaceArm& arm) { return arm.points.empty(); });
+}
+
+void run_race(const RaceOptions& options, const std::vector<RaceArm>& arms, int& launches) {
+  options.journal.record(arms);
   try {
     RaceRounds(options, launches).run(arms);
   } catch (const OutOfTime&) {

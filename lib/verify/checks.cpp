@@ -213,9 +213,7 @@ class Planner {
       return result_.untimed.push_back({trial.change, Obstacle::ranks});
     for (TrafficPoint point : points_for(setting, job)) {
       point.bytes += point.bytes / 2;
-      if (!aims_at(setting.effect, point) ||
-          4 * bytes_sent(point) * layout_.densest() > memory_for_buffers(plan_, tuning_.machine))
-        continue;
+      if (!aims_at(setting.effect, point) || !fits_memory(point, plan_, tuning_.machine)) continue;
       if (trial.checks.empty() || trial.checks.back().operation != name_of(point.traffic)) {
         trial.checks.push_back({fmt::format("{}, {}", describe(point.traffic), setting.label),
                                 name_of(point.traffic),

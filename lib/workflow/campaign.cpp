@@ -53,7 +53,7 @@ bool sweep_each_job(const Site& site, const Campaign& campaign, const Environmen
 
 // The fast level's shortlist, and the best value that the safe level may hold.
 std::vector<RaceArm> shortlisted(const Dataset& dataset, const TuningOptions& options,
-                                 const LaunchSettings& before) {
+                                 const Plan& plan, const LaunchSettings& before) {
   const std::vector<Shape> jobs = jobs_of(options.layout);
   const ProtocolCurves curves = protocol_curves(dataset.protocols, jobs[0]);
   const ThresholdLimits limits = limits_of(dataset.machine, options.at(Level::fast), curves);
@@ -67,8 +67,10 @@ std::vector<RaceArm> shortlisted(const Dataset& dataset, const TuningOptions& op
   std::vector<RaceArm> arms;
   for (const auto& values : shortlist) {
     if (limits.allow(values))
-      arms.push_back(threshold_arm(values, dataset.protocols, jobs, limits, before));
+      arms.push_back(as_raced(threshold_arm(values, dataset.protocols, jobs, limits, before),
+                              dataset, limits.weights.empty()));
   }
+  fit_to_memory(arms, plan, dataset.machine);
   return arms;
 }
 
@@ -85,7 +87,8 @@ void measure_threshold(const Site& site, const Campaign& campaign, const LaunchS
     if (sweep_each_job(limited, campaign, variables, journal, result.launches) &&
         site.machine.stack.ucx_outranked_by.empty())
       run_race({limited, campaign.plan, journal, variables},
-               shortlisted(journal.dataset(), campaign.tuning, before), result.launches);
+               shortlisted(journal.dataset(), campaign.tuning, campaign.plan, before),
+               result.launches);
   } catch (const OutOfTime&) {
     result.complete = false;
   }

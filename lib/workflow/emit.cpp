@@ -95,6 +95,8 @@ Manifest manifest_for(const Model& model, Dataset dataset, TuningOptions options
     throw InputError("--name and --requires must be one line each");
   const Version measured_on = openmpi_of(dataset.machine);
   retarget(dataset.machine, bundle.openmpi, bundle.ucx);
+  // The variables of one major version can mean something else to another.
+  if (measured_on.major != openmpi_of(dataset.machine).major) dataset.arms.clear();
   options.rules.trust = bundle.trust;
   Manifest manifest{{},
                     absolute_path(bundle.out),

@@ -142,7 +142,8 @@ void SettingsStage::run(const std::vector<Stage>& stages, double share,
   const double start = site_.now();
   const int launches_before = result_.launches;
   for (const Stage stage : stages) {
-    selection_.select(stage, [&](const Race& race) {
+    selection_.select(stage, [&](Race& race) {
+      fit_to_memory(race.arms, campaign_.plan, site_.machine);
       const std::vector<RaceArm> arms = arms_to_race(race, site_.machine, campaign_);
       if (arms.empty()) return;
       const bool has_time =

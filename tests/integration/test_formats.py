@@ -62,10 +62,23 @@ def test_a_dataset_with_a_race_opens_whole():
     assert "blocking:131072, Allreduce ran at 0.74x" in manifest["thresholds"]["reason"]
 
 
-def test_a_dataset_with_a_race_of_settings_opens_whole():
-    manifest = hatmpi_json("emit", "--data", FIXTURES.with_name("format-2") / "raced-settings", "--out", "b")
-    assert [(one["label"], one["speedup"]) for one in manifest["settings"]] == [("ucx_tls=all", 7.21)]
+@pytest.mark.parametrize("unknown_then", ["nothing", "halo", "send_far", "allreduce"])
+def test_a_dataset_with_a_race_of_settings_opens_whole(unknown_then):
+    rows = Path(shutil.copytree(FIXTURES.with_name("format-2") / "raced-settings", "d"), "traffic.csv")
+    rows.write_text("".join(line for line in rows.read_text().splitlines(True) if f",{unknown_then}," not in line))
+    manifest = hatmpi_json("emit", "--data", "d", "--out", "b")
+    assert [one["label"] for one in manifest["settings"]] == ["ucx_tls=all"]
+    assert manifest["settings"][0]["speedup"] == 7.21 or unknown_then in ("halo", "send_far")
     assert manifest["settings_left"] == ["coll_libnbc_iallreduce_algorithm", "other_pml", "ucx_rndv_scheme"]
+
+
+def test_a_dataset_with_stored_arms_opens_whole():
+    arms = Path(shutil.copytree(FIXTURES.with_name("format-3") / "raced-dataset", "d"), "arms.yaml")
+    arms.write_text(arms.read_text().replace("value: recursive_doubling", "value: ring"))
+    settings = hatmpi_json("emit", "--data", "d", "--level", "fast", "--out", "b")["settings"]
+    assert [(one["value"], one["speedup"]) for one in settings] == [("all", 14.4), ("ring", 1.26)]
+    arms.write_text(arms.read_text().replace("value: ring", "value: $(id)"))
+    assert "must be one word" in hatmpi("emit", "--data", "d", "--out", "b", status=2).stderr
 
 
 @pytest.mark.parametrize(

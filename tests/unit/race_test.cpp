@@ -142,6 +142,22 @@ TEST_CASE("a threshold that gains in busy jobs is set, with the gain that they s
   CHECK(stage.run().launches == 0);
 }
 
+TEST_CASE("a threshold stays set when its race lacks a kind of traffic that is raced today") {
+  ThresholdStage stage;
+  Dataset dataset = stage.run().dataset;
+  dataset.arms.clear();
+  const auto is_set_without = [&](Traffic traffic) {
+    std::erase_if(dataset.traffic, [&](const auto& row) { return row.point.traffic == traffic; });
+    return decide_thresholds(Model(), dataset,
+                             {stage.campaign.tuning.layout, {.level = Level::fast}})
+        .live;
+  };
+  CHECK(is_set_without(Traffic::halo));
+  CHECK(is_set_without(Traffic::allreduce));
+  // Without any collective, it was a race for one application.
+  CHECK_FALSE(is_set_without(Traffic::alltoall_in_groups));
+}
+
 TEST_CASE("a threshold that two idle ranks love is not set when any busy traffic loses") {
   for (const Traffic loser : {Traffic::halo, Traffic::alltoall_in_groups, Traffic::isend_far,
                               Traffic::isend_near, Traffic::isend_inter}) {

@@ -257,6 +257,45 @@ TEST_CASE("--stack removes an old override, and keeps rc from larger jobs") {
   CHECK(decide(Model(), dataset, {{4, {16}}, {.level = Level::fast}}).settings().empty());
 }
 
+TEST_CASE("a stored race keeps its winner, whatever the table says today") {
+  SettingsRun site;
+  site.plant("UCX_RNDV_SCHEME", "am", 2);
+  site.run();
+  Dataset dataset = load_dataset(site.scratch.path() / "d");
+  const auto decided = [&] { return decide(Model(), dataset, site.campaign.tuning); };
+  const auto is_halo = [](const TrafficPoint& point) { return point.traffic == Traffic::halo; };
+  std::erase_if(dataset.traffic, [&](const TrafficTiming& row) { return is_halo(row.point); });
+  CHECK(has_text(decided().notes.at(0), "ucx_rndv_scheme=am gained in its race, but is not set"));
+
+  // As from a release that had no halo exchange, and another value.
+  for (auto& arm : dataset.arms) std::erase_if(arm.points, is_halo);
+  for (auto& arm : dataset.arms) {
+    if (arm.label.ends_with("=am")) arm.setting->variables = {{"UCX_RNDV_SCHEME", "rkey_ptr"}};
+  }
+  CHECK(variables_of(decided().settings()) == Environment{{"UCX_RNDV_SCHEME", "rkey_ptr"}});
+  // As from one that stored no arms.
+  dataset.arms.clear();
+  CHECK(variables_of(decided().settings()) == Environment{{"UCX_RNDV_SCHEME", "am"}});
+}
+
+TEST_CASE("a stored winner that has since proved harmful is not written") {
+  SettingsRun site;
+  site.plant("UCX_RNDV_SCHEME", "am", 2);
+  Dataset dataset = site.run().measured.dataset;
+  for (auto& arm : dataset.arms) arm.setting->variables = {{"OMPI_MCA_coll_adapt_priority", "40"}};
+  const Tuning tuning = decide(Model(), dataset, site.campaign.tuning);
+  CHECK((tuning.settings().empty() && has_text(tuning.notes.at(0), "persistent requests")));
+}
+
+TEST_CASE("a race whose largest points do not fit the memory still has a winner") {
+  SettingsRun site;
+  site.campaign.plan.max_memory = 4 * MiB;
+  site.plant("UCX_RNDV_SCHEME", "am", 2);
+  const TuneResult result = site.run();
+  CHECK(variables_of(result.manifest.tuning.settings()) == Environment{{"UCX_RNDV_SCHEME", "am"}});
+  CHECK(result.measured.untried_settings.empty());
+}
+
 TEST_CASE("a withdrawn setting does not come back, and a comparison of bundles names it") {
   SettingsRun site;
   site.plant("UCX_RNDV_SCHEME", "am", 1.5);
