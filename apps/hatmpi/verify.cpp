@@ -1,5 +1,4 @@
 #include "workflow/verify.hpp"
-#include "bundle/bundle.hpp"
 #include "commands.hpp"
 #include "report/summary.hpp"
 #include "site_flags.hpp"
@@ -23,26 +22,20 @@ Exit verify_application(const VerifyFlags& flags, const Site& site, const Manife
                         const Layout& layout) {
   if (!flags.site.options.force) require_fabric_for(site, layout);
   const Level level = flags.level.value_or(manifest.tuning.level());
-  const BundleLoading loading = loading_of({manifest.at(level), manifest.home}, layout.ranks());
-  const Comparison result =
-      compare_application(application_command(site, layout, flags.application), loading,
-                          flags.options.pairs, site.deadline);
-  const bool loses = shows_application_loss(result);
-  const bool gains = shows_application_gain(result);
+  const ProgramVerdict verdict = verify_program(site, {manifest.at(level), manifest.home}, layout,
+                                                flags.application, flags.options.pairs);
+  const Comparison& result = verdict.runs;
+  const bool loses = verdict.judgement().loses();
   // No job gets the other level without asking, so one program's loss there fails nothing.
   if (level == manifest.tuning.level())
     keep_programs_verdict(manifest, figure_of(shell_line(flags.application), result), loses);
-  const char* meaning = loses   ? "a significant loss"
-                        : gains ? "a gain"
-                                : "no significant difference";
   print_result(flags.json,
                {{"passed", !loses},
                 {"speedup", round_to_digits(result.speedup(), 4)},
                 {"low", round_to_digits(result.low(), 4)},
                 {"high", round_to_digits(result.high(), 4)}},
-               fmt::format("Speed-up {:.3f}x, 95% confidence interval {:.3f} to {:.3f}: {}.\n",
-                           result.speedup(), result.low(), result.high(), meaning));
-  return loses || (flags.strict && !gains) ? Exit::finding : Exit::done;
+               verdict.sentence() + "\n");
+  return loses || (flags.strict && !verdict.judgement().gains) ? Exit::finding : Exit::done;
 }
 
 std::string verdict_text(const Verdict& verdict) {

@@ -12,10 +12,6 @@ namespace {
 
 constexpr const char* dynamic_rules_variable = "OMPI_MCA_coll_tuned_use_dynamic_rules";
 
-std::string forcing_variable(const std::string& collective) {
-  return "OMPI_MCA_coll_tuned_" + collective + "_algorithm";
-}
-
 bool site_has_dynamic_rules(const Machine& machine) {
   const auto found = machine.site_settings.find(dynamic_rules_variable);
   return !machine.site_rules.empty() ||

@@ -3,9 +3,8 @@
 #include <cmath>
 #include <set>
 
-#include "numerics/comparison.hpp"
 #include "numerics/statistics.hpp"
-#include "policy/policy.hpp"
+#include "policy/judge.hpp"
 
 namespace hatmpi {
 namespace {
@@ -80,43 +79,33 @@ int rounds_in(const TrafficSeries& series) {
 struct Findings {
   bool may_lose = false;
   bool surely_loses = false;
-  // No large loss is left that more launches could reveal.
   bool precise = true;
   bool gains = false;
   bool may_gain = false;
 };
 
-// `chance` is that of a false alarm, which is shared among everything that is looked at.
-void look_for_loss(const Comparison& whole, const std::vector<ByLaunch>& sizes, double chance,
+void look_for_loss(const Comparison& whole, const std::vector<ByLaunch>& sizes, size_t comparisons,
                    bool is_aimed_at, Findings& findings) {
-  const bool is_slow = whole.speedup() < policy::tolerated_speedup;
-  const bool is_slower = whole.high(chance) < 1 / policy::least_shown_speedup;
+  const Judgement found = judge(whole, policy::raced_threshold, comparisons);
   const bool has_bad_size = std::any_of(sizes.begin(), sizes.end(), [&](const ByLaunch& size) {
-    const Comparison single = compare_launches(size);
-    return single.speedup() < std::exp(-policy::worst_single_protocol_loss) &&
-           single.high(chance) < 1;
+    return judge(compare_launches(size), policy::raced_size, comparisons).loses();
   });
-  findings.may_lose =
-      findings.may_lose ||
-      (is_slow && (is_aimed_at || whole.high(policy::suspicion_error_chance) < 1)) || is_slower ||
-      has_bad_size;
-  findings.surely_loses = findings.surely_loses || (is_slow && is_slower);
-  findings.precise =
-      findings.precise && whole.low(policy::race_error_chance) > policy::feared_speedup;
+  findings.may_lose |=
+      (is_aimed_at ? found.seems_slow : found.is_suspect) || found.is_slower || has_bad_size;
+  findings.surely_loses |= found.loses();
+  findings.precise &= found.rules_out_loss;
 }
 
 void look_for_gain(const Comparison& overall, int rounds, bool is_threshold, Findings& findings) {
   const bool is_early = rounds < policy::rounds_to_win;
   if (is_threshold) {
-    findings.gains |= overall.low(policy::race_error_chance) > policy::least_shown_speedup;
+    findings.gains |= judge(overall, policy::raced_threshold).gains;
     findings.may_gain |= (is_early ? overall.high(policy::race_error_chance) : overall.speedup()) >
                          policy::least_promising_speedup;
     return;
   }
-  const bool is_enough = overall.speedup() > policy::least_speedup_of_a_setting;
-  findings.gains |= !is_early && is_enough &&
-                    overall.low(policy::setting_error_chance) > policy::least_shown_speedup;
-  findings.may_gain |= is_enough;
+  findings.gains |= !is_early && judge(overall, policy::raced_setting).gains;
+  findings.may_gain |= overall.speedup() > policy::least_speedup_of_a_setting;
 }
 
 }  // namespace
@@ -146,14 +135,12 @@ RaceResult race_result(const std::vector<TrafficTiming>& rows, const RaceArm& ar
   std::vector<double> gains;
   std::set<std::pair<double, Traffic>> by_speedup;
   for (const auto& job : series) {
-    const double chance =
-        policy::race_error_chance / static_cast<double>(series.size() * job.second.size());
     std::vector<ByLaunch> kinds;
     for (const auto& [kind, sizes] : job.second) {
       const bool is_aimed_at = !arm.setting || aims_at(arm.setting->effect, kind);
       const ByLaunch means = mean_by_launch(sizes);
       const Comparison whole = compare_launches(means);
-      look_for_loss(whole, sizes, chance, is_aimed_at, findings);
+      look_for_loss(whole, sizes, series.size() * job.second.size(), is_aimed_at, findings);
       by_speedup.emplace(whole.speedup(), kind.traffic);
       if (is_aimed_at) kinds.push_back(means);
     }

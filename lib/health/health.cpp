@@ -37,7 +37,7 @@ class HealthCheck {
   Health run() {
     const Strings rails = rails_of(site_.machine);
     log_info(fmt::format("checking the health of {} node(s)", options_.nodes));
-    with_second_launch([&] {
+    with_retries([&] {
       health_ = {};
       const auto session = launch(options_.ranks_per_node, {});
       test_nodes(*session);
@@ -114,7 +114,7 @@ class HealthCheck {
   // Nodes that are alike can number their adapters differently, so a failure here proves no fault.
   void test_rail(const std::string& rail) {
     try {
-      with_second_launch([&] { test_links(*launch(1, {{devices_variable, rail}}), rail); });
+      with_retries([&] { test_links(*launch(1, {{devices_variable, rail}}), rail); });
     } catch (const RunError& error) {
       health_.untested.push_back(fmt::format("{} could not be tested: {}", rail, error.what()));
     }

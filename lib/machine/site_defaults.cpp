@@ -34,6 +34,10 @@ bool han_can_hand_over(const Machine& machine, Collective collective) {
   return collective != Collective::allreduce || openmpi_of(machine) >= openmpi_5;
 }
 
+std::string forcing_variable(const std::string& collective) {
+  return "OMPI_MCA_coll_tuned_" + collective + "_algorithm";
+}
+
 std::string han_handover_variable(Collective collective) {
   return "OMPI_MCA_coll_han_" + name_of(collective) + "_dynamic_global_communicator_module";
 }

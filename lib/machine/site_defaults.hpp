@@ -21,6 +21,8 @@ bool han_can_hand_over(const Machine& machine, Collective collective);
 std::string han_handover_variable(Collective collective);
 // The variable that makes hcoll give up a collective. Not every hcoll obeys each.
 std::string hcoll_switch_for(Collective collective);
+// The variable that forces one of tuned's algorithms.
+std::string forcing_variable(const std::string& collective);
 // Whether one of coll_components() takes that collective on any communicator.
 bool serves(const Machine& machine, const std::string& component, Collective collective);
 Component component_in_charge(const Machine& machine, const Cell& cell);

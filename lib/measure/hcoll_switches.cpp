@@ -11,7 +11,7 @@ Strings served_by_tuned(const Site& site, const Layout& layout, Environment sett
   settings.merge(without_installed_bundle(site.machine));
   const int ranks = layout.densest() > 1 ? layout.densest() : layout.nodes;
   Strings names;
-  with_second_launch([&] {
+  with_retries([&] {
     names.clear();
     const auto session = site.launch(site.job(layout.nodes, layout.densest()), settings);
     for (const auto collective : main_collectives()) {

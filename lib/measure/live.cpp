@@ -17,8 +17,7 @@ Environment switching_settings(const Machine& machine) {
   Environment settings = without_installed_bundle(machine);
   settings["OMPI_MCA_coll_tuned_use_dynamic_rules"] = "1";
   settings["OMPI_MCA_coll_tuned_dynamic_rules_filename"] = "";
-  for (const auto& name : machine.stack.forced)
-    settings["OMPI_MCA_coll_tuned_" + name + "_algorithm"] = "0";
+  for (const auto& name : machine.stack.forced) settings[forcing_variable(name)] = "0";
   if (!machine.stack.ucc_collectives.empty() && openmpi_of(machine) >= openmpi_with_ucc &&
       !contains(coll_components(machine), "ucc")) {
     settings["OMPI_MCA_coll_ucc_enable"] = "1";
@@ -91,7 +90,7 @@ Session& LiveMeasurer::session_for(int ranks_per_node) {
   Environment settings = switching_settings(site_.machine);
   settings.insert(options_.settings.begin(), options_.settings.end());
   const JobSize size = site_.job(options_.nodes, ranks_per_node);
-  with_second_launch([&] { session_ = site_.launch(size, settings); });
+  with_retries([&] { session_ = site_.launch(size, settings); });
   ++launches_;
   launch_ = journal_.next_launch();
   if (!options_.allow_tcp_fallback) require_fabric_in_use(*session_, site_.machine);

@@ -16,13 +16,15 @@ std::vector<double> times_in(const Answer& answer) {
   return times;
 }
 
-void with_second_launch(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const JobFailure& failure) {
-    log_warning(fmt::format("{}; launching once more", failure.what()));
-    action();
+void with_retries(const std::function<void()>& action, int attempts) {
+  for (int attempt = 1; attempt < attempts; ++attempt) {
+    try {
+      return action();
+    } catch (const JobFailure& failure) {
+      log_warning(fmt::format("{}; launching once more", failure.what()));
+    }
   }
+  action();
 }
 
 bool can_trace(Session& session) { return !session.ask("tracing").at(0).at("ran").empty(); }

@@ -101,8 +101,9 @@ struct OutOfTime : std::exception {
   const char* what() const noexcept override { return "the time budget ran out"; }
 };
 
-// Launches fail now and then for no lasting reason, so an action whose job fails gets a second try.
-void with_second_launch(const std::function<void()>& action);
+// Launches fail now and then for no lasting reason, so an action whose job fails is tried again.
+// Throws the last JobFailure.
+void with_retries(const std::function<void()>& action, int attempts = 2);
 
 // Whether the worker can see which algorithm libmpi runs. It cannot when that is linked statically,
 // or binds its own calls.

@@ -35,7 +35,4 @@ class Comparison {
   double degrees_of_freedom_ = 0;
 };
 
-// Launch order: without, with, with, without, ... so that a steady drift favours neither.
-inline bool launch_has_bundle(int launch) { return launch % 4 == 1 || launch % 4 == 2; }
-
 }  // namespace hatmpi

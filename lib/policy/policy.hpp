@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 
 #include "support/units.hpp"
@@ -142,8 +143,6 @@ inline constexpr double ruling_out_error_chance = 0.05;
 inline constexpr double suspicion_error_chance = 0.1;
 // Launches stop when the overall speed-up is known to lie this close to 1.
 inline constexpr double negligible_difference = 0.03;
-// An application runs only a few times, so it counts as slower when it is surely below this.
-inline constexpr double tolerated_application_speedup = 0.99;
 // A timing speaks for sizes up to this many times its own, which is the step of the measured sizes.
 inline constexpr Bytes reach_of_a_timing = 2;
 // Launches fail now and then for no lasting reason, so only this many in a row count.
@@ -151,6 +150,39 @@ inline constexpr int launch_attempts = 3;
 // A round starts over when a withdrawal changes what the other timings mean. A bundle that needs
 // more rounds than this keeps only what has passed.
 inline constexpr int most_withdrawal_rounds = 4;
+
+// The standards by which experiments are judged
+
+// A finding needs the estimated speed-up beyond one bound, and the end of its interval beyond
+// another.
+struct Bar {
+  double estimate;
+  double interval;
+  double error_chance;
+};
+struct Standard {
+  Bar gain;
+  Bar loss;
+};
+
+inline constexpr double error_chance_per_look = verdict_error_chance / most_looks;
+// One end of the 95% interval that users are shown.
+inline constexpr double printed_error_chance = 0.025;
+
+inline constexpr Standard raced_threshold{
+    {least_shown_speedup, least_shown_speedup, race_error_chance},
+    {tolerated_speedup, 1 / least_shown_speedup, race_error_chance}};
+inline constexpr Standard raced_setting{
+    {least_speedup_of_a_setting, least_shown_speedup, setting_error_chance}, raced_threshold.loss};
+inline const Standard raced_size{raced_threshold.gain,
+                                 {std::exp(-worst_single_protocol_loss), 1, race_error_chance}};
+inline constexpr Standard whole_bundle{
+    {least_shown_speedup, least_shown_speedup, error_chance_per_look},
+    {1 / least_shown_speedup, 1, printed_error_chance}};
+inline constexpr Standard single_check{whole_bundle.gain,
+                                       {tolerated_speedup, 1, error_chance_per_look}};
+// A program is looked at once, and its verdict must agree with the interval that is printed.
+inline constexpr Standard whole_program{{1, 1, printed_error_chance}, whole_bundle.loss};
 
 // Health
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "measure/experiment.hpp"
 #include "measure/live.hpp"
 #include "numerics/statistics.hpp"
 #include "policy/policy.hpp"
@@ -26,32 +27,59 @@ void require_pml(const Session& session, const Environment& variables) {
     throw JobFailure("Open MPI used the " + session.pml() + " pml instead", false);
 }
 
-class RaceRounds {
+class RacedTraffic : public Workload {
  public:
-  RaceRounds(const RaceOptions& options, int& launches)
-      : options_(options), site_(options.site), journal_(options.journal), launches_(launches) {}
+  RacedTraffic(const RaceOptions& options, std::vector<RaceArm> field, int& launches)
+      : options_(options),
+        site_(options.site),
+        journal_(options.journal),
+        field_(std::move(field)),
+        launches_(launches) {}
 
-  void run(std::vector<RaceArm> field) {
-    for (int round = 0; round < options_.plan.threshold_rounds; ++round) {
-      drop_decided(field);
-      if (field.empty()) return;
-      const int rounds_needed = std::max(policy::rounds_to_win - round, 1);
-      log_info(fmt::format("round {}: trying {} setting(s) against the default in real jobs",
-                           round + 1, field.size()));
-      // In turns from either end, so that a steady drift favours none.
-      if (round % 2 == 0) time({baseline_of(field)});
-      while (field.size() > 1 &&
-             seconds_each_ * rounds_needed * static_cast<double>(in_shared_jobs(field).size() + 1) >
-                 site_.seconds_left() + (round % 2 == 0 ? seconds_each_ : 0))
-        field.pop_back();
-      std::vector<Group> groups = in_shared_jobs(field);
-      if (round % 2 != 0) std::reverse(groups.begin(), groups.end());
-      for (const auto& group : groups) time(group);
-      if (round % 2 != 0) time({baseline_of(field)});
+  std::vector<Arm> open_arms(int round) override {
+    drop_decided(field_);
+    // Those that had to wait for lack of time can need further rounds.
+    if (field_.empty() || round == 2 * options_.plan.threshold_rounds) return {};
+    log_info(fmt::format("round {}: trying {} setting(s) against the default in real jobs",
+                         round + 1, field_.size()));
+    std::vector<Arm> arms{arm_for({baseline_of(field_)})};
+    for (const auto& group : in_shared_jobs(field_)) arms.push_back(arm_for(group));
+    return arms;
+  }
+
+  void run(const Arm& arm) override {
+    const Group group = groups_.at(arm.label);
+    std::set<Shape> jobs;
+    for (const auto& member : group) {
+      for (const auto& point : member.points) jobs.insert(point.job);
+    }
+    try {
+      for (const Shape& job : jobs) journal_.record(time_in_one_job(arm, group, job));
+    } catch (const JobFailure&) {
+      if (group.size() == 1) throw;
+      // Any of them may be to blame.
+      for (const auto& member : group) run_arm(*this, arm_for({member}));
     }
   }
 
+  void give_up(const Arm& arm, const JobFailure& failure) override {
+    if (arm.is_baseline) throw RunError("jobs keep failing with nothing set: {}", failure.what());
+    log_warning(fmt::format("under the settings '{}', {}", arm.label, failure.what()));
+    journal_.record(std::vector<TrafficTiming>{
+        {groups_.at(arm.label)[0].points[0], arm.label, journal_.next_launch()}});
+  }
+
  private:
+  Arm arm_for(const Group& group) {
+    Arm arm{{}, group[0].variables.empty(), options_.variables};
+    for (const auto& member : group) {
+      arm.label += (arm.label.empty() ? "" : " and ") + member.label;
+      add_variables(arm.variables, member.variables);
+    }
+    groups_[arm.label] = group;
+    return arm;
+  }
+
   // Those that trail a sure winner on their own traffic go too. The rest are put in order, the best
   // first.
   void drop_decided(std::vector<RaceArm>& field) {
@@ -74,44 +102,12 @@ class RaceRounds {
     });
   }
 
-  void time(const Group& group) {
-    // Stopping here saves a launch that the deadline would cut short.
-    if (seconds_each_ > site_.seconds_left()) throw OutOfTime();
-    const double start = site_.now();
-    std::set<Shape> jobs;
-    for (const auto& arm : group) {
-      for (const auto& point : arm.points) jobs.insert(point.job);
-    }
-    for (const Shape& job : jobs) time_or_record_failure(group, job);
-    seconds_each_ = site_.now() - start;
-  }
-
-  void time_or_record_failure(const Group& group, const Shape& job) {
-    const RaceArm& first = group[0];
-    for (int attempt = 1;; ++attempt) {
-      try {
-        return journal_.record(time_in_one_job(group, job));
-      } catch (const JobFailure& failure) {
-        if (group.size() > 1) break;
-        log_warning(fmt::format("under the settings '{}', {}", first.label, failure.what()));
-        if (attempt < policy::launch_attempts) continue;
-        if (first.variables.empty())
-          throw RunError("jobs keep failing with nothing set: {}", failure.what());
-        return journal_.record(
-            std::vector<TrafficTiming>{{first.points[0], first.label, journal_.next_launch()}});
-      }
-    }
-    // Any of them may be to blame.
-    for (const auto& arm : group) time_or_record_failure({arm}, job);
-  }
-
-  std::vector<TrafficTiming> time_in_one_job(const Group& group, const Shape& job) {
-    Environment settings = without_installed_bundle(site_.machine);
-    add_variables(settings, options_.variables);
-    for (const auto& arm : group) add_variables(settings, arm.variables);
+  std::vector<TrafficTiming> time_in_one_job(const Arm& together, const Group& group,
+                                             const Shape& job) {
     ++launches_;
-    const auto session = site_.launch(site_.job(job.nodes, job.ranks_per_node()), settings);
-    require_pml(*session, settings);
+    const auto session =
+        hatmpi::launch(site_, site_.job(job.nodes, job.ranks_per_node()), together);
+    require_pml(*session, together.variables);
     if (group[0].setting && replaces_transport(group[0].setting->stage) &&
         !options_.allow_tcp_fallback) {
       if (const Text evidence = tcp_fallback(*session, site_.machine))
@@ -144,9 +140,10 @@ class RaceRounds {
   const RaceOptions& options_;
   const Site& site_;
   Journal& journal_;
+  std::vector<RaceArm> field_;
   int& launches_;
-  // What the latest group's jobs took.
-  double seconds_each_ = 0;
+  // By the label of their job.
+  std::map<std::string, Group> groups_;
   std::vector<std::pair<RaceArm, double>> to_beat_;
 };
 
@@ -182,14 +179,12 @@ void fit_to_memory(std::vector<RaceArm>& arms, const Plan& plan, const Machine& 
 
 void run_race(const RaceOptions& options, const std::vector<RaceArm>& arms, int& launches) {
   options.journal.record(arms);
-  try {
-    RaceRounds(options, launches).run(arms);
-  } catch (const OutOfTime&) {
-    const auto is_untried = [&](const RaceArm& arm) {
-      return race_result(options.journal.dataset().traffic, arm).outcome == RaceOutcome::untried;
-    };
-    if (std::all_of(arms.begin(), arms.end(), is_untried)) throw;
-  }
+  RacedTraffic traffic(options, arms, launches);
+  if (run_experiment(traffic, options.site)) return;
+  const auto is_untried = [&](const RaceArm& arm) {
+    return race_result(options.journal.dataset().traffic, arm).outcome == RaceOutcome::untried;
+  };
+  if (std::all_of(arms.begin(), arms.end(), is_untried)) throw OutOfTime();
 }
 
 }  // namespace hatmpi

@@ -1,15 +1,21 @@
 #pragma once
 
+#include "bundle/manifest.hpp"
 #include "measure/session.hpp"
-#include "numerics/comparison.hpp"
-#include "openmpi/cell.hpp"
+#include "policy/judge.hpp"
 
 namespace hatmpi {
 
-// The command itself when it names a launcher, and otherwise the program launched on the layout.
-Command application_command(const Site& site, const Layout& layout, const Strings& words);
-// Wall time of whole runs, alternately with and without the bundle's env.sh, after one to warm up.
-Comparison compare_application(const Command& command, const BundleLoading& bundle, int pairs,
-                               double deadline);
+struct ProgramVerdict {
+  Comparison runs;
+
+  Judgement judgement() const { return judge(runs, policy::whole_program); }
+  std::string sentence() const;
+};
+
+// Times whole runs with and without the manifest's level, after one to warm up. Words that name no
+// launcher are launched on the layout. Throws OutOfTime unless there was time for two of each.
+ProgramVerdict verify_program(const Site& site, const Manifest& manifest, const Layout& layout,
+                              const Strings& words, int pairs);
 
 }  // namespace hatmpi

@@ -2,24 +2,10 @@
 
 #include <set>
 
-#include "measure/session.hpp"
 #include "verify/checks.hpp"
+#include "verify/compared_jobs.hpp"
 
 namespace hatmpi {
-
-// Jobs with and without a change, one at a time.
-class ComparedJobs {
- public:
-  virtual ~ComparedJobs() = default;
-
-  // The running job if it is of that kind, or else a fresh one.
-  virtual Session& session(bool changed) = 0;
-  // After a failure, or to get a fresh job next.
-  virtual void end() = 0;
-  // How long the latest job took to start.
-  virtual double start_seconds() const = 0;
-  virtual const Site& site() const = 0;
-};
 
 // Runs the worker's legal calls under the bundle. Open MPI's own choices get some of them wrong, so
 // a failure counts only if the same call works without the bundle, and fails again with it.

@@ -2,23 +2,17 @@
 
 #include <cmath>
 #include <set>
-#include "policy/policy.hpp"
+
+#include "policy/judge.hpp"
 
 namespace hatmpi {
 namespace {
 
-constexpr double chance_per_look = policy::verdict_error_chance / policy::most_looks;
-
 CheckOutcome outcome_of(const Check& check, const Comparison& comparison, size_t checks) {
-  if (comparison.speedup() >= policy::tolerated_speedup) {
-    return check.change && comparison.low(policy::ruling_out_error_chance) < policy::feared_speedup
-               ? CheckOutcome::imprecise
-               : CheckOutcome::passes;
-  }
-  if (comparison.high(chance_per_look / static_cast<double>(checks)) < 1)
-    return CheckOutcome::loses;
-  return check.change || comparison.high(policy::suspicion_error_chance) < 1 ? CheckOutcome::suspect
-                                                                             : CheckOutcome::passes;
+  const Judgement found = judge(comparison, policy::single_check, checks);
+  if (found.loses()) return CheckOutcome::loses;
+  if (check.change ? found.seems_slow : found.is_suspect) return CheckOutcome::suspect;
+  return check.change && !found.rules_out_loss ? CheckOutcome::imprecise : CheckOutcome::passes;
 }
 
 }  // namespace
@@ -63,22 +57,13 @@ std::optional<Comparison> compare_overall(const std::vector<CheckResult>& result
   return Comparison(means);
 }
 
-bool shows_gain(const Comparison& overall) {
-  return overall.low(chance_per_look) > policy::least_shown_speedup;
-}
-
+bool shows_gain(const Comparison& overall) { return judge(overall, policy::whole_bundle).gains; }
 bool shows_loss(const Comparison& comparison) {
-  return comparison.high() < 1 && comparison.speedup() < 1 / policy::least_shown_speedup;
-}
-
-bool shows_application_gain(const Comparison& runs) { return runs.low() > 1; }
-
-bool shows_application_loss(const Comparison& runs) {
-  return runs.high(policy::verdict_error_chance) < policy::tolerated_application_speedup;
+  return judge(comparison, policy::whole_bundle).loses();
 }
 
 bool is_settled(const Comparison& overall) {
-  if (shows_loss(overall)) return overall.high(chance_per_look) < 1;
+  if (shows_loss(overall)) return overall.high(policy::error_chance_per_look) < 1;
   return shows_gain(overall) ||
          (overall.low(policy::ruling_out_error_chance) > 1 - policy::negligible_difference &&
           overall.high(policy::ruling_out_error_chance) < 1 + policy::negligible_difference);
@@ -87,7 +72,8 @@ bool is_settled(const Comparison& overall) {
 std::optional<int> launches_to_show_gain(const Comparison& overall) {
   if (overall.speedup() < policy::least_shown_speedup + 0.01) return std::nullopt;
   return static_cast<int>(
-      std::min(overall.launches_to_show(policy::least_shown_speedup, chance_per_look), 2000.0));
+      std::min(overall.launches_to_show(policy::least_shown_speedup, policy::error_chance_per_look),
+               2000.0));
 }
 
 }  // namespace hatmpi

@@ -37,9 +37,6 @@ std::optional<Comparison> compare_overall(const std::vector<CheckResult>& result
 bool shows_gain(const Comparison& overall);
 // Its 95% interval lies below 1.
 bool shows_loss(const Comparison& comparison);
-// For whole runs of an application.
-bool shows_application_gain(const Comparison& runs);
-bool shows_application_loss(const Comparison& runs);
 // Whether further launches are unlikely to change either answer.
 bool is_settled(const Comparison& overall);
 // Nothing when the estimate itself is no gain.

@@ -2,10 +2,9 @@
 
 #include <cmath>
 
-#include "bundle/bundle.hpp"
 #include "measure/live.hpp"
 #include "numerics/statistics.hpp"
-#include "policy/policy.hpp"
+#include "verify/bundle_arms.hpp"
 
 namespace hatmpi {
 namespace {
@@ -20,53 +19,41 @@ bool changes_empty_messages(const Manifest* manifest) {
 
 }  // namespace
 
-Launches::Launches(Site site, const Manifest& manifest, const VerifyOptions& options)
-    : site_(std::move(site)), manifest_(manifest), options_(options), proof_(manifest.tuning) {}
+Launches::Launches(const Site& site, const Manifest& manifest, const VerifyOptions& options)
+    : ComparedJobs(site, options.layout,
+                   options.rival != nullptr ? arm_with(*options.rival, options.layout.ranks())
+                                            : arm_without(manifest.tuning, site.machine),
+                   arm_with(manifest, options.layout.ranks())),
+      manifest_(manifest),
+      options_(options),
+      proof_(manifest.tuning) {}
 
-void Launches::start(bool with_bundle) {
-  const Manifest* loaded = with_bundle ? &manifest_ : options_.rival;
-  const double start = site_.now();
-  session_ = site_.launch(
-      site_.job(options_.layout.nodes, options_.layout.densest()),
-      loaded != nullptr ? Environment{} : without_installed_bundle(site_.machine),
-      loaded != nullptr ? loading_of(*loaded, options_.layout.ranks()) : BundleLoading{});
-  start_seconds_ = site_.now() - start;
-  with_bundle_ = with_bundle;
-  if (!with_bundle || settings_proved_) return;
+void Launches::examine(Session& job) {
+  if (settings_proved_) return;
   // Ranks that read different rules would hang or corrupt what follows.
-  if (Strings faults = settings_faults(*session_, manifest_); !faults.empty())
+  if (Strings faults = settings_faults(job, manifest_); !faults.empty())
     throw BundleFault(std::move(faults));
   if (options_.allow_tcp_fallback)
-    fallback_ = tcp_fallback(*session_, site_.machine);
+    fallback_ = tcp_fallback(job, site().machine);
   else
-    require_fabric_in_use(*session_, site_.machine);
+    require_fabric_in_use(job, site().machine);
   settings_proved_ = true;
 }
 
-void Launches::with_retries(bool with_bundle, const std::function<void()>& action) {
-  for (int attempt = 1;; ++attempt) {
-    try {
-      return action();
-    } catch (const JobFailure& failure) {
-      end();
-      if (attempt < policy::launch_attempts) continue;
-      if (!with_bundle) throw RunError("without the bundle, {}", failure.what());
-      throw BundleFault({fmt::format("under the bundle, {}", failure.what())});
-    }
-  }
+void Launches::give_up(bool with_bundle, const JobFailure& failure) const {
+  if (with_bundle) throw BundleFault({fmt::format("under the bundle, {}", failure.what())});
+  ComparedJobs::give_up(false, failure);
 }
 
-Session& Launches::session(bool with_bundle) {
-  if (with_bundle_ != with_bundle) end();
-  if (!session_) with_retries(with_bundle, [&] { start(with_bundle); });
-  return *session_;
+bool Launches::has_control() const {
+  return !changes_empty_messages(&manifest_) && !changes_empty_messages(options_.rival);
 }
 
 void Launches::prove_rule(const Check& check, Bytes bytes, const Answer& answer) {
   const Text fault = proof_.fault_in(check, bytes, answer);
   if (!fault) return;
   const bool shows_nothing = answer.at("ran").empty() && answer.at("agreed") == "1";
-  untraced_ = untraced_ || (shows_nothing && !can_trace(*session_));
+  untraced_ = untraced_ || (shows_nothing && !can_trace(session(true)));
   if (!untraced_ || !shows_nothing) throw BundleFault({*fault});
 }
 
@@ -86,9 +73,16 @@ Sample Launches::time(const Check& check, bool with_bundle) {
     times.push_back(std::log(time_us));
     controls.push_back(std::log(median(times_in(answers.at(1)))));
   }
-  const bool has_control =
-      !changes_empty_messages(&manifest_) && !changes_empty_messages(options_.rival);
-  return {with_bundle, mean(times), has_control ? mean(controls) : 0};
+  return {with_bundle, mean(times), has_control() ? mean(controls) : 0};
+}
+
+std::vector<Sample> Launches::time_in_fresh_job(const std::vector<Check>& checks,
+                                                bool with_bundle) {
+  end();
+  std::vector<Sample> samples;
+  for (const auto& check : checks) samples.push_back(time(check, with_bundle));
+  end();
+  return samples;
 }
 
 }  // namespace hatmpi

@@ -24,50 +24,42 @@ struct BundleFault : std::exception {
   Strings faults;
 };
 
-// The jobs of a verification, with or without the bundle's env.sh, one at a time.
+// The jobs of a verification. The first with the bundle must prove that every node has its
+// settings.
 class Launches : public ComparedJobs {
  public:
-  Launches(Site site, const Manifest& manifest, const VerifyOptions& options);
+  Launches(const Site& site, const Manifest& manifest, const VerifyOptions& options);
 
-  // The first job with the bundle must prove that every node has its settings. Throws BundleFault.
-  Session& session(bool with_bundle) override;
-  void end() override { session_.reset(); }
-  // Runs the action again when its job fails. If that goes on, throws BundleFault with the bundle
-  // and RunError without it.
-  void with_retries(bool with_bundle, const std::function<void()>& action);
+  // Throws BundleFault with the bundle.
+  void give_up(bool with_bundle, const JobFailure& failure) const override;
 
   // Throws BundleFault when another algorithm ran than the bundle names, and JobFailure when the
   // job fails or a result is wrong.
   Sample time(const Check& check, bool with_bundle);
+  std::vector<Sample> time_in_fresh_job(const std::vector<Check>& checks, bool with_bundle);
+  // False when the bundle can change the time of empty messages.
+  bool has_control() const;
   // The median seconds of a call at the largest size that time() was last given.
   double latest_call_seconds() const { return latest_call_seconds_; }
-  double start_seconds() const override { return start_seconds_; }
   // Set when the jobs use TCP on a machine with RDMA, which the options allow.
   const Text& fallback() const { return fallback_; }
-
   // A rule could not be seen to run, because libmpi hides its calls.
   bool untraced() const { return untraced_; }
 
-  const Site& site() const override { return site_; }
-  void set_deadline(double deadline) { site_.deadline = deadline; }
   const Tuning& tuning() const { return manifest_.tuning; }
   const VerifyOptions& options() const { return options_; }
 
  private:
-  void start(bool with_bundle);
+  void examine(Session& job) override;
   void prove_rule(const Check& check, Bytes bytes, const Answer& answer);
 
-  Site site_;
   const Manifest& manifest_;
   const VerifyOptions& options_;
   RuleProof proof_;
-  std::unique_ptr<Session> session_;
-  bool with_bundle_ = false;
   bool settings_proved_ = false;
   bool untraced_ = false;
   Text fallback_;
   double latest_call_seconds_ = 0;
-  double start_seconds_ = 0;
 };
 
 }  // namespace hatmpi

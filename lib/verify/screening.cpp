@@ -101,7 +101,7 @@ class Screener {
 
   double seconds_after_retrying(const std::vector<Check>& checks) {
     double seconds = 0;
-    launches_.with_retries(true, [&] { seconds = seconds_for(checks); });
+    launches_.retrying(true, [&] { seconds = seconds_for(checks); });
     return seconds;
   }
 

@@ -8,34 +8,58 @@
 namespace hatmpi {
 namespace {
 
-class Timer {
+class TimedChecks : public Workload {
  public:
-  Timer(Launches& launches, const Screening& screening, bool withdrawing)
+  TimedChecks(Launches& launches, const Screening& screening, bool withdrawing)
       : launches_(launches),
         screening_(screening),
         withdrawing_(withdrawing),
         samples_(screening.checks.size()),
-        launch_seconds_(screening.seconds_per_launch) {}
+        open_(screening.checks.size()) {
+    std::iota(open_.begin(), open_.end(), size_t{0});
+  }
 
-  Timings run() {
-    std::vector<size_t> open(screening_.checks.size());
-    std::iota(open.begin(), open.end(), size_t{0});
-    for (int look = 0; look < policy::most_looks && !open.empty() && !timings_.cut_short; ++look) {
-      launch_until(2 * screening_.pairs << look, open);
-      if (timings_.launches < 4) throw OutOfTime();
-      timings_.results = judge_checks(screening_.checks, samples_);
-      timings_.overall = compare_overall(timings_.results, samples_, withdrawing_);
-      open = still_open(look);
-    }
-    timings_.cut_short = timings_.cut_short && !open.empty();
+  std::vector<Arm> open_arms(int round) override {
+    const bool is_due = round == screening_.pairs << looks_;
+    if (is_due) look();
+    if (open_.empty() || looks_ == policy::most_looks) return {};
+    if (is_due || round == 0)
+      log_info(fmt::format("verifying {} check(s) in {} launches", open_.size(),
+                           2 * ((screening_.pairs << looks_) - round)));
+    return {launches_.arm(false), launches_.arm(true)};
+  }
+
+  void run(const Arm& arm) override {
+    std::vector<Check> checks;
+    for (const size_t i : open_) checks.push_back(screening_.checks[i]);
+    const auto taken = launches_.time_in_fresh_job(checks, !arm.is_baseline);
+    for (size_t i = 0; i < open_.size(); ++i) samples_[open_[i]][timings_.launches] = taken[i];
+    ++timings_.launches;
+  }
+
+  void give_up(const Arm& arm, const JobFailure& failure) override {
+    launches_.give_up(!arm.is_baseline, failure);
+  }
+
+  Timings timings(bool had_time) {
+    if (timings_.launches < 4) throw OutOfTime();
+    if (!had_time) look();
+    timings_.cut_short = !had_time && !open_.empty();
     return timings_;
   }
 
  private:
-  std::vector<size_t> still_open(int look) const {
+  void look() {
+    timings_.results = judge_checks(screening_.checks, samples_);
+    timings_.overall = compare_overall(timings_.results, samples_, withdrawing_);
+    open_ = still_open();
+    ++looks_;
+  }
+
+  std::vector<size_t> still_open() const {
     const auto& results = timings_.results;
     // The last look takes as long as all before it, so only a seeming loss gets it.
-    const bool last = look + 2 >= policy::most_looks;
+    const bool last = looks_ + 2 >= policy::most_looks;
     const bool overall_open = timings_.overall && !is_settled(*timings_.overall) && !last;
     std::vector<size_t> open;
     for (size_t i = 0; i < results.size(); ++i) {
@@ -51,53 +75,23 @@ class Timer {
     return open;
   }
 
-  void launch_until(int wanted, const std::vector<size_t>& open) {
-    log_info(fmt::format("verifying {} check(s) in {} launches", open.size(),
-                         wanted - timings_.launches));
-    std::vector<Check> checks;
-    for (const size_t i : open) checks.push_back(screening_.checks[i]);
-    const Site& site = launches_.site();
-    for (; timings_.launches < wanted; ++timings_.launches) {
-      const double start = site.now();
-      const double kept =
-          withdrawing_ && timings_.launches >= 4 ? screening_.seconds_per_launch : 0;
-      timings_.cut_short =
-          timings_.launches >= 4 && 1.2 * launch_seconds_ + kept > site.seconds_left();
-      if (timings_.cut_short) return;
-      try {
-        const auto taken = time_once(launches_, checks, launch_has_bundle(timings_.launches));
-        for (size_t i = 0; i < open.size(); ++i) samples_[open[i]][timings_.launches] = taken[i];
-      } catch (const OutOfTime&) {
-        timings_.cut_short = true;
-        return launches_.end();
-      }
-      launch_seconds_ = site.now() - start;
-    }
-  }
-
   Launches& launches_;
   const Screening& screening_;
   bool withdrawing_;
   std::vector<Samples> samples_;
-  double launch_seconds_;
+  std::vector<size_t> open_;
+  int looks_ = 0;
   Timings timings_;
 };
 
 }  // namespace
 
-std::vector<Sample> time_once(Launches& launches, const std::vector<Check>& checks,
-                              bool with_bundle) {
-  std::vector<Sample> samples;
-  launches.with_retries(with_bundle, [&] {
-    samples.clear();
-    for (const auto& check : checks) samples.push_back(launches.time(check, with_bundle));
-  });
-  launches.end();
-  return samples;
-}
-
 Timings time_checks(Launches& launches, const Screening& screening, bool withdrawing) {
-  return Timer(launches, screening, withdrawing).run();
+  TimedChecks checks(launches, screening, withdrawing);
+  const bool had_time =
+      run_experiment(checks, launches.site(), withdrawing ? screening.seconds_per_launch : 0);
+  launches.end();
+  return checks.timings(had_time);
 }
 
 }  // namespace hatmpi

@@ -19,8 +19,5 @@ struct Timings {
 // overall, and that time is kept for one launch more. Throws BundleFault, and OutOfTime when there
 // was no time for two launches of each kind.
 Timings time_checks(Launches& launches, const Screening& screening, bool withdrawing);
-// One fresh launch, tried again if it fails.
-std::vector<Sample> time_once(Launches& launches, const std::vector<Check>& checks,
-                              bool with_bundle);
 
 }  // namespace hatmpi

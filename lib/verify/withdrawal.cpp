@@ -281,7 +281,7 @@ class WithdrawalRounds {
     const TrialBundle trial(tuning_, home_, "trial");
     Launches launches(site_, trial.manifest, options_);
     try {
-      time_once(launches, checks, true);
+      launches.retrying(true, [&] { launches.time_in_fresh_job(checks, true); });
     } catch (const OutOfTime&) {
       verdict.caveats.emplace_back(
           "There was no time to launch the bundle after the last withdrawal; 'hatmpi verify' would "

@@ -34,7 +34,7 @@ bool sweep_each_job(const Site& site, const Campaign& campaign, const Environmen
                     Journal& journal, int& launches) {
   Text pml = site.machine.stack.pml;
   for (const Shape& job : jobs_of(campaign.tuning.layout)) {
-    with_second_launch([&] {
+    with_retries([&] {
       ++launches;
       const Text used = sweep_protocols(site, job, campaign.plan.threshold_pace, settings,
                                         campaign.allow_tcp_fallback, journal);

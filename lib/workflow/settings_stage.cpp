@@ -9,44 +9,6 @@
 namespace hatmpi {
 namespace {
 
-class JobsUnderSetting : public ComparedJobs {
- public:
-  JobsUnderSetting(const Site& site, const Layout& layout, Environment before,
-                   const Environment& setting, int& launches)
-      : site_(site),
-        size_(site.job(layout.nodes, layout.densest())),
-        without_(std::move(before)),
-        launches_(launches) {
-    without_.merge(without_installed_bundle(site.machine));
-    with_ = without_;
-    add_variables(with_, setting);
-  }
-
-  Session& session(bool changed) override {
-    if (changed_ != changed) end();
-    if (session_) return *session_;
-    const double start = site_.now();
-    with_second_launch([&] { session_ = site_.launch(size_, changed ? with_ : without_); });
-    ++launches_;
-    changed_ = changed;
-    start_seconds_ = site_.now() - start;
-    return *session_;
-  }
-  void end() override { session_.reset(); }
-  double start_seconds() const override { return start_seconds_; }
-  const Site& site() const override { return site_; }
-
- private:
-  const Site& site_;
-  JobSize size_;
-  Environment without_;
-  Environment with_;
-  int& launches_;
-  std::unique_ptr<Session> session_;
-  bool changed_ = false;
-  double start_seconds_ = 0;
-};
-
 bool is_of_race(const TrafficTiming& row, const Race& race) {
   return row.settings == race.baseline || row.settings.starts_with(race.baseline + "/");
 }
@@ -103,16 +65,19 @@ bool SettingsStage::is_open(const Race& race, Stage stage) const {
 bool SettingsStage::breaks_a_call(const RaceArm& arm, const Site& site,
                                   const Environment& variables) {
   const Layout& layout = campaign_.tuning.layout;
-  JobsUnderSetting jobs(site, layout, variables, arm.variables, result_.launches);
+  Arm changed{describe(*arm.setting), false, variables};
+  add_variables(changed.variables, arm.variables);
+  ComparedJobs jobs(site, layout, {default_label, true, variables}, changed);
   Conformance conformance(jobs, campaign_.tuning.rules.granted);
+  Text broken;
   for (const auto& calls : legal_calls_for(*arm.setting, layout)) {
-    const Text broken = conformance.broken_call(calls, 0.01);
-    if (!broken) continue;
-    log_warning(fmt::format("{} is left out, because it breaks a legal call: {}",
-                            describe(*arm.setting), *broken));
-    return true;
+    if (!broken) broken = conformance.broken_call(calls, 0.01);
   }
-  return false;
+  result_.launches += jobs.launches();
+  if (broken)
+    log_warning(
+        fmt::format("{} is left out, because it breaks a legal call: {}", changed.label, *broken));
+  return broken.has_value();
 }
 
 void SettingsStage::hold(const Race& race, const Site& site, const Environment& threshold) {

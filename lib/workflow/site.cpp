@@ -100,7 +100,7 @@ void fit_to_allocation(Plan& plan, const Allocation& allocation) {
 
 void require_fabric_for(const Site& site, const Layout& layout) {
   if (!has_rdma_fabric(site.machine)) return;
-  with_second_launch([&] {
+  with_retries([&] {
     require_fabric_in_use(*site.launch(site.job(layout.nodes, layout.densest()),
                                        without_installed_bundle(site.machine)),
                           site.machine);

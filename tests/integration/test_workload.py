@@ -1,5 +1,6 @@
 """Tuning for one application, and timing it."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import yaml
 import harness
 import made_up
 from harness import hatmpi, rows_of
+from test_settings import bundle_with
 
 QUICK = ("--no-threshold", "--no-settings", "--pairs", 2)
 FAST = ("--level", "fast")
@@ -107,9 +109,41 @@ def test_a_non_commutative_application_refuses_the_assumption():
 def test_an_application_is_run_in_turns_with_and_without_the_bundle():
     made_up.bundle("b", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, [1024])])
     log = ("sh", "-c", '[ "$OMPI_COMM_WORLD_RANK" = 1 ] || echo "${OMPI_MCA_coll_tuned_use_dynamic_rules:-0}" >> runs')
-    result = harness.hatmpi_json("verify", "b", "--pairs", 2, "--", *log, status=None)
-    assert Path("runs").read_text().split() == list("00110") and result["low"] <= result["speedup"] <= result["high"]
+    hatmpi("verify", "b", "--pairs", 2, "--", *log, status=None)
+    assert Path("runs").read_text().split() == list("00110")
     assert "exited with 7" in hatmpi("verify", "b", "--", "sh", "-c", "exit 7", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "seconds, sentence, status",
+    [
+        ("100 114 118 104", "0.879x, 95% confidence interval 0.786 to 0.984: a significant loss", 3),
+        ("100 104 108 104", "no significant difference", 0),
+        ("100 80 82 104", "a gain", 0),
+    ],
+)
+def test_an_applications_verdict_follows_its_interval(seconds, sentence, status):
+    made_up.bundle("b", made_up.this_stack({}), [("alltoall", "pairwise", 2, 1, [1024])])
+    Path("clock").touch()
+    Path("seconds").write_text("\n".join(["1", *seconds.split()]))
+    spend = '[ "$OMPI_COMM_WORLD_RANK" = 1 ] || { truncate -s "+$(head -n 1 seconds)" clock; sed -i 1d seconds; }'
+    env = {"LD_PRELOAD": harness.HELPERS / "libmade_up_clock.so", "MADE_UP_CLOCK": Path("clock").resolve()}
+    assert sentence in hatmpi("verify", "b", "--pairs", 2, "--", "sh", "-c", spend, env=env, status=status).stdout
+    assert (made_up.manifest("b")["status"] == "failed") == (status == 3)
+
+
+@pytest.mark.mpi
+def test_an_application_is_compared_with_the_default_where_the_site_has_installed_the_bundle():
+    winners = [("alltoall", "pairwise", 2, 1, [1024])]
+    bundle = bundle_with("coll_libnbc_iscan_algorithm=recursive_doubling", made_up.this_stack({}), 1, 2, winners)
+    Path(".openmpi").mkdir()
+    shutil.copy(bundle / "mca-params.conf", ".openmpi")
+    names = "(tuned_dynamic_rules_filename|iscan_algorithm):value:"
+    ask = f"ompi_info --param coll all --level 9 --parsable | grep -E '{names}'"
+    log = f'[ "$OMPI_COMM_WORLD_RANK" = 1 ] || {ask} >> runs'
+    hatmpi("verify", "b", "--pairs", 2, "--", "sh", "-c", log, env={"HOME": Path.cwd()}, status=None)
+    runs = Path("runs").read_text()
+    assert (runs.count("coll_tuned.rules"), runs.count("recursive_doubling"), runs.count(":value:")) == (2, 2, 10)
 
 
 def test_an_application_is_timed_at_the_level_that_is_asked_for():

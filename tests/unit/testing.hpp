@@ -24,4 +24,7 @@ std::string input_error_of(const Action& action) {
   return {};
 }
 
+// In the order of an experiment with one arm.
+inline bool launch_has_bundle(int launch) { return launch % 4 == 1 || launch % 4 == 2; }
+
 }  // namespace hatmpi
