@@ -4,6 +4,7 @@
 
 #include "bundle/bundle.hpp"
 #include "bundle/left_alone.hpp"
+#include "decide/changes.hpp"
 #include "support/error.hpp"
 
 namespace hatmpi {
@@ -23,21 +24,27 @@ void add_unknown_essentials(const Machine& before, const Machine& now,
       before, now);
 }
 
-std::string threshold_text(const ThresholdDecision& decision) {
-  return decision.in_force().any() ? describe(decision.values) : "UCX's default";
-}
-
-void add_setting_differences(const Tuning& before, const Tuning& after, Strings& sentences) {
-  const Environment was = variables_of(before.settings());
-  const Environment now = variables_of(after.settings());
-  Environment either = was;
-  either.insert(now.begin(), now.end());
-  for (const auto& entry : either) {
-    const std::string& name = entry.first;
-    if (variable(was, name) == variable(now, name)) continue;
-    sentences.push_back(fmt::format("{} was {} and is {}", name,
-                                    variable(was, name).value_or("not set"),
-                                    variable(now, name).value_or("not set")));
+void add_variable_differences(const Tuning& before, const Tuning& after, Strings& sentences) {
+  // The values before and after, by their variable. The threshold's two are told as one.
+  const std::string threshold = describe(Change{ChangeKind::threshold});
+  std::map<std::string, std::array<Strings, 2>> values;
+  for (const size_t side : {0, 1}) {
+    for (const auto& change : changes_and_their_aids(side == 0 ? before : after)) {
+      const bool is_threshold = change.kind == ChangeKind::threshold;
+      for (const auto& [name, value] : change.variables)
+        values[is_threshold ? threshold : name].at(side).push_back(
+            is_threshold ? fmt::format("{}={}", name, value) : value);
+    }
+  }
+  for (const auto& entry : values) {
+    const auto text = [&](const Strings& list) {
+      return !list.empty()              ? join(list, " and ")
+             : entry.first == threshold ? "UCX's default"
+                                        : "not set";
+    };
+    const auto& [was, is] = entry.second;
+    if (was != is)
+      sentences.push_back(fmt::format("{} was {} and is {}", entry.first, text(was), text(is)));
   }
 }
 
@@ -163,27 +170,13 @@ Strings bundle_differences(const Manifest& earlier, const Manifest& later) {
 
 Strings level_differences(const Tuning& before, const Tuning& after) {
   Strings sentences;
-  if (before.replaces_hcoll != after.replaces_hcoll)
-    sentences.push_back(
-        fmt::format("hcoll is {} switched off", after.replaces_hcoll ? "now" : "no longer"));
-  for (const auto collective : tunable_collectives()) {
-    const bool is_taken = after.taken_from_hcoll.contains(collective);
-    if (before.taken_from_hcoll.contains(collective) != is_taken)
-      sentences.push_back(fmt::format("{} is {} taken from hcoll", name_of(collective),
-                                      is_taken ? "now" : "no longer"));
-  }
   for (const auto collective : tunable_collectives()) {
     const bool is_forced = after.forced.contains(collective);
     if (before.forced.contains(collective) != is_forced)
       sentences.push_back(fmt::format("{} {} has one algorithm at every size and rank count",
                                       name_of(collective), is_forced ? "now" : "no longer"));
   }
-  add_setting_differences(before, after, sentences);
-  if (before.thresholds.in_force() != after.thresholds.in_force()) {
-    sentences.push_back(fmt::format("the threshold was {} and is {}",
-                                    threshold_text(before.thresholds),
-                                    threshold_text(after.thresholds)));
-  }
+  add_variable_differences(before, after, sentences);
   for (const auto collective : tunable_collectives())
     add_rule_differences(before, after, collective, sentences);
   return sentences;

@@ -151,9 +151,12 @@ Document level_document(const Tuning& tuning) {
     }
   }
   for (const auto collective : tuning.forced) document["forced"].push_back(name_of(collective));
-  if (tuning.replaces_hcoll) document["replaces_hcoll"] = true;
-  for (const auto collective : tuning.taken_from_hcoll)
-    document["taken_from_hcoll"].push_back(name_of(collective));
+  for (const auto& change : tuning.hcoll) {
+    if (change.kind == ChangeKind::hcoll)
+      document["replaces_hcoll"] = true;
+    else
+      document["taken_from_hcoll"].push_back(name_of(change.collective));
+  }
   if (!tuning.settings_left.empty()) document["settings_left"] = tuning.settings_left;
   document["left_alone"] = left_alone(tuning);
   if (!tuning.notes.empty()) document["notes"] = tuning.notes;
@@ -191,10 +194,10 @@ Tuning read_level(const YamlNode& node, Tuning tuning) {
   }
   for (const auto& entry : node.items_at("forced"))
     tuning.forced.insert(entry.one_of<Collective>());
-  tuning.replaces_hcoll =
-      node.find("replaces_hcoll") != nullptr && node.at("replaces_hcoll").flag();
+  if (const auto* off = node.find("replaces_hcoll"); off != nullptr && off->flag())
+    tuning.hcoll.insert({ChangeKind::hcoll});
   for (const auto& entry : node.items_at("taken_from_hcoll"))
-    tuning.taken_from_hcoll.insert(entry.one_of<Collective>());
+    tuning.hcoll.insert({ChangeKind::hcoll_switch, entry.one_of<Collective>()});
   tuning.set_settings(read_settings_list(node.items_at("settings")));
   tuning.settings_left = node.texts_at("settings_left");
   tuning.notes = node.texts_at("notes");

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "bundle/routing.hpp"
+#include "decide/changes.hpp"
 #include "decide/levels.hpp"
 #include "machine/site_defaults.hpp"
 #include "openmpi/releases.hpp"
@@ -46,9 +47,6 @@ Group rules_group(const Tuning& tuning, const RulesPaths& paths) {
     for (const auto& entry : han_rules(tuning))
       group.yields_to.push_back(han_handover_variable(entry.first));
   }
-  if (tuning.replaces_hcoll) set("coll_hcoll_enable", "0");
-  for (const auto collective : tuning.taken_from_hcoll)
-    group.variables[hcoll_switch_for(collective)] = "1";
   if (const Strings added = ucc_additions(tuning); !added.empty()) {
     set("coll_ucc_enable", "1");
     set("coll_ucc_priority", "100");
@@ -61,15 +59,15 @@ Group rules_group(const Tuning& tuning, const RulesPaths& paths) {
 
 // A variable goes with the first group that has it, so a threshold replaces the removal of the
 // site's own.
-void add_launch_settings(const Tuning& tuning, LevelVariables& settings) {
-  Environment left = variables_of(tuning.settings());
-  for (const auto& entry : settings.variables()) left.erase(entry.first);
-  for (const auto& setting : tuning.settings()) {
-    Group group{.most_ranks = setting.most_ranks, .needs_known_size = true};
-    for (const auto& entry : setting.variables) group.variables.insert(left.extract(entry.first));
-    if (turns_adapt_on(setting)) group.yields_to = {"OMPI_MCA_pml"};
-    if (!group.variables.empty()) settings.groups.push_back(group);
+Group group_of(const Change& change, const Tuning& tuning, const Environment& taken) {
+  if (!change.setting) return {change.variables, {"UCX_RNDV_THRESH", "UCX_RNDV_SEND_NBR_THRESH"}};
+  Group group{.most_ranks = change.setting->most_ranks, .needs_known_size = true};
+  for (const auto& entry : variables_of(tuning.settings())) {
+    if (change.variables.contains(entry.first) && !taken.contains(entry.first))
+      group.variables.insert(entry);
   }
+  if (turns_adapt_on(*change.setting)) group.yields_to = {"OMPI_MCA_pml"};
+  return group;
 }
 
 std::string heading(const Tuning& tuning, const std::string& use) {
@@ -122,11 +120,16 @@ LevelVariables variables_for(const Tuning& tuning, const RulesPaths& paths) {
          .needs = dynamic_rules_variable,
          .most_ranks = tuning.layout.ranks()});
   }
-  if (tuning.thresholds.live) {
-    settings.groups.push_back(
-        {tuning.thresholds.values.variables(), {"UCX_RNDV_THRESH", "UCX_RNDV_SEND_NBR_THRESH"}});
+  for (const auto& change : changes_and_their_aids(tuning)) {
+    if (change.is_rule()) continue;
+    // hcoll gives way only for the rules.
+    if (tuning.hcoll.contains(change)) {
+      if (!settings.groups.empty()) add_variables(settings.groups[0].variables, change.variables);
+    } else if (Group group = group_of(change, tuning, settings.variables());
+               !group.variables.empty()) {
+      settings.groups.push_back(std::move(group));
+    }
   }
-  add_launch_settings(tuning, settings);
   return settings;
 }
 

@@ -3,10 +3,12 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "dataset/run_record.hpp"
 #include "machine/machine.hpp"
+#include "openmpi/assumptions.hpp"
 #include "openmpi/cell.hpp"
 #include "openmpi/choice.hpp"
 #include "settings/launch_setting.hpp"
@@ -93,7 +95,7 @@ constexpr auto spellings(ChangeKind) {
   return std::array{"rule", "threshold", "hcoll", "hcoll_switch", "launch"};
 }
 
-// One thing that a bundle changes, and that can be withdrawn by itself.
+// One thing that a bundle changes, and that can be withdrawn by itself: a rule, or some variables.
 struct Change {
   ChangeKind kind = ChangeKind::rule;
   Collective collective{};
@@ -105,7 +107,20 @@ struct Change {
   Bytes to_bytes = max_message_bytes;
   // A launch-time setting's. In a verdict, "fast" marks a threshold of that level.
   std::string label = {};
-  auto operator<=>(const Change&) const = default;
+
+  // The rest is what changes_in() knows of it. A verdict keeps none of that.
+  Environment variables = {};
+  std::optional<LaunchSetting> setting = {};
+  // The collectives that it can slow without aiming at them.
+  std::vector<Collective> reaches = {};
+  Assumptions assumes = {};
+
+  bool is_rule() const { return kind == ChangeKind::rule; }
+  auto identity() const {
+    return std::tie(kind, collective, choice, min_ranks, max_ranks, from_bytes, to_bytes, label);
+  }
+  auto operator<=>(const Change& other) const { return identity() <=> other.identity(); }
+  bool operator==(const Change& other) const { return identity() == other.identity(); }
 };
 
 // A row of verdicts.csv: a change that failed verification, and must not come back.

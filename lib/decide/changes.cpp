@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "decide/levels.hpp"
+#include "machine/site_defaults.hpp"
 
 namespace hatmpi {
 namespace {
@@ -28,25 +29,62 @@ void withdraw_from(RankBlock& block, const Change& rule, Reason reason) {
   block.sizes = std::move(kept);
 }
 
+std::vector<Collective> reach_of(const LaunchSetting& setting) {
+  if (!is_for_collectives(setting.stage)) return tunable_collectives();
+  std::vector<Traffic> kinds = setting.effect.traffic;
+  append(kinds, setting.effect.indirectly);
+  std::vector<Collective> reached;
+  for (const Traffic traffic : kinds) {
+    if (is_nonblocking_collective(traffic)) continue;
+    reached.push_back(collective_of(traffic).value());
+    append(reached, facts_of(reached.back()).leaks_into);
+  }
+  return reached;
+}
+
 }  // namespace
 
-std::vector<Change> changes_in(const Tuning& tuning) {
+Change change_of(Collective collective, const RankBlock& block, size_t index) {
+  const Decision& decision = block.sizes[index];
+  Change rule{ChangeKind::rule, collective,          decision.choice,    block.min_ranks,
+              block.max_ranks,  decision.from_bytes, block.end_of(index)};
+  rule.reaches = facts_of(collective).leaks_into;
+  return rule;
+}
+
+std::vector<Change> changes_and_their_aids(const Tuning& tuning) {
   std::vector<Change> changes;
-  if (tuning.replaces_hcoll) changes.push_back({ChangeKind::hcoll});
-  for (const auto collective : tuning.taken_from_hcoll)
-    changes.push_back({ChangeKind::hcoll_switch, collective});
+  for (Change change : tuning.hcoll) {
+    change.variables = change.kind == ChangeKind::hcoll
+                           ? Environment{{hcoll_enable_variable, "0"}}
+                           : Environment{{hcoll_switch_for(change.collective), "1"}};
+    change.reaches = tunable_collectives();
+    changes.push_back(change);
+  }
+  if (tuning.thresholds.live) {
+    changes.push_back({.kind = ChangeKind::threshold,
+                       .variables = tuning.thresholds.values.variables(),
+                       .reaches = tunable_collectives()});
+  }
   for (const auto& setting : tuning.settings()) {
-    if (!setting.serves_rules()) changes.push_back(change_of(setting));
+    changes.push_back({.kind = ChangeKind::launch,
+                       .label = setting.label,
+                       .variables = setting.variables,
+                       .setting = setting,
+                       .reaches = reach_of(setting)});
   }
-  if (tuning.thresholds.live) changes.push_back({ChangeKind::threshold});
-  for (const auto& [collective, blocks] : tuning.collectives) {
-    for (const auto& block : blocks) {
-      for (size_t i = 0; i < block.sizes.size(); ++i) {
-        if (block.sizes[i].choice.is_default()) continue;
-        changes.push_back(change_of(collective, block, i));
-      }
-    }
-  }
+  for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
+    if (!block.sizes[i].choice.is_default()) changes.push_back(change_of(collective, block, i));
+  });
+  for (auto& change : changes) change.assumes = assumptions_of(tuning, change);
+  return changes;
+}
+
+std::vector<Change> changes_in(const Tuning& tuning) {
+  std::vector<Change> changes = changes_and_their_aids(tuning);
+  std::erase_if(changes, [](const Change& change) {
+    return change.setting && change.setting->serves_rules();
+  });
   return changes;
 }
 
@@ -90,10 +128,9 @@ void withdraw(Tuning& tuning, const Change& change, Reason reason) {
         withdraw_from(block, rule, reason);
     }
   }
-  tuning.replaces_hcoll =
-      tuning.replaces_hcoll && change.kind != ChangeKind::hcoll && tuning.changes_any_rule();
-  std::erase_if(tuning.taken_from_hcoll, [&](Collective collective) {
-    return change == Change{ChangeKind::hcoll_switch, collective} || !tuning.changes(collective);
+  std::erase_if(tuning.hcoll, [&](const Change& one) {
+    return one == change || !(one.kind == ChangeKind::hcoll ? tuning.changes_any_rule()
+                                                            : tuning.changes(one.collective));
   });
   drop_settings_without_rules(tuning);
 }
@@ -139,8 +176,7 @@ Withdrawal found_in(const Tuning& tuning, Withdrawal withdrawal) {
 }
 
 bool affects_others(const Tuning& tuning, const Change& change) {
-  return change.kind != ChangeKind::rule || tuning.displaces_hcoll() ||
-         !facts_of(change.collective).leaks_into.empty();
+  return !change.is_rule() || tuning.displaces_hcoll() || !change.reaches.empty();
 }
 
 Text blocker_of_all_rules(const Tuning& tuning) {

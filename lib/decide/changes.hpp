@@ -5,22 +5,17 @@
 // A tuning as a list of changes, and putting them back to the default.
 namespace hatmpi {
 
-inline Change change_of(const LaunchSetting& setting) {
-  return {.kind = ChangeKind::launch, .label = setting.label};
-}
 // One of a block's decisions, with the ranks and sizes that it holds for.
-inline Change change_of(Collective collective, const RankBlock& block, size_t index) {
-  const Decision& decision = block.sizes[index];
-  return {ChangeKind::rule, collective,          decision.choice,    block.min_ranks,
-          block.max_ranks,  decision.from_bytes, block.end_of(index)};
-}
+Change change_of(Collective collective, const RankBlock& block, size_t index);
 // A forced algorithm, at every size and rank count.
 inline Change forced_change(const Tuning& tuning, Collective collective) {
   return {ChangeKind::rule, collective, tuning.decision_for(collective, 2, 0).choice};
 }
-// hcoll's switches, the launch-time settings, the threshold, and then each decision that leaves the
-// default.
+// hcoll's switches, the threshold, the launch-time settings, and then each decision that leaves the
+// default. A setting that only serves rules is verified with those, and is no change of its own.
 std::vector<Change> changes_in(const Tuning& tuning);
+// With those settings too, which have variables and assumptions of their own.
+std::vector<Change> changes_and_their_aids(const Tuning& tuning);
 // Such as "alltoall pairwise, 4 KiB to 64 KiB, 16-31 ranks".
 std::string describe(const Change& change);
 // Such as "4 KiB to 64 KiB".

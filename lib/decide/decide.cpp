@@ -57,12 +57,12 @@ void decide_about_hcoll(const TimeTable& table, const Dataset& dataset, Tuning& 
                                : Strings{};
   for (const auto collective : safe) {
     if (tuning.changes(collective) && contains(switches, name_of(collective)))
-      tuning.taken_from_hcoll.insert(collective);
+      tuning.hcoll.insert({ChangeKind::hcoll_switch, collective});
   }
   const std::vector<Collective> main = main_collectives();
-  tuning.replaces_hcoll =
-      switches.empty() && tuning.changes_any_rule() &&
-      std::all_of(main.begin(), main.end(), [&](Collective one) { return contains(safe, one); });
+  if (switches.empty() && tuning.changes_any_rule() &&
+      std::all_of(main.begin(), main.end(), [&](Collective one) { return contains(safe, one); }))
+    tuning.hcoll.insert({ChangeKind::hcoll});
   for (const auto& withdrawal : dataset.withdrawals) withdraw(tuning, withdrawal);
 }
 

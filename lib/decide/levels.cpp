@@ -45,24 +45,9 @@ Assumptions assumptions_of_rule(const Tuning& tuning, const Change& rule) {
   return needed;
 }
 
-const LaunchSetting& setting_behind(const Tuning& tuning, const Change& change) {
-  return *std::find_if(tuning.settings().begin(), tuning.settings().end(),
-                       [&](const LaunchSetting& setting) { return setting.label == change.label; });
-}
-
-// Those that serve rules are changes of their own here, since they assume more than their rules.
-std::vector<Change> changes_to_examine(const Tuning& tuning) {
-  std::vector<Change> changes = changes_in(tuning);
-  for (const auto& setting : tuning.settings()) {
-    if (setting.serves_rules()) changes.push_back(change_of(setting));
-  }
-  return changes;
-}
-
 // Why no level may hold it, to follow its name in a sentence.
 Text fault_in(const Tuning& tuning, const Change& change) {
-  if (change.kind == ChangeKind::launch)
-    return fault_of(setting_behind(tuning, change), tuning.running());
+  if (change.setting) return fault_of(*change.setting, tuning.running());
   if (change.kind != ChangeKind::rule) return {};
   const bool is_split = change.from_bytes > 0 || change.to_bytes < max_message_bytes;
   if (!takes_rules(change.collective) ||
@@ -75,7 +60,7 @@ Text fault_in(const Tuning& tuning, const Change& change) {
 
 Text objection_to(const Tuning& tuning, const Change& change) {
   if (Text fault = fault_in(tuning, change)) return fault;
-  for (const Assumption assumption : assumptions_of(tuning, change)) {
+  for (const Assumption assumption : change.assumes) {
     if (!tuning.rules.assumes(assumption))
       return "is only for a program that " + explanation_of(assumption);
   }
@@ -130,8 +115,7 @@ Assumptions assumptions_of(const LaunchSetting& setting, const Machine& machine)
 Assumptions assumptions_of(const Tuning& tuning, const Change& change) {
   if (change.kind == ChangeKind::threshold) return assumptions_of_threshold(tuning);
   if (change.kind == ChangeKind::rule) return assumptions_of_rule(tuning, change);
-  if (change.kind == ChangeKind::launch)
-    return assumptions_of(setting_behind(tuning, change), tuning.machine);
+  if (change.setting) return assumptions_of(*change.setting, tuning.machine);
   if (change.kind == ChangeKind::hcoll_switch && !can_rely_on_forwarding(tuning.machine, {}))
     return {Assumption::own_stack};
   return {};
@@ -139,8 +123,7 @@ Assumptions assumptions_of(const Tuning& tuning, const Change& change) {
 
 Assumptions assumptions_of(const Tuning& tuning) {
   Assumptions needed;
-  for (const auto& change : changes_to_examine(tuning))
-    needed.merge(assumptions_of(tuning, change));
+  for (auto& change : changes_and_their_aids(tuning)) needed.merge(change.assumes);
   return needed;
 }
 
@@ -153,7 +136,7 @@ LaunchSettings within(LaunchSettings settings, const Machine& machine, const Ass
 
 Strings unsafe_changes(const Tuning& tuning) {
   Strings sentences;
-  for (const auto& change : changes_to_examine(tuning)) {
+  for (const auto& change : changes_and_their_aids(tuning)) {
     const Text objection = objection_to(tuning, change);
     if (!objection) continue;
     const std::string name =
@@ -170,7 +153,7 @@ Tuning cut_down_to(Level level, Tuning tuning) {
   tuning.rules.level = level;
   const Tuning whole = tuning;
   bool is_cut = false;
-  for (const auto& change : changes_to_examine(whole)) {
+  for (const auto& change : changes_and_their_aids(whole)) {
     if (!objection_to(whole, change)) continue;
     withdraw(tuning, change,
              fault_in(whole, change) ? Reason::failed_verification : Reason::only_in_fast);

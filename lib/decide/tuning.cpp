@@ -73,7 +73,7 @@ std::optional<std::string> Tuning::blocked_by(Collective collective,
   for (const auto& component : coll_components(running())) {
     if (component == "tuned") return std::nullopt;
     if (component == "han" || !serves(machine, component, collective)) continue;
-    if (component == "hcoll" && (replaces_hcoll || taken_from_hcoll.contains(collective))) continue;
+    if (component == "hcoll" && takes_from_hcoll(collective)) continue;
     // Outranking UCC can switch off in-network offload, which no prediction may do.
     const bool passes_ucc = decision.origin == Origin::measured &&
                             can_steer_ucc(machine, collective) &&

@@ -75,15 +75,14 @@ struct Tuning {
   EvidenceRules rules;
   ThresholdDecision thresholds;
   std::map<Collective, std::vector<RankBlock>> collectives;
-  // hcoll is turned off only when measurements of every main collective show that nothing is lost.
-  bool replaces_hcoll = false;
+  // Turning hcoll off, or taking single collectives from it. Measurements must show that nothing is
+  // lost.
+  std::set<Change> hcoll;
   Strings notes;
   std::vector<Verified> verified;
   Status status = Status::unverified;
   // What keeps it from being verified, each with what would settle that.
   Strings unsettled;
-  // Otherwise, the collectives for which hcoll's own switch is set, on the same terms.
-  std::set<Collective> taken_from_hcoll;
   // The names of the launch-time settings that were tried and stay as they are.
   Strings settings_left;
   // These have one choice at every size and rank count, and get it as a forced algorithm and not as
@@ -100,7 +99,11 @@ struct Tuning {
   bool has_one_choice(Collective collective) const {
     return takes_one_rule(collective) || forced.contains(collective);
   }
-  bool displaces_hcoll() const { return replaces_hcoll || !taken_from_hcoll.empty(); }
+  bool displaces_hcoll() const { return !hcoll.empty(); }
+  bool takes_from_hcoll(Collective collective) const {
+    return hcoll.contains({ChangeKind::hcoll}) ||
+           hcoll.contains({ChangeKind::hcoll_switch, collective});
+  }
   // The default outside the covered rank counts.
   Decision decision_for(Collective collective, int ranks, Bytes bytes) const;
   bool changes(Collective collective) const;

@@ -21,6 +21,7 @@ bool han_can_hand_over(const Machine& machine, Collective collective);
 std::string han_handover_variable(Collective collective);
 // The variable that makes hcoll give up a collective. Not every hcoll obeys each.
 std::string hcoll_switch_for(Collective collective);
+inline constexpr const char* hcoll_enable_variable = "OMPI_MCA_coll_hcoll_enable";
 // The variable that forces one of tuned's algorithms.
 std::string forcing_variable(const std::string& collective);
 // Whether one of coll_components() takes that collective on any communicator.

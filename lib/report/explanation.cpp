@@ -128,7 +128,7 @@ CallExplanation explain_call(const Tuning& tuning, const Dataset& dataset, const
 
   const Decision decision = tuning.decision_for(collective, cell.shape.ranks, cell.bytes);
   const bool changed = !decision.choice.is_default() && !tuning.blocked_by(collective, decision);
-  const bool leaves_hcoll = tuning.replaces_hcoll || tuning.taken_from_hcoll.contains(collective);
+  const bool leaves_hcoll = tuning.takes_from_hcoll(collective);
   const Choice usual = default_choice(tuning.running(), cell);
   const Choice runs =
       changed        ? after_fallbacks(collective, decision.choice, cell.shape.ranks, cell.bytes)

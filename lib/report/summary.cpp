@@ -78,6 +78,17 @@ std::string where_it_acts(const LaunchSetting& setting) {
   return setting.most_ranks ? fmt::format("{}, up to {} ranks", text, *setting.most_ranks) : text;
 }
 
+Strings place_origin_and_gain(const Tuning& tuning, const Change& change) {
+  const std::string measured = name_of(Origin::measured);
+  if (change.setting)
+    return {where_it_acts(*change.setting), measured,
+            fmt::format("{:.2f}x", change.setting->speedup)};
+  if (change.kind != ChangeKind::threshold)
+    return {describe(change), measured, "that of the rules"};
+  return {"sizes that change protocol", name_of(tuning.thresholds.origin),
+          fmt::format("{:.2f}x", tuning.thresholds.speedup)};
+}
+
 void add_setting_cautions(const Tuning& tuning, Strings& cautions) {
   for (const auto& setting : tuning.settings()) {
     for (const auto& [name, sites] : tuning.machine.site_settings) {
@@ -169,15 +180,10 @@ Strings inactivity_warnings(const Tuning& tuning) {
 
 std::vector<Strings> summary_rows(const Tuning& tuning) {
   std::vector<Strings> rows{{"setting", "value", "where", "origin", "expected gain"}};
-  const ThresholdDecision& thresholds = tuning.thresholds;
-  for (const auto& [name, value] : thresholds.in_force().variables()) {
-    rows.push_back({name, value, "sizes that change protocol", name_of(thresholds.origin),
-                    fmt::format("{:.2f}x", thresholds.speedup)});
-  }
-  for (const auto& setting : tuning.settings()) {
-    for (const auto& [name, value] : setting.variables) {
-      rows.push_back({name, value, where_it_acts(setting), name_of(Origin::measured),
-                      fmt::format("{:.2f}x", setting.speedup)});
+  for (const auto& change : changes_and_their_aids(tuning)) {
+    for (const auto& [name, value] : change.variables) {
+      rows.push_back({name, value});
+      append(rows.back(), place_origin_and_gain(tuning, change));
     }
   }
   append(rows, change_rows(tuning));

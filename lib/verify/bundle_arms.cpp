@@ -14,7 +14,7 @@ Environment undoing(const std::string& name, const Tuning& tuning, const Machine
   const auto& before = tuning.machine.site_settings;
   if (before.contains(name)) return {{name, before.at(name).value}};
   if (const Environment& known = now.site_settings.at(name).undone_by; !known.empty()) return known;
-  if (name == "OMPI_MCA_coll_hcoll_enable") return {{name, "1"}};
+  if (name == hcoll_enable_variable) return {{name, "1"}};
   // Where the site has set a value, the table offers the library's own first.
   for (const auto& setting : candidates_for(now, tuning.layout, Stage::collectives)) {
     if (setting.variables.contains(name)) return setting.variables;

@@ -44,14 +44,15 @@ class Planner {
       if (contains(main_collectives(), collective) || tuning_.collectives.contains(collective))
         add_guard(collective);
     }
-    for (const auto& setting : tuning_.settings()) {
-      if (!setting.serves_rules()) add_setting(setting);
-    }
     for (const auto& change : changes_in(tuning_)) {
-      if (change.kind == ChangeKind::hcoll || change.kind == ChangeKind::hcoll_switch)
+      if (change.is_rule())
+        add_rule(change);
+      else if (change.setting)
+        add_setting(change);
+      else if (change.kind == ChangeKind::threshold)
+        add_threshold(change);
+      else
         add_hcoll(change);
-      if (change.kind == ChangeKind::threshold) add_threshold(change);
-      if (change.kind == ChangeKind::rule) add_rule(change);
     }
     for (auto& trial : result_.trials) {
       for (const auto& check : trial.checks)
@@ -206,8 +207,9 @@ class Planner {
   }
 
   // Half as large again as the sizes at which it was raced.
-  void add_setting(const LaunchSetting& setting) {
-    Trial trial{change_of(setting), no_deadline};
+  void add_setting(const Change& change) {
+    const LaunchSetting& setting = change.setting.value();
+    Trial trial{change, no_deadline};
     const Shape job{layout_.ranks(), layout_.nodes};
     if (job.ranks > setting.most_ranks.value_or(max_ranks))
       return result_.untimed.push_back({trial.change, Obstacle::ranks});

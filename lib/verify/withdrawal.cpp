@@ -24,30 +24,12 @@ struct TrialBundle {
   Manifest manifest;
 };
 
-bool can_reach(const Effect& effect, Collective slowed) {
-  std::vector<Traffic> kinds = effect.traffic;
-  append(kinds, effect.indirectly);
-  return std::any_of(kinds.begin(), kinds.end(), [&](Traffic traffic) {
-    const Collective own = collective_of(traffic).value();
-    return !is_nonblocking_collective(traffic) &&
-           (own == slowed || contains(facts_of(own).leaks_into, slowed));
-  });
-}
-
-// What can have slowed a call that the bundle does not mean to change, likeliest first.
 std::vector<Change> causes_of_loss(const Tuning& tuning, const Check& guard) {
-  const Collective slowed = from_name<Collective>(guard.operation).value();
-  std::vector<Change> leaking = changes_in(tuning);
-  std::erase_if(leaking, [&](const Change& change) {
-    return change.kind != ChangeKind::rule ||
-           !contains(facts_of(change.collective).leaks_into, slowed);
+  std::vector<Change> causes = changes_in(tuning);
+  std::erase_if(causes, [&](const Change& change) {
+    return !contains(change.reaches, from_name<Collective>(guard.operation).value());
   });
-  for (const auto& setting : tuning.settings()) {
-    if (setting.stage == Stage::collectives && can_reach(setting.effect, slowed))
-      leaking.push_back(change_of(setting));
-  }
-  if (!leaking.empty()) return leaking;
-  return tuning.thresholds.live ? std::vector{Change{ChangeKind::threshold}} : changes_in(tuning);
+  return causes.empty() ? changes_in(tuning) : causes;
 }
 
 class WithdrawalRounds {
@@ -314,15 +296,13 @@ WithdrawalResult verify_and_withdraw(const Site& site, Manifest& manifest,
 
 std::optional<Verdict> keep_if_as_good(const Site& site, const Tuning& earlier, Manifest& manifest,
                                        const VerifyOptions& options) {
-  Tuning kept = manifest.tuning;
-  if (earlier.layout != kept.layout || earlier.rules.granted != kept.rules.granted ||
+  const Tuning& fresh = manifest.tuning;
+  if (earlier.layout != fresh.layout || earlier.rules.granted != fresh.rules.granted ||
       earlier.status == Status::failed)
     return std::nullopt;
-  kept.thresholds = earlier.thresholds;
-  kept.collectives = earlier.collectives;
-  kept.forced = earlier.forced;
-  kept.replaces_hcoll = earlier.replaces_hcoll;
-  kept.taken_from_hcoll = earlier.taken_from_hcoll;
+  Tuning kept = earlier;
+  std::tie(kept.name, kept.machine, kept.rules, kept.settings_left) =
+      std::tie(fresh.name, fresh.machine, fresh.rules, fresh.settings_left);
   kept.set_settings(earlier.settings());
   if (!unsafe_changes(kept).empty()) return std::nullopt;
   try {

@@ -181,7 +181,7 @@ TEST_CASE("hcoll comes back when a withdrawn rule would leave its sizes slower w
   const auto changes_left = [](double hcoll_speedup_in_range) {
     Rehearsal stage;
     stage.manifest.tuning.machine.stack.coll = {"hcoll", "tuned"};
-    stage.manifest.tuning.replaces_hcoll = true;
+    stage.manifest.tuning.hcoll = {{ChangeKind::hcoll}};
     // The whole job is timed in any case, so the rules are for a part of it.
     stage.options.layout.nodes = stage.manifest.tuning.layout.nodes = 4;
     stage.scenario.noise = no_noise;
@@ -201,7 +201,7 @@ TEST_CASE("hcoll comes back when a withdrawn rule would leave its sizes slower w
 TEST_CASE("hcoll stays when calls that take no rules would be slower without it") {
   Rehearsal stage;
   stage.manifest.tuning.machine.stack.coll = {"hcoll", "tuned"};
-  stage.manifest.tuning.replaces_hcoll = true;
+  stage.manifest.tuning.hcoll = {{ChangeKind::hcoll}};
   stage.scenario.noise = no_noise;
   stage.scenario.hcoll_speedup_elsewhere = 1.5;
   stage.run_rounds();

@@ -300,7 +300,7 @@ TEST_CASE("a withdrawn setting does not come back, and a comparison of bundles n
   SettingsRun site;
   site.plant("UCX_RNDV_SCHEME", "am", 1.5);
   const Tuning before = site.run().manifest.tuning;
-  record_withdrawals(site.scratch.path() / "d", {{change_of(before.settings().at(0)), 0.8}});
+  record_withdrawals(site.scratch.path() / "d", {{changes_in(before).at(0), 0.8}});
   const Tuning after = site.run().manifest.tuning;
   CHECK(level_differences(before, after) == Strings{"UCX_RNDV_SCHEME was am and is not set"});
 }
@@ -378,8 +378,8 @@ TEST_CASE("hcoll gives up a collective only through a switch that was seen to wo
       return cell.collective == Collective::allreduce ? 0.5 : 3;
     };
     const Tuning tuning = site.run().manifest.tuning;
-    CHECK(tuning.taken_from_hcoll ==
-          (obeys ? std::set{Collective::allreduce} : std::set<Collective>{}));
+    CHECK(tuning.takes_from_hcoll(Collective::allreduce) == obeys);
+    CHECK(tuning.hcoll.size() == (obeys ? 1 : 0));
     CHECK((tuning.status == Status::verified) == obeys);
     CHECK(has_text(read_bytes(site.scratch.path() / "b/loader/settings.txt", MiB),
                    "HCOLL_ML_DISABLE_ALLREDUCE 1") == obeys);
