@@ -129,6 +129,8 @@ inline constexpr double least_speedup_of_a_setting = 1.05;
 
 // The timings are looked at up to this often, each time after as many launches again.
 inline constexpr int most_looks = 4;
+// The search for what slowed a call launches a job for each change, so it looks once less.
+inline constexpr int most_looks_for_a_culprit = most_looks - 1;
 // The chance, over all looks, of calling a gain where there is none, and the same for calling any
 // check a certain loss.
 inline constexpr double verdict_error_chance = 0.01;

@@ -3,34 +3,14 @@
 #include <cmath>
 #include <set>
 
-#include "bundle/bundle.hpp"
-#include "decide/levels.hpp"
 #include "numerics/statistics.hpp"
 #include "policy/policy.hpp"
-#include "support/folder_update.hpp"
 #include "support/log.hpp"
+#include "verify/culprit.hpp"
+#include "verify/trial_bundle.hpp"
 
 namespace hatmpi {
 namespace {
-
-// A tuning written where every node can read it, for as long as it is being verified.
-struct TrialBundle {
-  TrialBundle(const Tuning& tuning, const fs::path& beside, const std::string& purpose)
-      : folder(beside, purpose), manifest{tuning, folder.path()} {
-    write_bundle(manifest, manifest.home);
-  }
-
-  ScratchFolder folder;
-  Manifest manifest;
-};
-
-std::vector<Change> causes_of_loss(const Tuning& tuning, const Check& guard) {
-  std::vector<Change> causes = changes_in(tuning);
-  std::erase_if(causes, [&](const Change& change) {
-    return !contains(change.reaches, from_name<Collective>(guard.operation).value());
-  });
-  return causes.empty() ? changes_in(tuning) : causes;
-}
 
 class WithdrawalRounds {
  public:
@@ -200,7 +180,7 @@ class WithdrawalRounds {
 
   // One such cause shows in many checks, so the first goes alone and the next round tells whether
   // it was the only one.
-  bool reject_wide_losses(const Timings& timings) {
+  bool reject_wide_losses(Timings& timings) {
     const Tuning before = tuning_;
     for (const bool rules : {false, true}) {
       std::set<Change> dropped;
@@ -213,12 +193,31 @@ class WithdrawalRounds {
       }
       if (!dropped.empty()) return true;
     }
-    for (const auto& result : timings.results) {
-      if (result.check.change || !may_lose(result)) continue;
-      for (const auto& change : causes_of_loss(before, result.check)) reject(change, result);
-      return true;
+    return std::any_of(timings.results.begin(), timings.results.end(), [&](CheckResult& result) {
+      return !result.check.change && may_lose(result) && remove_cause_of(result);
+    });
+  }
+
+  // For a call that no change aims at. False when fresh launches clear it, which then stand for it.
+  bool remove_cause_of(CheckResult& loss) {
+    const std::vector<Change> suspects = suspects_of(tuning_, loss.check);
+    // If the time runs out meanwhile, none of them may stay.
+    const std::set<Change> passed = passed_;
+    for (const auto& change : suspects) passed_.erase(change);
+    const Inquiry inquiry = find_culprit(site_, {tuning_, home_}, options_, loss.check);
+    passed_ = passed;
+    if (!inquiry.recurs) {
+      loss = {loss.check, inquiry.with_all};
+      return false;
     }
-    return false;
+    for (const auto& change : inquiry.culprit) reject(change, loss);
+    if (inquiry.culprit.empty()) {
+      set_aside(suspects,
+                fmt::format(
+                    "a call got slower ({}: {:.2f}x), and no single one was found to be the cause",
+                    loss.check.subject, loss.comparison.speedup()));
+    }
+    return true;
   }
 
   // A setting reaches every job, so it stays only if fresh launches show its gain again.
@@ -292,36 +291,6 @@ WithdrawalResult verify_and_withdraw(const Site& site, Manifest& manifest,
                                      const VerifyOptions& options,
                                      const OnWithdrawal& on_withdrawal) {
   return WithdrawalRounds(site, manifest, options, on_withdrawal).run();
-}
-
-std::optional<Verdict> keep_if_as_good(const Site& site, const Tuning& earlier, Manifest& manifest,
-                                       const VerifyOptions& options) {
-  const Tuning& fresh = manifest.tuning;
-  if (earlier.layout != fresh.layout || earlier.rules.granted != fresh.rules.granted ||
-      earlier.status == Status::failed)
-    return std::nullopt;
-  Tuning kept = earlier;
-  std::tie(kept.name, kept.machine, kept.rules, kept.settings_left) =
-      std::tie(fresh.name, fresh.machine, fresh.rules, fresh.settings_left);
-  kept.set_settings(earlier.settings());
-  if (!unsafe_changes(kept).empty()) return std::nullopt;
-  try {
-    const TrialBundle old_bundle(kept, manifest.home, "earlier");
-    const TrialBundle new_bundle(manifest.tuning, manifest.home, "trial");
-    const Verdict against_default = verify_bundle(site, old_bundle.manifest, options);
-    if (against_default.status() < manifest.tuning.status || !against_default.untimed.empty())
-      return std::nullopt;
-    VerifyOptions duel = options;
-    duel.rival = &new_bundle.manifest;
-    const Verdict against_new = verify_bundle(site, old_bundle.manifest, duel);
-    if (!against_new.passes() || !against_new.untimed.empty()) return std::nullopt;
-    against_default.record_in(kept);
-    kept.notes = {"the earlier settings verified as well as freshly tuned ones, and were kept"};
-    manifest.tuning = kept;
-    return against_default;
-  } catch (const OutOfTime&) {
-    return std::nullopt;
-  }
 }
 
 }  // namespace hatmpi

@@ -26,9 +26,4 @@ WithdrawalResult verify_and_withdraw(const Site& site, Manifest& manifest,
                                      const VerifyOptions& options,
                                      const OnWithdrawal& on_withdrawal);
 
-// Puts an earlier tuning's settings in the manifest, if on this machine they verify as well as its
-// own and are no slower. Unchanged settings spare users a change in behaviour.
-std::optional<Verdict> keep_if_as_good(const Site& site, const Tuning& earlier, Manifest& manifest,
-                                       const VerifyOptions& options);
-
 }  // namespace hatmpi

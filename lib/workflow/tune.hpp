@@ -2,6 +2,7 @@
 
 #include "health/baseline.hpp"
 #include "health/health.hpp"
+#include "verify/earlier_settings.hpp"
 #include "verify/withdrawal.hpp"
 #include "workflow/emit.hpp"
 

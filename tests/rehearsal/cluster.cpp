@@ -178,7 +178,9 @@ class RehearsalSession : public Session {
                        scenario_.hcoll_speedup(cell));
     }
     const Choice runs = after_fallbacks(cell.collective, asked, cell.shape.ranks, cell.bytes);
-    return timed(request, place + describe(cell.collective, runs), scenario_.truth(cell, runs),
+    const double leak = scenario_.leaked_speedup ? scenario_.leaked_speedup(rules_, cell) : 1;
+    return timed(request, place + describe(cell.collective, runs),
+                 scenario_.truth(cell, runs) / leak,
                  fmt::format("{0}_intra_{1},{0}_intra_{2}", name,
                              find_algorithm(cell.collective, asked.algorithm)->symbol,
                              find_algorithm(cell.collective, runs.algorithm)->symbol));

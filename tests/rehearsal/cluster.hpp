@@ -5,6 +5,7 @@
 #include "dataset/run_record.hpp"
 #include "health/rounds.hpp"
 #include "measure/session.hpp"
+#include "openmpi/rules/rules.hpp"
 #include "rehearsal/truth.hpp"
 
 // A cluster that answers the worker's requests from a known truth, on a clock of its own. The whole
@@ -60,6 +61,8 @@ struct Scenario {
   std::vector<Collective> hcoll_obeys = {};
   // What launch-time settings gain for a call, which is named as the worker's operation.
   std::function<double(const Environment&, const std::string& call, Bytes)> settings_speedup = {};
+  // What the rules of other collectives gain for a call that is built on them.
+  std::function<double(const RuleSet&, const Cell&)> leaked_speedup = {};
   // Whether legal calls give wrong results under these settings.
   std::function<bool(const Environment&)> corrupts_under = {};
   // Whether libmpi shows which algorithm runs.

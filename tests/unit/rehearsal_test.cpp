@@ -71,6 +71,12 @@ struct Rehearsal {
     tuning.dataset = scratch.path() / "dataset";
     return tune(site(), Model(), tuning);
   }
+  Strings scratch_folders() const {
+    Strings names;
+    for (const auto& entry : fs::directory_iterator(scratch.path()))
+      names.push_back(entry.path().filename());
+    return names;
+  }
   std::vector<Change> changes() const { return changes_in(manifest.tuning); }
 
   TemporaryFolder scratch;
@@ -161,20 +167,57 @@ TEST_CASE("a rule that loses goes, and the rest is verified") {
   CHECK(stage.withdrawn == std::vector{small_rule});
 }
 
-TEST_CASE("a loss where the default stays is blamed on the rule that leaks into it") {
+TEST_CASE("a loss where the default stays is traced to the rule that leaks into it") {
   Rehearsal stage({small_rule, reduce_rule});
-  const Truth usual = stage.scenario.truth;
-  bool reduce_is_ruled = false;
-  stage.scenario.noise = no_noise;
-  stage.scenario.truth = [&](const Cell& cell, const Choice& choice) {
-    if (cell.collective == Collective::reduce && cell.bytes >= 1024 && cell.bytes < 4096)
-      reduce_is_ruled = choice == reduce_rule.choice;
-    const bool slowed = cell.collective == Collective::reduce_scatter && reduce_is_ruled &&
-                        stage.manifest.tuning.changes(Collective::reduce);
-    return usual(cell, choice) * (slowed ? 2 : 1);
+  stage.set_threshold();
+  stage.scenario.leaked_speedup = [](const RuleSet& rules, const Cell& cell) {
+    return cell.collective == Collective::reduce_scatter && rules.contains(Collective::reduce) ? 0.5
+                                                                                               : 1;
   };
   CHECK(stage.run_rounds().verdict.status() == Status::verified);
-  CHECK(stage.changes() == std::vector{small_rule});
+  CHECK(stage.withdrawn == std::vector{reduce_rule});
+}
+
+TEST_CASE("a loss where the default stays is traced to a setting of UCX, and costs nothing else") {
+  Rehearsal stage({large_rule});
+  stage.set_threshold();
+  stage.manifest.tuning.set_settings({{"ucx_rndv_scheme=am",
+                                       Stage::protocol,
+                                       {{"UCX_RNDV_SCHEME", "am"}},
+                                       {{Traffic::send_inter}}}});
+  stage.scenario.settings_speedup = [](const Environment& settings, const std::string& call,
+                                       Bytes) {
+    return !settings.contains("UCX_RNDV_SCHEME") ? 1
+           : call == "alltoall"                  ? 0.7
+           : call == "send_inter"                ? 1.5
+                                                 : 1;
+  };
+  CHECK(stage.run_rounds().verdict.status() == Status::verified);
+  CHECK(stage.withdrawn ==
+        std::vector{Change{.kind = ChangeKind::launch, .label = "ucx_rndv_scheme=am"}});
+  CHECK(stage.changes() == std::vector{Change{ChangeKind::threshold}, large_rule});
+}
+
+TEST_CASE("a loss where the default stays costs no rule if it does not recur") {
+  Rehearsal stage({large_rule});
+  stage.scenario.noise = no_noise;
+  stage.scenario.leaked_speedup = [&](const RuleSet& rules, const Cell& cell) {
+    const bool is_inquiry = has_text(join(stage.scratch_folders(), " "), "variant");
+    return cell.collective == Collective::alltoall && !rules.empty() && !is_inquiry ? 0.92 : 1;
+  };
+  CHECK(stage.verify().has_loss());
+  CHECK(stage.run_rounds().verdict.status() == Status::verified);
+  CHECK((stage.withdrawn.empty() && stage.changes() == std::vector{large_rule}));
+}
+
+TEST_CASE("a loss that no single change explains takes the suspects out, but not for good") {
+  Rehearsal stage;
+  stage.scenario.noise = no_noise;
+  stage.scenario.leaked_speedup = [](const RuleSet& rules, const Cell& cell) {
+    return cell.collective == Collective::barrier && !rules.empty() ? 0.7 : 1;
+  };
+  stage.run_rounds();
+  CHECK((stage.withdrawn.empty() && stage.changes().empty()));
 }
 
 TEST_CASE("hcoll comes back when a withdrawn rule would leave its sizes slower without it") {
@@ -283,8 +326,7 @@ TEST_CASE("a threshold that verification withdrew does not come back from the da
   stage.options.plan.collectives.clear();
   stage.scenario.threshold_speedup = [&](Traffic) {
     // The threshold wins its race, and loses once there is a bundle to verify.
-    const auto entries = std::distance(fs::directory_iterator(stage.scratch.path()), {});
-    return entries > 1 ? 0.08 : 1.5;
+    return stage.scratch_folders().size() > 1 ? 0.08 : 1.5;
   };
   const TuneResult result = stage.run_tune();
   CHECK((result.outcome == TuneOutcome::written && !result.manifest.tuning.thresholds.live));
