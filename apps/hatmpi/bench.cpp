@@ -47,15 +47,18 @@ Exit run_bench(const BenchFlags& flags) {
   const CampaignRequest request =
       is_for_nodes_at_hand ? flags.campaign.request_on(flags.site) : flags.campaign.request;
   const std::optional<double> budget = flags.site.options.budget;
+  const auto dry_run = [&](const PlannedCampaign& planned, std::optional<double> limit) {
+    return print_dry_run(
+        plan_stages(measuring_stages(planned.campaign), model, planned, usable_seconds(limit, {})),
+        limit, false, flags.json);
+  };
   if (!flags.replay.empty()) {
     Replay replay(flags.replay, request, flags.out);
-    return flags.campaign.dry_run
-               ? print_dry_run(model, replay.planned(), std::nullopt, 1, flags.json)
-               : report_campaign(flags, replay.run(model, budget));
+    return flags.campaign.dry_run ? dry_run(replay.planned(), std::nullopt)
+                                  : report_campaign(flags, replay.run(model, budget));
   }
   if (flags.campaign.dry_run)
-    return print_dry_run(model, plan_campaign(request, flags.site.launch.launcher(), flags.machine),
-                         budget, 1, flags.json);
+    return dry_run(plan_campaign(request, flags.site.launch.launcher(), flags.machine), budget);
   if (flags.simulate)
     return report_campaign(
         flags, simulate(flags.machine, flags.calibration, request, budget, model, flags.out));

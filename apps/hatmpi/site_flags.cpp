@@ -2,8 +2,6 @@
 
 #include <iostream>
 #include <set>
-#include "workflow/budget.hpp"
-#include "workflow/estimate.hpp"
 #include "workflow/submit.hpp"
 
 namespace hatmpi {
@@ -19,7 +17,7 @@ std::string list_parts(const std::vector<CostEstimate::Part>& parts, const char*
                        const char* key, Document& list) {
   std::vector<Strings> table{{"sweep", "ranks", "nodes", sizes, "points", "time"}};
   list = Document::array();
-  for (const auto& [name, shape, bytes, cost] : parts) {
+  for (const auto& [name, shape, bytes, cost, launches] : parts) {
     table.push_back({name, std::to_string(shape.ranks), std::to_string(shape.nodes),
                      format_bytes(bytes), std::to_string(cost.points),
                      format_seconds(cost.seconds)});
@@ -100,10 +98,9 @@ CampaignRequest CampaignFlags::request_on(const SiteFlags& site) const {
   return site.submit ? request : request.fitted_to(site.launch.launcher().allocation);
 }
 
-Exit print_dry_run(const Model& model, const PlannedCampaign& planned, std::optional<double> budget,
-                   double measuring_share, bool json) {
-  const auto [parts, left_out, total, launches] =
-      estimate_cost(model, planned, measuring_share * usable_seconds(budget, std::nullopt));
+Exit print_dry_run(const CostEstimate& estimate, std::optional<double> budget, bool is_verified,
+                   bool json) {
+  const auto& [parts, left_out, total, launches] = estimate;
   Document results{{"sweeps", {}},
                    {"points", total.points},
                    {"launches", launches},
@@ -111,8 +108,8 @@ Exit print_dry_run(const Model& model, const PlannedCampaign& planned, std::opti
   std::string text = list_parts(parts, "sizes up to", "max_bytes", results["sweeps"]);
   text += fmt::format("About {} points in {} launch(es) and {}, by the model's estimate.\n",
                       total.points, launches, format_seconds(total.seconds));
-  if (measuring_share < 1)
-    text += "Verification comes on top of that, and has half of any budget to itself.\n";
+  if (is_verified)
+    text += "Verification comes on top of that, and may take up to half of any budget.\n";
   const std::string omissions =
       list_parts(left_out, "sizes from", "from_bytes", results["left_out"]);
   if (!left_out.empty())
@@ -127,8 +124,8 @@ void log_shortfalls(const CampaignResult& result) {
     log_warning("the budget ran out before the search did; the same command continues it");
   if (const auto& names = result.untried_settings; !names.empty()) {
     log_warning(
-        fmt::format("{} launch-time setting(s) were not tried, such as {}; a new dataset and "
-                    "enough --budget would try them",
+        fmt::format("{} launch-time setting(s) were not tried, such as {}; run again with more "
+                    "--budget, and with a new dataset for any that remain",
                     names.size(), *names.begin()));
   }
   std::set<std::string> failed;

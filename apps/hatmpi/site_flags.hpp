@@ -3,7 +3,9 @@
 #include "commands.hpp"
 #include "tuning_flags.hpp"
 #include "workflow/bench.hpp"
+#include "workflow/budget.hpp"
 #include "workflow/site.hpp"
+#include "workflow/stage.hpp"
 
 namespace hatmpi {
 
@@ -32,8 +34,8 @@ struct CampaignFlags {
   CampaignRequest request_on(const SiteFlags& site) const;
 };
 
-Exit print_dry_run(const Model& model, const PlannedCampaign& planned, std::optional<double> budget,
-                   double measuring_share, bool json);
+Exit print_dry_run(const CostEstimate& estimate, std::optional<double> budget, bool is_verified,
+                   bool json);
 void log_shortfalls(const CampaignResult& result);
 
 }  // namespace hatmpi

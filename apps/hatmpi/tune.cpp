@@ -5,7 +5,6 @@
 #include "health/health_text.hpp"
 #include "report/levels_text.hpp"
 #include "site_flags.hpp"
-#include "workflow/budget.hpp"
 #include "workflow/stored_run.hpp"
 #include "workflow/submit.hpp"
 
@@ -87,9 +86,13 @@ Exit run_tune(const TuneFlags& flags) {
   require_room_for_bundle(flags.bundle.out);
   const Model model = load_named_model(flags.campaign.model);
   const CampaignRequest request = flags.campaign.request_on(flags.site);
-  if (flags.campaign.dry_run)
-    return print_dry_run(model, plan_campaign(request, flags.site.launch.launcher(), {}),
-                         flags.site.options.budget, measuring_share_of_time, flags.json);
+  if (flags.campaign.dry_run) {
+    const auto budget = flags.site.options.budget;
+    return print_dry_run(
+        plan_tuning(model, plan_campaign(request, flags.site.launch.launcher(), {}), flags.pairs,
+                    !flags.skips_health, usable_seconds(budget, {})),
+        budget, true, flags.json);
+  }
   request.check_input();
   const auto earlier = flags.earlier.empty()
                            ? std::nullopt

@@ -7,7 +7,7 @@
 #include "report/levels_text.hpp"
 #include "report/summary.hpp"
 #include "support/log.hpp"
-#include "workflow/estimate.hpp"
+#include "workflow/stage.hpp"
 
 namespace hatmpi {
 namespace {

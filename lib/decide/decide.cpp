@@ -46,8 +46,7 @@ bool loses_nothing_without_hcoll(const TimeTable& table, const Tuning& tuning,
 
 // A collective's own switch touches less than turning hcoll off, so it comes first.
 void decide_about_hcoll(const TimeTable& table, const Dataset& dataset, Tuning& tuning) {
-  // hcoll would lose the device buffers too.
-  if (!contains(coll_components(tuning.machine), "hcoll") || tuning.machine.gpu.count > 0) return;
+  if (!may_displace_hcoll(tuning.machine)) return;
   std::vector<Collective> safe = tunable_collectives();
   std::erase_if(safe, [&](Collective collective) {
     return !loses_nothing_without_hcoll(table, tuning, collective);
@@ -70,6 +69,7 @@ void decide_settings(const Dataset& dataset, const TuningOptions& options, Tunin
   if (!options.settings.enabled) return;
   ForwardSelection selection = selection_before_threshold(dataset, options.layout);
   for (const Stage stage : stages_after_threshold) selection.select(stage);
+  selection.select_late();
   LaunchSettings wanted = within(selection.winners(), dataset.machine, options.rules.assumed());
   const Machine running = machine_under(dataset.machine, wanted);
   std::erase_if(wanted, [&](const LaunchSetting& setting) {

@@ -15,6 +15,13 @@ bool is_independent_of(const std::vector<RaceArm>& others, const RaceArm& arm) {
 
 }  // namespace
 
+bool can_come_late(const LaunchSetting& setting) {
+  const Effect& effect = setting.effect;
+  return setting.stage == Stage::protocol ||
+         (effect.indirectly.empty() &&
+          std::all_of(effect.traffic.begin(), effect.traffic.end(), is_nonblocking_collective));
+}
+
 std::vector<RaceArm> winners_of(const Race& race, const std::vector<TrafficTiming>& rows) {
   std::multimap<double, RaceArm, std::greater<>> by_speedup;
   for (RaceArm arm : race.arms) {
@@ -31,15 +38,21 @@ std::vector<RaceArm> winners_of(const Race& race, const std::vector<TrafficTimin
 
 Race ForwardSelection::next_race(Stage stage) const {
   // Each race has a baseline of its own, so that later rows cannot change what it decided.
-  Race race{winners_, label_of(winners_, name_of(stage)), {}};
+  Race race{stage,
+            is_late_,
+            winners_,
+            label_of(winners_, (is_late_ ? "late_" : "") + name_of(stage)),
+            {}};
   // What the dataset has stored outranks today's table.
   LaunchSettings settings;
   for (const auto& arm : dataset_.arms) {
     if (arm.setting && arm.baseline == race.baseline) settings.push_back(*arm.setting);
   }
+  const Machine running = machine_under(dataset_.machine, winners_);
   for (const auto& setting :
-       candidates_for(machine_under(dataset_.machine, winners_), layout_, stage)) {
-    if (find_arm(dataset_, race.label_of(setting)) == nullptr) settings.push_back(setting);
+       is_late_ ? without_idle(running, waiting_) : candidates_for(running, layout_, stage)) {
+    if (setting.stage == stage && find_arm(dataset_, race.label_of(setting)) == nullptr)
+      settings.push_back(setting);
   }
   for (auto& setting : settings) {
     if (finished_.contains(setting.label) || finished_.contains(setting.name())) continue;
@@ -82,6 +95,11 @@ void ForwardSelection::select(Stage stage, const std::function<void(Race&)>& hol
       if (result.outcome < RaceOutcome::ties ||
           result.speedup < policy::least_speedup_of_a_setting || is_independent_of(won, arm))
         finished_.insert(arm.setting->label);
+      if (is_late_) continue;
+      std::erase_if(waiting_, [&](const auto& other) { return other.label == arm.setting->label; });
+      if (!result.settled && result.rounds < policy::rounds_to_win && can_come_late(*arm.setting) &&
+          find_arm(dataset_, arm.label) != nullptr)
+        waiting_.push_back(*arm.setting);
     }
     if (won.empty()) return;
     for (const auto& arm : won) {
@@ -90,6 +108,12 @@ void ForwardSelection::select(Stage stage, const std::function<void(Race&)>& hol
     }
     winners_ = without_idle(dataset_.machine, winners_);
   }
+}
+
+void ForwardSelection::select_late(const std::function<void(Race&)>& hold) {
+  is_late_ = true;
+  for (const auto& setting : waiting_) finished_.erase(setting.label);
+  for (const Stage stage : {Stage::protocol, Stage::collectives}) select(stage, hold);
 }
 
 Strings ForwardSelection::losers() const {

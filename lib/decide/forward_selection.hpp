@@ -10,6 +10,9 @@ namespace hatmpi {
 
 // Arms that are raced against the same baseline.
 struct Race {
+  Stage stage{};
+  // It comes after the search, for settings that had no time in their own stage.
+  bool is_late = false;
   // The winners of earlier races, which are in force in all its jobs.
   LaunchSettings before;
   std::string baseline;
@@ -19,6 +22,9 @@ struct Race {
     return baseline + "/" + setting.label;
   }
 };
+
+// Whether the threshold and the rules still hold when it wins after they were measured.
+bool can_come_late(const LaunchSetting& setting);
 
 // The best winner, and every other that is independent of those before it.
 std::vector<RaceArm> winners_of(const Race& race, const std::vector<TrafficTiming>& rows);
@@ -32,6 +38,9 @@ class ForwardSelection {
   // `hold` is called before each race is judged. What looked good beside a winner goes on to
   // another race, and so does what a winner has made possible.
   void select(Stage stage, const std::function<void(Race&)>& hold = {});
+  // After all stages, for the stored arms that they left with too few rounds.
+  void select_late(const std::function<void(Race&)>& hold = {});
+  bool has_waiting() const { return !waiting_.empty(); }
   // In the order in which they won.
   const LaunchSettings& winners() const { return winners_; }
   // The names of the settings that were timed, and of which no value won.
@@ -51,6 +60,8 @@ class ForwardSelection {
   std::set<std::string> finished_;
   std::set<std::string> timed_;
   Strings unusable_winners_;
+  LaunchSettings waiting_;
+  bool is_late_ = false;
 };
 
 inline constexpr std::array stages_before_threshold{Stage::transport, Stage::protocol,

@@ -42,6 +42,10 @@ std::string han_handover_variable(Collective collective) {
   return "OMPI_MCA_coll_han_" + name_of(collective) + "_dynamic_global_communicator_module";
 }
 
+bool may_displace_hcoll(const Machine& machine) {
+  return contains(coll_components(machine), "hcoll") && !(machine.gpu.count > 0);
+}
+
 std::string hcoll_switch_for(Collective collective) {
   std::string name = "HCOLL_ML_DISABLE_" + name_of(collective);
   for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));

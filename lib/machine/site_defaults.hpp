@@ -21,6 +21,8 @@ bool han_can_hand_over(const Machine& machine, Collective collective);
 std::string han_handover_variable(Collective collective);
 // The variable that makes hcoll give up a collective. Not every hcoll obeys each.
 std::string hcoll_switch_for(Collective collective);
+// Not on nodes with GPUs, where hcoll would lose the device buffers too.
+bool may_displace_hcoll(const Machine& machine);
 inline constexpr const char* hcoll_enable_variable = "OMPI_MCA_coll_hcoll_enable";
 // The variable that forces one of tuned's algorithms.
 std::string forcing_variable(const std::string& collective);

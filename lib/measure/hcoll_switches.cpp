@@ -27,7 +27,7 @@ Strings served_by_tuned(const Site& site, const Layout& layout, Environment sett
 }  // namespace
 
 Strings working_hcoll_switches(const Site& site, const Layout& layout) {
-  if (!contains(coll_components(site.machine), "hcoll") || site.machine.gpu.count > 0) return {};
+  if (!may_displace_hcoll(site.machine)) return {};
   Environment switches;
   for (const auto collective : main_collectives()) switches[hcoll_switch_for(collective)] = "1";
   const Strings anyway = served_by_tuned(site, layout, {});

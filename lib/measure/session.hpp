@@ -57,6 +57,9 @@ class Cluster {
                                           const BundleLoading& bundle) = 0;
   // In seconds.
   virtual double now() const = 0;
+
+  // What the latest job took to start.
+  std::optional<double> seconds_per_launch;
 };
 
 // Everything needed to start workers on a machine.
@@ -81,7 +84,10 @@ struct Site {
   }
   std::unique_ptr<Session> launch(const JobSize& size, const Environment& settings,
                                   const BundleLoading& bundle = {}) const {
-    return cluster->launch(*this, size, settings, bundle);
+    const double start = now();
+    auto session = cluster->launch(*this, size, settings, bundle);
+    cluster->seconds_per_launch = now() - start;
+    return session;
   }
   double now() const { return cluster->now(); }
   double seconds_left() const { return deadline - now(); }

@@ -178,7 +178,6 @@ void fit_to_memory(std::vector<RaceArm>& arms, const Plan& plan, const Machine& 
 }
 
 void run_race(const RaceOptions& options, const std::vector<RaceArm>& arms, int& launches) {
-  options.journal.record(arms);
   RacedTraffic traffic(options, arms, launches);
   if (run_experiment(traffic, options.site)) return;
   const auto is_untried = [&](const RaceArm& arm) {

@@ -18,9 +18,7 @@ Session& ComparedJobs::session(bool changed) {
   if (session_ && is_changed_ == changed) return *session_;
   end();
   retrying(changed, [&] {
-    const double start = site_.now();
     session_ = launch(site_, size_, arm(changed));
-    start_seconds_ = site_.now() - start;
     is_changed_ = changed;
     ++launches_;
     if (changed) examine(*session_);

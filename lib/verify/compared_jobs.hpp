@@ -22,7 +22,7 @@ class ComparedJobs {
 
   const Arm& arm(bool changed) const { return changed ? changed_ : baseline_; }
   // How long the latest job took to start.
-  double start_seconds() const { return start_seconds_; }
+  double start_seconds() const { return site_.cluster->seconds_per_launch.value_or(0); }
   int launches() const { return launches_; }
   const Site& site() const { return site_; }
   void set_deadline(double deadline) { site_.deadline = deadline; }
@@ -37,7 +37,6 @@ class ComparedJobs {
   Arm changed_;
   std::unique_ptr<Session> session_;
   bool is_changed_ = false;
-  double start_seconds_ = 0;
   int launches_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include "simulate/calibration.hpp"
 #include "simulate/simulation.hpp"
 #include "support/log.hpp"
+#include "workflow/search_stage.hpp"
 #include "workflow/site.hpp"
 
 namespace hatmpi {
@@ -40,8 +41,7 @@ PlannedCampaign plan_campaign(const CampaignRequest& request, const Launcher& la
                                                : load_machine(machine_path);
   Campaign campaign = request.resolve(natural_layout(launcher.allocation, cores_of(machine)));
   fit_to_allocation(campaign.plan, launcher.allocation);
-  return {machine, campaign,
-          plan_sweeps(machine, campaign.tuning.layout, campaign.plan, campaign.tuning.focus)};
+  return {machine, campaign, sweeps_under(machine, {}, campaign)};
 }
 
 Replay::Replay(const fs::path& recording, const CampaignRequest& request, const fs::path& out)

@@ -5,13 +5,6 @@
 // Campaigns that launch nothing: planned, replayed or simulated.
 namespace hatmpi {
 
-// A campaign with the sweeps that it would measure.
-struct PlannedCampaign {
-  Machine machine;
-  Campaign campaign;
-  std::vector<Sweep> sweeps;
-};
-
 // For a machine file, or for nodes like this one when the name is empty. Nothing is launched.
 PlannedCampaign plan_campaign(const CampaignRequest& request, const Launcher& launcher,
                               const std::string& machine_path);

@@ -8,11 +8,18 @@ namespace hatmpi {
 
 double guessed_seconds_per_launch(const Layout& layout) { return 1 + std::log2(layout.nodes); }
 
-bool has_time_for_settings(double seconds, const Layout& layout) {
-  constexpr double fewest_launches = 12;
-  // Timing the traffic takes about as long again.
-  return seconds > fewest_launches * 2 * guessed_seconds_per_launch(layout) *
-                       static_cast<double>(layout.ranks_per_node.size());
+bool has_time_for_settings(double seconds, double seconds_per_launch, const Layout& layout,
+                           bool is_late) {
+  // Two rounds settle most values. A dozen launches are twice as long with their traffic.
+  const double launches = is_late ? 2 * 2 : 12 * 2;
+  return seconds >
+         launches * seconds_per_launch * static_cast<double>(layout.ranks_per_node.size());
+}
+
+double seconds_to_verify(double seconds_per_launch, int pairs, double seconds_left) {
+  constexpr double most_for_a_second_look = 0.08;
+  return (2 * pairs + 2) * seconds_per_launch +
+         std::min(pairs * seconds_per_launch, most_for_a_second_look * seconds_left);
 }
 
 double usable_seconds(std::optional<double> budget, std::optional<double> allocation_left) {

@@ -11,10 +11,19 @@ struct Campaign {
   TuningOptions tuning;
   bool exhaustive = false;
   bool allow_tcp_fallback = false;
-  // From a health check just before, to be kept with the measurements.
-  std::vector<NodeFigure> health = {};
   // The nodes that the bundle is for, if that is more than the layout's, which are measured.
   std::optional<int> larger_nodes = {};
+  // Set when verification follows, with that many pairs of launches.
+  std::optional<int> verified_in_pairs = {};
+
+  bool is_verified() const { return verified_in_pairs.has_value(); }
+};
+
+// A campaign with the sweeps that it would measure.
+struct PlannedCampaign {
+  Machine machine;
+  Campaign campaign;
+  std::vector<Sweep> sweeps;
 };
 
 struct CampaignResult {
@@ -28,10 +37,11 @@ struct CampaignResult {
   std::set<std::string> untried_settings;
 };
 
+int row_count(const Dataset& dataset);
 // A dataset keeps the date and the hosts of its first rows, and the latest health check.
 void record_run(const Site& site, const std::vector<NodeFigure>& health, Journal& journal);
-// The settings for messages, the threshold, the settings for collectives and then their algorithms,
-// each with those before it in force.
+// Throws InputError when the campaign names collectives, of which no call fits it.
+void require_something_to_measure(const Machine& machine, const Campaign& campaign);
 CampaignResult run_live(const Site& site, const Model& model, const Campaign& campaign,
                         const fs::path& folder);
 // The same search against any source that needs no launch, such as a recording.

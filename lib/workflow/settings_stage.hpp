@@ -1,35 +1,17 @@
 #pragma once
 
-#include "decide/forward_selection.hpp"
-#include "workflow/campaign.hpp"
+#include <span>
 
+#include "workflow/stage.hpp"
+
+// The races of the table of launch-time settings, and the legal calls under each winner.
 namespace hatmpi {
 
-// The race's arms that the campaign asks for.
-std::vector<RaceArm> arms_to_race(const Race& race, const Machine& machine,
-                                  const Campaign& campaign);
+void plan_settings(DryRun& run, std::span<const Stage> stages, double seconds);
+void run_settings(LiveRun& run, std::span<const Stage> stages, const Site& site);
 
-// Races the table of launch-time settings, and runs the legal calls under each winner.
-class SettingsStage {
- public:
-  SettingsStage(const Site& site, const Campaign& campaign, Journal& journal,
-                CampaignResult& result);
-
-  // `threshold` is in force in its jobs, and `share` is the part of the remaining time that it may
-  // take.
-  void run(const std::vector<Stage>& stages, double share, const Environment& threshold = {});
-  const LaunchSettings& winners() const { return selection_.winners(); }
-
- private:
-  bool is_open(const Race& race, Stage stage) const;
-  void hold(const Race& race, const Site& site, const Environment& threshold);
-  bool breaks_a_call(const RaceArm& arm, const Site& site, const Environment& variables);
-
-  const Site& site_;
-  const Campaign& campaign_;
-  Journal& journal_;
-  CampaignResult& result_;
-  ForwardSelection selection_;
-};
+// For those that had to wait for lack of time.
+void plan_late_settings(DryRun& run, double seconds);
+void run_late_settings(LiveRun& run, const Site& site);
 
 }  // namespace hatmpi

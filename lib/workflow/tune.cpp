@@ -6,7 +6,7 @@
 #include "decide/levels.hpp"
 #include "machine/differences.hpp"
 #include "support/log.hpp"
-#include "workflow/budget.hpp"
+#include "workflow/catching_up.hpp"
 
 namespace hatmpi {
 namespace {
@@ -95,49 +95,46 @@ class LevelVerifier {
 };
 
 // One node has no peers.
-std::optional<Health> health_of(const Site& site, const TuneOptions& options) {
-  const Layout& layout = options.campaign.tuning.layout;
-  if (!options.checks_health || layout.nodes < 2) return std::nullopt;
-  try {
-    Health health = check_health(
-        site, {layout.nodes, layout.densest(), false, options.campaign.allow_tcp_fallback});
-    log_warnings(health.untested);
-    return health;
-  } catch (const OutOfTime&) {
-    log_warning("the time ran out during the health check");
-    return std::nullopt;
-  }
+bool has_health_check(const TuneOptions& options) {
+  return options.checks_health && options.campaign.tuning.layout.nodes > 1;
 }
 
-}  // namespace
+void look_for_slow_nodes(LiveRun& run, const Site& site, const TuneOptions& options,
+                         TuneResult& result) {
+  if (!has_health_check(options)) return;
+  const Layout& layout = run.campaign.tuning.layout;
+  try {
+    result.health = check_health(
+        site, {layout.nodes, layout.densest(), false, run.campaign.allow_tcp_fallback});
+  } catch (const OutOfTime&) {
+    return log_warning("the time ran out during the health check");
+  }
+  log_warnings(result.health->untested);
+  run.health = result.health->figures();
+  run.is_stopped = result.health->has_finding() && !options.force;
+}
 
-TuneResult tune(const Site& site, const Model& model, const TuneOptions& options) {
-  Site measuring = site;
-  measuring.deadline = site.now() + measuring_share_of_time * site.seconds_left();
-  Campaign campaign = options.campaign;
-  TuneResult result{TuneOutcome::unhealthy, {}, {}, {}, true, health_of(measuring, options)};
-  if (result.health && result.health->has_finding() && !options.force) return result;
-  if (result.health) campaign.health = result.health->figures();
-
-  result.measured = run_live(measuring, model, campaign, options.dataset);
+void verify_and_write(LiveRun& run, const Site& site, const TuneOptions& options,
+                      TuneResult& result) {
+  result.measured = run.result();
   result.outcome = TuneOutcome::slower_than_baseline;
   if (options.baseline) {
     result.against_baseline = compare_runs(*options.baseline, result.measured.dataset);
-    if (result.against_baseline->is_slower()) return result;
+    if (result.against_baseline->is_slower()) return;
   }
 
   result.outcome = TuneOutcome::failed;
+  TuningOptions tuning = run.campaign.tuning;
   Manifest& manifest = result.manifest =
-      manifest_for(model, result.measured.dataset, campaign.tuning, options.bundle);
+      manifest_for(run.model, result.measured.dataset, tuning, options.bundle);
   manifest.datasets = {absolute_path(options.dataset).string()};
-
   result.complete = result.measured.complete;
-  if (!LevelVerifier(site, options, result).run()) return result;
+  if (!LevelVerifier(site, options, result).run()) return;
 
-  if (campaign.larger_nodes) {
-    campaign.tuning.layout.nodes = *campaign.larger_nodes;
+  if (run.campaign.larger_nodes) {
+    tuning.layout.nodes = *run.campaign.larger_nodes;
     const Manifest larger =
-        manifest_for(model, result.measured.dataset, campaign.tuning, options.bundle);
+        manifest_for(run.model, result.measured.dataset, tuning, options.bundle);
     extend_to_larger_jobs(manifest.tuning, larger.tuning);
     extend_to_larger_jobs(manifest.other.value(), larger.other.value());
   }
@@ -145,7 +142,47 @@ TuneResult tune(const Site& site, const Model& model, const TuneOptions& options
   const bool writes = result.complete || is_worth_writing(manifest);
   result.outcome = writes ? TuneOutcome::written : TuneOutcome::out_of_time;
   if (writes) write_bundle(manifest, manifest.home);
+}
+
+CampaignStages tuning_stages(const TuneOptions& options, TuneResult& result) {
+  CampaignStages stages{
+      {"the health check", 1,
+       [&](DryRun& run, double) { run.estimate.launches += has_health_check(options) ? 1 : 0; },
+       [&](LiveRun& run, const Site& site) { look_for_slow_nodes(run, site, options, result); }}};
+  append(stages, measuring_stages(options.campaign));
+  // What it takes depends on what is found, so a dry run only keeps its time free.
+  stages.push_back(
+      {"verification", std::nullopt, [](DryRun&, double) {},
+       [&](LiveRun& run, const Site& site) { verify_and_write(run, site, options, result); }});
+  stages.push_back({"using the time that was left", std::nullopt, [](DryRun&, double) {},
+                    [&](LiveRun& run, const Site& site) {
+                      if (result.outcome != TuneOutcome::written &&
+                          result.outcome != TuneOutcome::out_of_time)
+                        return;
+                      if (finds_more_in_time_left(run, site)) result.complete = false;
+                      result.measured.untried_settings = run.result().untried_settings;
+                    }});
+  return stages;
+}
+
+}  // namespace
+
+TuneResult tune(const Site& site, const Model& model, const TuneOptions& options) {
+  Campaign campaign = options.campaign;
+  campaign.verified_in_pairs = options.pairs;
+  require_something_to_measure(site.machine, campaign);
+  TuneResult result{TuneOutcome::unhealthy};
+  LiveRun run{site, model, campaign, options.dataset};
+  run_stages(tuning_stages(options, result), run);
   return result;
+}
+
+CostEstimate plan_tuning(const Model& model, PlannedCampaign planned, int pairs, bool checks_health,
+                         double seconds) {
+  planned.campaign.verified_in_pairs = pairs;
+  const TuneOptions options{.campaign = planned.campaign, .checks_health = checks_health};
+  TuneResult unused;
+  return plan_stages(tuning_stages(options, unused), model, planned, seconds);
 }
 
 }  // namespace hatmpi

@@ -5,6 +5,7 @@
 #include "verify/earlier_settings.hpp"
 #include "verify/withdrawal.hpp"
 #include "workflow/emit.hpp"
+#include "workflow/stage.hpp"
 
 namespace hatmpi {
 
@@ -48,5 +49,8 @@ struct TuneResult {
 
 // Checks the nodes, measures, decides, verifies and withdraws, and only then writes the bundle.
 TuneResult tune(const Site& site, const Model& model, const TuneOptions& options);
+// What that would measure in so many seconds.
+CostEstimate plan_tuning(const Model& model, PlannedCampaign planned, int pairs, bool checks_health,
+                         double seconds);
 
 }  // namespace hatmpi

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import harness
+import made_up
 from harness import hatmpi, rows_of
 
 pytestmark = pytest.mark.mpi
@@ -86,3 +87,17 @@ def test_a_dry_run_keeps_to_the_budget_and_names_what_it_leaves_out():
 def test_a_dry_run_of_tune_leaves_half_the_budget_to_verification():
     flags = ("--out", "b", "--dry-run", "--nodes", 64, "--ranks-per-node", 16, "--budget", "100s")
     assert harness.hatmpi_json("tune", *flags)["seconds"] <= 50 < harness.hatmpi_json("bench", *flags)["seconds"]
+
+
+@pytest.mark.parametrize(
+    "stack, sweeps",
+    [
+        ({"openmpi": "5.0.7"}, {("reduce", 8), ("bcast", 8)}),
+        ({"openmpi": "4.1.6", "coll": ["hcoll", "tuned"]}, {("barrier", 32), ("reduce_scatter", 32)}),
+    ],
+)
+def test_a_dry_run_has_the_sweeps_that_han_and_hcoll_need(stack, sweeps):
+    machine = made_up.dataset("d", {"stack": stack}) / "machine.yaml"
+    flags = ("--out", "x", "--dry-run", "--settings", "--nodes", 4, "--ranks-per-node", 8)
+    planned = harness.hatmpi_json("bench", "--machine", machine, *flags)["sweeps"]
+    assert sweeps <= {(sweep["sweep"], sweep["ranks"]) for sweep in planned}

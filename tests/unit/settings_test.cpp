@@ -331,9 +331,57 @@ TEST_CASE("a plan without collectives races none of their settings") {
 TEST_CASE("a short budget goes to the threshold, and says which settings were not tried") {
   SettingsRun site;
   site.campaign.plan.threshold = true;
-  const TuneResult result = site.run(1, 300);
+  const TuneResult result = site.run(1, 200);
   CHECK(result.manifest.tuning.thresholds.live);
   CHECK(result.measured.untried_settings.contains("ucx_rndv_scheme"));
+}
+
+TEST_CASE("quick launches leave no setting untried, though a guess at their cost would") {
+  SettingsRun site;
+  site.scenario.launch_seconds = 0.3;
+  site.campaign.plan.threshold = true;
+  site.campaign.plan.collectives = usual_collectives();
+  site.campaign.plan.max_bytes = 64;
+  site.plant("UCX_RNDV_SCHEME", "am", 1.5);
+  const TuneResult result = site.run(1, 92);
+  CHECK(result.measured.untried_settings.empty());
+  CHECK(variables_of(result.manifest.tuning.settings()).contains("UCX_RNDV_SCHEME"));
+}
+
+TEST_CASE("a setting that had no time comes late, is verified, and comes again from the dataset") {
+  SettingsRun site;
+  site.campaign.plan.threshold = true;
+  site.plant("UCX_ZCOPY_THRESH", "4096", 1.5);
+  const Tuning tuning = site.run(1, 600).manifest.tuning;
+  const Dataset dataset = load_dataset(site.scratch.path() / "d");
+  CHECK(find_arm(dataset, "late_protocol/ucx_zcopy_thresh=4096") != nullptr);
+  CHECK(variables_of(tuning.settings()) == Environment{{"UCX_ZCOPY_THRESH", "4096"}});
+  CHECK((tuning.thresholds.live && tuning.status == Status::verified));
+  CHECK(level_differences(tuning, decide(Model(), dataset, site.campaign.tuning)).empty());
+  CHECK(level_differences(tuning, site.run().manifest.tuning).empty());
+}
+
+TEST_CASE("a budget is four fifths used while settings wait, and is never exceeded") {
+  for (const bool finds_a_gain : {false, true}) {
+    for (const double budget : {150, 200, 300}) {
+      SettingsRun run;
+      run.campaign.plan = {.max_bytes = 64, .ranks = {32}, .settings = true};
+      run.campaign.tuning.settings = {};
+      run.scenario.threshold_speedup = [](Traffic) { return 1.0; };
+      run.scenario.truth =
+          planted_truth(textbook_time, run.machine,
+                        [=](const Cell&, const Choice&) { return finds_a_gain ? 1.5 : 1; });
+      const Site site = rehearsal_site(run.machine, run.scenario, 1, budget);
+      const TuneResult result =
+          tune(site, Model(),
+               {run.campaign, {.out = run.scratch.path() / "b"}, run.scratch.path() / "d"});
+      CAPTURE(finds_a_gain, budget, site.now());
+      CHECK((!result.measured.untried_settings.empty() || budget > 150));
+      CHECK((result.measured.untried_settings.empty() || site.now() >= 0.8 * budget));
+      CHECK(site.now() <= budget);
+      CHECK((result.manifest.tuning.status == Status::verified) == finds_a_gain);
+    }
+  }
 }
 
 TEST_CASE("a site's settings survive its machine file, and a change in them is drift") {
