@@ -1,5 +1,5 @@
 #include "bundle/bundle.hpp"
-#include "bundle/drift.hpp"
+#include "bundle/regeneration.hpp"
 #include "commands.hpp"
 #include "health/baseline.hpp"
 #include "machine/machine_file.hpp"
@@ -119,7 +119,7 @@ Exit check_drift(const CheckFlags& flags) {
                 {"unsafe_rules", unsafe},
                 {"status", name_of(manifest.status())},
                 {"regenerate", command},
-                {"flags", shaping_flags(manifest, manifest.tuning)}},
+                {"flags", tuning_request(manifest, {})}},
                (list.empty() ? "" : format_table(table)) + verdict + "\n");
   return fails ? Exit::finding : Exit::done;
 }

@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "request_words.hpp"
 #include "tuning_flags.hpp"
 
 namespace hatmpi {
@@ -28,7 +29,10 @@ Action define_emit(CLI::App& command) {
       ->excludes("--machine");
   add_tuning_flags(command, flags->request.tuning, flags->model);
   add_json_flag(command, flags->json);
-  return [flags] { return run_emit(*flags); };
+  return [flags, &command] {
+    flags->request.bundle.request = stored_request(command);
+    return run_emit(*flags);
+  };
 }
 
 }  // namespace hatmpi

@@ -9,8 +9,8 @@
 
 namespace hatmpi {
 
-void add_collectives_flag(CLI::App& command, std::vector<Collective>& collectives,
-                          const std::string& help, std::vector<Traffic>* nonblocking) {
+CLI::Option* add_collectives_flag(CLI::App& command, std::vector<Collective>& collectives,
+                                  const std::string& help, std::vector<Traffic>* nonblocking) {
   const auto parse = [nonblocking](const std::string& text) {
     Strings names = split(lower(text), ", ");
     if (names.empty()) return std::optional<std::vector<Collective>>();
@@ -22,8 +22,8 @@ void add_collectives_flag(CLI::App& command, std::vector<Collective>& collective
     }
     return std::optional(parse_tunable_collectives(names));
   };
-  add_parsed(command, "--collectives", collectives, parse, "names separated by commas, or 'all'",
-             help)
+  return add_parsed(command, "--collectives", collectives, parse,
+                    "names separated by commas, or 'all'", help)
       ->type_name("A,B");
 }
 

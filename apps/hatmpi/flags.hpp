@@ -55,8 +55,9 @@ CLI::Option* add_count(CLI::App& command, const std::string& flag, Target& targe
       ->type_name("N");
 }
 
-void add_collectives_flag(CLI::App& command, std::vector<Collective>& collectives,
-                          const std::string& help, std::vector<Traffic>* nonblocking = nullptr);
+CLI::Option* add_collectives_flag(CLI::App& command, std::vector<Collective>& collectives,
+                                  const std::string& help,
+                                  std::vector<Traffic>* nonblocking = nullptr);
 // A model folder; the bundled model when the name is empty or "bundled".
 Model load_named_model(const std::string& name);
 

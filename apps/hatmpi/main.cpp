@@ -46,6 +46,8 @@ Exit dispatch(int argc, char** argv) {
   CLI::App app("Tunes UCX and Open MPI for a cluster.", "hatmpi");
   app.set_version_flag("--version", "hatmpi " HATMPI_VERSION);
   app.require_subcommand(1);
+  // stored() marks those that are.
+  app.option_defaults()->configurable(false);
   std::map<std::string, Action> actions;
   for (const auto& subcommand : subcommands) {
     CLI::App& command = *app.add_subcommand(subcommand.name, subcommand.purpose);

@@ -2,6 +2,8 @@
 
 #include <iostream>
 #include <set>
+
+#include "request_words.hpp"
 #include "workflow/submit.hpp"
 
 namespace hatmpi {
@@ -34,6 +36,7 @@ std::string list_parts(const std::vector<CostEstimate::Part>& parts, const char*
 }  // namespace
 
 void SiteFlags::add_to(CLI::App& command) {
+  parsed = &command;
   launch.add_to(command);
   constexpr const char* expected = "a duration such as 90s, 10m or 1h30m";
   add_parsed(command, "--budget", options.budget, positive_seconds, expected,
@@ -66,7 +69,8 @@ Site SiteFlags::open(std::optional<int> nodes) const {
 Exit SiteFlags::submit_job(const WantedLayout& layout, bool json) const {
   const Environment environment = launch.launcher().environment;
   require_supported_openmpi(environment);
-  const Submission job = submit_this_command(slurm, layout, options.budget, wait, environment);
+  const Submission job = submit_command(request_for_batch_job(*parsed), slurm, layout,
+                                        options.budget, wait, environment);
   const std::string& log = job.log;
   if (wait) (json ? std::cerr : std::cout) << outcome_in(log);
   print_result(json, {{"job", job.job}, {"output", log}},
@@ -78,19 +82,20 @@ Exit SiteFlags::submit_job(const WantedLayout& layout, bool json) const {
 
 void CampaignFlags::add_to(CLI::App& command) {
   add_tuning_flags(command, request.tuning, model);
-  command.add_option("--plan", request.plan, "Sizes, rank counts and repeats, as in configs/plans")
+  stored(command.add_option("--plan", request.plan,
+                            "Sizes, rank counts and repeats, as in configs/plans"))
       ->type_name("FILE");
-  add_count(command, "--measure-nodes", request.measured_nodes, 2, 1'000'000,
-            "Measure on this many of the --nodes, and predict the larger jobs from them");
-  add_size(command, "--max-bytes", request.max_bytes, "The largest message (default: 4M)");
-  add_size(command, "--max-memory", request.max_memory,
-           "Buffers per node (default: a quarter of its memory)");
-  command
-      .add_flag("--stack", request.tuning.options.settings.stack,
-                "Also try another pml, transport or device, and removing each of the site's UCX "
-                "variables")
+  stored(add_count(command, "--measure-nodes", request.measured_nodes, 2, 1'000'000,
+                   "Measure on this many of the --nodes, and predict the larger jobs from them"));
+  stored(add_size(command, "--max-bytes", request.max_bytes, "The largest message (default: 4M)"));
+  stored(add_size(command, "--max-memory", request.max_memory,
+                  "Buffers per node (default: a quarter of its memory)"));
+  stored(command.add_flag("--stack", request.tuning.options.settings.stack,
+                          "Also try another pml, transport or device, and removing each of the "
+                          "site's UCX variables"))
       ->excludes("--no-settings");
-  command.add_flag("--exhaustive", request.exhaustive, "Measure every algorithm at every size");
+  stored(command.add_flag("--exhaustive", request.exhaustive,
+                          "Measure every algorithm at every size"));
   command.add_flag("--dry-run", dry_run, "Print the plan and its cost, and measure nothing");
 }
 

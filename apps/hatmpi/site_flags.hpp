@@ -16,10 +16,11 @@ struct SiteFlags {
   SiteOptions options;
   bool submit = false;
   bool wait = false;
+  const CLI::App* parsed = nullptr;
 
   void add_to(CLI::App& command);
   Site open(std::optional<int> nodes) const;
-  // Runs this same command line as a batch job.
+  // Runs this same request as a batch job.
   Exit submit_job(const WantedLayout& layout, bool json) const;
 };
 

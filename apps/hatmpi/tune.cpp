@@ -4,6 +4,7 @@
 #include "commands.hpp"
 #include "health/health_text.hpp"
 #include "report/levels_text.hpp"
+#include "request_words.hpp"
 #include "site_flags.hpp"
 #include "workflow/stored_run.hpp"
 #include "workflow/submit.hpp"
@@ -141,7 +142,10 @@ Action define_tune(CLI::App& command) {
   add_count(command, "--pairs", flags->pairs, 2, 1000,
             "Verification launches with the bundle, and as many without (default: 4)");
   add_json_flag(command, flags->json);
-  return [flags] { return run_tune(*flags); };
+  return [flags, &command] {
+    flags->bundle.request = stored_request(command);
+    return run_tune(*flags);
+  };
 }
 
 }  // namespace hatmpi

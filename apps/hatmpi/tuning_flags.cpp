@@ -6,6 +6,7 @@
 #include "report/advice.hpp"
 #include "report/levels_text.hpp"
 #include "report/summary.hpp"
+#include "request_words.hpp"
 #include "support/log.hpp"
 #include "workflow/stage.hpp"
 
@@ -43,39 +44,42 @@ void add_layout_flags(CLI::App& command, WantedLayout& layout) {
 void add_tuning_flags(CLI::App& command, TuningRequest& request, std::string& model) {
   TuningOptions& options = request.options;
   add_layout_flags(command, request.layout);
-  command.add_option("--model", model, "A model folder (default: the bundled model)")
+  stored(command.add_option("--model", model, "A model folder (default: the bundled model)"))
       ->type_name("MODEL");
-  command.add_option("--workload", request.workload, "Tune for the application in this profile")
+  stored(command.add_option("--workload", request.workload,
+                            "Tune for the application in this profile"))
       ->type_name("FILE");
   Strings tunable;
   for (const auto collective : tunable_collectives()) tunable.push_back(name_of(collective));
   for (const auto& name : names_of<Traffic>()) {
     if (is_nonblocking_collective(from_name<Traffic>(name).value())) tunable.push_back(name);
   }
-  add_collectives_flag(command, options.collectives, "Any of " + join(tunable, ", ") + "; or all",
-                       &options.settings.nonblocking);
-  command.add_flag_callback(
+  stored(add_collectives_flag(command, options.collectives,
+                              "Any of " + join(tunable, ", ") + "; or all",
+                              &options.settings.nonblocking));
+  stored(command.add_flag_callback(
+      "--no-threshold", [&options] { options.thresholds.enabled = false; },
+      "Leave UCX's thresholds alone"));
+  stored(command.add_flag_callback(
       "--no-settings", [&options] { options.settings.enabled = false; },
-      "Leave all launch-time settings but the threshold alone");
+      "Leave all launch-time settings but the threshold alone"));
   add_one_of(command, "--level", options.rules.level,
              "The level that loads by default (default: safe)");
   command.add_flag_callback(
       "--assume-commutative", [&options] { options.rules.granted.insert(Assumption::commutative); },
       "Let the safe level too assume that user-defined reductions commute, on datatypes "
       "with lower bound 0");
-  command.add_flag_callback(
-      "--no-threshold", [&options] { options.thresholds.enabled = false; },
-      "Leave UCX's thresholds alone");
-  add_size(command, "--min-threshold", options.thresholds.floor,
-           "The lowest threshold to set at either level (default: 256K when safe, 8K when fast)")
+  stored(add_size(
+             command, "--min-threshold", options.thresholds.floor,
+             "The lowest threshold to set at either level (default: 256K when safe, 8K when fast)"))
       ->each([&options](const std::string& text) {
         options.rules.granted.merge(
             granted_by_floor(parse_bytes(text).value_or(max_message_bytes)));
       });
-  add_size(command, "--max-threshold", options.thresholds.cap,
-           "The highest threshold to set (default: from memory per rank, 256K to 1M)");
-  command.add_flag("--gpu-thresholds", options.thresholds.on_gpu_nodes,
-                   "Set thresholds on GPU nodes too, though measured on host buffers");
+  stored(add_size(command, "--max-threshold", options.thresholds.cap,
+                  "The highest threshold to set (default: from memory per rank, 256K to 1M)"));
+  stored(command.add_flag("--gpu-thresholds", options.thresholds.on_gpu_nodes,
+                          "Set thresholds on GPU nodes too, though measured on host buffers"));
 }
 
 void add_bundle_flags(CLI::App& command, BundleOptions& bundle) {

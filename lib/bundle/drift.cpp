@@ -3,7 +3,6 @@
 #include <set>
 
 #include "bundle/bundle.hpp"
-#include "bundle/left_alone.hpp"
 #include "decide/changes.hpp"
 #include "support/error.hpp"
 
@@ -109,32 +108,6 @@ Drift find_drift(const Manifest& manifest, const fs::path& folder, const Machine
     found.push_back({file, "as written", fs::exists(folder / file) ? "edited by hand" : "missing"});
   }
   return {found};
-}
-
-std::string regenerating_command(const Manifest& manifest, const fs::path& folder,
-                                 const WantedLayout& wanted) {
-  Tuning tuning = manifest.tuning;
-  tuning.layout.nodes = std::max(tuning.layout.nodes, wanted.nodes.value_or(1));
-  if (!wanted.ranks_per_node.empty()) tuning.layout.ranks_per_node = wanted.ranks_per_node;
-  const std::string out = is_published(folder) ? "BUNDLE" : folder.string();
-  const LaunchSettings& settings = tuning.settings();
-  Strings words = manifest.evidence.empty() && settings.empty()
-                      ? Strings{"hatmpi", "emit", "--machine", "MACHINE"}
-                      : Strings{"hatmpi", "tune", "--dataset", "FRESH_DATASET"};
-  append(words, {"--out", out});
-  if (std::any_of(settings.begin(), settings.end(),
-                  [](const auto& one) { return replaces_transport(one.stage); }))
-    words.emplace_back("--stack");
-  append(words, shaping_flags(manifest, tuning));
-  return shell_line(words);
-}
-
-Strings shaping_flags(const Manifest& manifest, const Tuning& tuning) {
-  Strings words{"--name=" + tuning.name, "--trust", name_of(tuning.rules.trust)};
-  append(words, layout_flags(tuning));
-  append(words, manifest.flags);
-  if (!manifest.required_module.empty()) words.push_back("--requires=" + manifest.required_module);
-  return words;
 }
 
 Strings bundle_differences(const Manifest& earlier, const Manifest& later) {

@@ -20,10 +20,6 @@ struct WantedLayout {
 
 Drift find_drift(const Manifest& manifest, const fs::path& folder, const Machine& now,
                  const WantedLayout& wanted);
-// The flags of emit and tune that give a bundle like this one.
-Strings shaping_flags(const Manifest& manifest, const Tuning& tuning);
-std::string regenerating_command(const Manifest& manifest, const fs::path& folder,
-                                 const WantedLayout& wanted);
 // One sentence per difference between two bundles.
 Strings bundle_differences(const Manifest& earlier, const Manifest& later);
 // The same for what two levels change.

@@ -14,23 +14,26 @@ Strings level_flags(const Tuning& tuning) {
   return flags;
 }
 
-Strings layout_flags(const Tuning& tuning) {
-  Strings flags{"--nodes", std::to_string(tuning.layout.nodes), "--ranks-per-node",
-                join_numbers(tuning.layout.ranks_per_node, ",")};
+Strings layout_flags(const Layout& layout) {
+  return {"--nodes", std::to_string(layout.nodes), "--ranks-per-node",
+          join_numbers(layout.ranks_per_node, ",")};
+}
+
+Strings collectives_flag(const Tuning& tuning) {
   Strings names;
   for (const auto& entry : tuning.collectives) names.push_back(name_of(entry.first));
   for (const auto& setting : tuning.settings()) {
     const std::string call = name_of(setting.effect.traffic.at(0));
     if (setting.stage == Stage::collectives && !contains(names, call)) names.push_back(call);
   }
-  if (!names.empty()) append(flags, {"--collectives", join(names, ",")});
-  append(flags, level_flags(tuning));
-  return flags;
+  return names.empty() ? Strings{} : Strings{"--collectives", join(names, ",")};
 }
 
 std::string measuring_command(const Tuning& tuning) {
   Strings words{"hatmpi", "bench", "--out", "DATASET"};
-  append(words, layout_flags(tuning));
+  append(words, layout_flags(tuning.layout));
+  append(words, collectives_flag(tuning));
+  append(words, level_flags(tuning));
   return shell_line(words);
 }
 

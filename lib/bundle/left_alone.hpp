@@ -8,8 +8,8 @@ namespace hatmpi {
 
 // Those that say what the default level assumes.
 Strings level_flags(const Tuning& tuning);
-// "--nodes N --ranks-per-node N", and the flags that shape a tuning.
-Strings layout_flags(const Tuning& tuning);
+Strings layout_flags(const Layout& layout);
+Strings collectives_flag(const Tuning& tuning);
 // The command that would measure what was left alone.
 std::string measuring_command(const Tuning& tuning);
 // Each reason that kept a default, with the collectives that it applies to.

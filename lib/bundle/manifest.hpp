@@ -13,7 +13,7 @@ struct Manifest {
   // Where the bundle's files point to.
   fs::path home;
   std::string required_module;
-  // Further flags that it was made with, for the command that regenerates it.
+  // The request that it was made for, as far as the other members do not say it.
   Strings flags;
   // See evidence_files.hpp. Empty when nothing was measured.
   FileSet evidence;

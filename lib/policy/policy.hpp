@@ -79,6 +79,8 @@ inline constexpr double interval_standard_deviations = 1.645;
 inline constexpr double tolerated_site_loss = 0.01;
 inline constexpr double tolerated_loss_share = 0.03;
 inline constexpr double serious_slowdown = 1.1;
+// Enough to show how times grow with the nodes, and few enough to be free.
+inline constexpr int nodes_to_measure_on = 4;
 // No data reach larger messages, and no rank can hold a larger buffer.
 inline constexpr Bytes largest_predicted_bytes = 512 * MiB;
 inline constexpr Bytes largest_predicted_buffer = 16 * GiB;

@@ -7,14 +7,12 @@
 #include "bundle/left_alone.hpp"
 #include "decide/changes.hpp"
 #include "machine/site_defaults.hpp"
+#include "policy/policy.hpp"
 #include "report/levels_text.hpp"
 #include "report/summary.hpp"
 
 namespace hatmpi {
 namespace {
-
-// Enough to show how times grow with the nodes, and few enough to be free.
-constexpr int most_nodes_to_advise = 4;
 
 bool helps_across_nodes(const Tuning& tuning) {
   bool helps = tuning.thresholds.live || !tuning.settings().empty();
@@ -29,7 +27,7 @@ bool helps_across_nodes(const Tuning& tuning) {
 std::string measuring_step(const Manifest& manifest,
                            const std::function<double(const Layout&)>& seconds_to_tune) {
   Layout layout = manifest.tuning.layout;
-  layout.nodes = std::min(layout.nodes, most_nodes_to_advise);
+  layout.nodes = std::min(layout.nodes, policy::nodes_to_measure_on);
   const double minutes = std::ceil(seconds_to_tune(layout) / 60);
   Strings words{"hatmpi",
                 "tune",

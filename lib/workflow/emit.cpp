@@ -13,19 +13,6 @@
 namespace hatmpi {
 namespace {
 
-Strings flags_to_remember(const TuningOptions& options) {
-  const ThresholdOptions& thresholds = options.thresholds;
-  Strings flags;
-  if (!thresholds.enabled) flags.emplace_back("--no-threshold");
-  if (!options.settings.enabled) flags.emplace_back("--no-settings");
-  if (thresholds.floor != policy::default_min_threshold ||
-      options.rules.granted.contains(Assumption::no_buffering))
-    append(flags, {"--min-threshold", std::to_string(thresholds.floor)});
-  if (thresholds.cap) append(flags, {"--max-threshold", std::to_string(*thresholds.cap)});
-  if (thresholds.on_gpu_nodes) flags.emplace_back("--gpu-thresholds");
-  return flags;
-}
-
 Dataset dataset_to_emit(const EmitRequest& request, const Launcher& launcher) {
   if (!request.datasets.empty()) return merge(load_datasets(request.datasets));
   if (!request.machine.empty()) {
@@ -101,7 +88,7 @@ Manifest manifest_for(const Model& model, Dataset dataset, TuningOptions options
   Manifest manifest{{},
                     absolute_path(bundle.out),
                     bundle.required_module,
-                    flags_to_remember(options),
+                    bundle.request,
                     evidence_files(dataset)};
   decide_both_levels(model, dataset, options, manifest);
   for (Tuning* tuning : {&manifest.tuning, &*manifest.other}) {

@@ -15,6 +15,8 @@ struct BundleOptions {
   // The versions to write for, when they are not the machine's own.
   Text openmpi = {};
   Text ucx = {};
+  // For the manifest to store.
+  Strings request = {};
 };
 
 // Gives the machine other versions. Throws InputError for an Open MPI that hatmpi does not support.

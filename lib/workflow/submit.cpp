@@ -10,17 +10,11 @@ constexpr const char* submitted_as = "HATMPI_SUBMITTED_AS";
 
 }  // namespace
 
-Submission submit_this_command(SlurmRequest request, const WantedLayout& layout,
-                               std::optional<double> budget, bool wait, Environment environment) {
+Submission submit_command(const Strings& words, SlurmRequest request, const WantedLayout& layout,
+                          std::optional<double> budget, bool wait, Environment environment) {
   request.nodes = layout.nodes.value_or(1);
   if (!layout.ranks_per_node.empty()) request.ranks_per_node = layout.ranks_per_node.back();
   if (request.time.empty() && budget) request.time = std::to_string(batch_minutes_for(*budget));
-  Strings words = command_line();
-  const auto end_of_flags = std::find(words.begin(), words.end(), "--");
-  words.erase(
-      std::remove_if(words.begin(), end_of_flags,
-                     [](const auto& word) { return word == "--submit" || word == "--wait"; }),
-      end_of_flags);
   environment[submitted_as] = shell_line(command_line());
   return submit(request, words, wait, environment);
 }

@@ -6,10 +6,9 @@
 // Running a command as a batch job.
 namespace hatmpi {
 
-// Submits this same command line, without --submit and --wait. The budget sets the time limit when
-// the request has none.
-Submission submit_this_command(SlurmRequest request, const WantedLayout& layout,
-                               std::optional<double> budget, bool wait, Environment environment);
+// The budget sets the time limit when the request has none.
+Submission submit_command(const Strings& words, SlurmRequest request, const WantedLayout& layout,
+                          std::optional<double> budget, bool wait, Environment environment);
 // What the job printed, without its progress.
 std::string outcome_in(const fs::path& log);
 // Whether this is the batch job that such a command submitted.

@@ -2,6 +2,7 @@
 
 import copy
 import html.parser
+import shlex
 import shutil
 from pathlib import Path
 
@@ -141,3 +142,31 @@ def test_a_report_says_when_its_curves_are_predicted(shared):
     hatmpi("emit", "--machine", harness.SOURCE / "configs/machines/example-hdr.yaml", "--nodes", 4, "--out", "b")
     assert "nodes: predicted" in Page("b").text
     assert "Latency on 4096 ranks, 64 nodes: measured" in Page(shared / "datasets/marenostrum5").text
+
+
+def regeneration_of(bundle):
+    found = hatmpi_json("check", bundle, "--machine", "d/machine.yaml", status=None)
+    assert found["regenerate"].endswith(shlex.join(found["flags"]))
+    return " ".join(found["flags"])
+
+
+def test_regeneration_measures_on_as_few_nodes_as_before_and_names_no_collectives():
+    winners = [("allreduce", "basic_linear", 4, 2, [4096]), ("alltoall", "linear", 4, 2, [4096])]
+    made_up.dataset("d", {"stack": {"openmpi": "4.1.6"}}, winners)
+    hatmpi("emit", "--data", "d", "--nodes", 200, "--out", "b")
+    assert regeneration_of("b") == "--name=made-up --trust confident --nodes 200 --ranks-per-node 2 --measure-nodes 2"
+    with open("d/measurements.csv", "a") as rows:
+        rows.write("bcast,default,0,4,2,8,1,slowest_rank,9\n")
+    hatmpi("emit", "--data", "d", "--out", "b")
+    assert regeneration_of("b").endswith("--nodes 2 --ranks-per-node 2 --collectives allreduce,alltoall,bcast")
+
+
+def test_regeneration_repeats_what_tune_was_asked_for(login):
+    made_up.dataset("d", login.json("probe", "--partition", "compute"))
+    Path("plan").write_text("format: 1\nthreshold_rounds: 0\n")
+    shutil.copy(harness.SOURCE / "tests/fixtures/format-1/profile.yaml", ".")
+    flags = "--workload profile.yaml --no-threshold --plan plan --measure-nodes 2 --max-bytes 1K --stack"
+    job = "--submit --wait --time 5 --no-health --pairs 2 --nodes 200 --ranks-per-node 1"
+    login.hatmpi("tune", "--out", "b", "--dataset", "d", *job.split(), *flags.split())
+    stored = flags.replace(" p", f" {Path.cwd()}/p").replace("1K", "1024")
+    assert regeneration_of("b").endswith(f"--nodes 200 --ranks-per-node 1 {stored}")
