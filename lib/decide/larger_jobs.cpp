@@ -33,4 +33,14 @@ void extend_to_larger_jobs(Tuning& tuning, const Tuning& larger) {
       predicted, measured.ranks(), measured.nodes));
 }
 
+Tuning cut_to_nodes(Tuning tuning, int nodes) {
+  tuning.layout.nodes = std::min(tuning.layout.nodes, nodes);
+  const int ranks = tuning.layout.ranks();
+  for (auto& entry : tuning.collectives) {
+    std::erase_if(entry.second, [&](const RankBlock& block) { return block.min_ranks > ranks; });
+    for (auto& block : entry.second) block.max_ranks = std::min(block.max_ranks, ranks);
+  }
+  return tuning;
+}
+
 }  // namespace hatmpi

@@ -46,6 +46,7 @@ class LevelVerifier {
     if (!result_.verdict.passes()) return false;
     if (were_alike || !result_.manifest.has_different_levels()) {
       second = cut_down_to(second.level(), first);
+      if (has_kept(first.level())) kept_.insert(second.level());
       return true;
     }
     log_info(fmt::format("verifying the {} level", name_of(second.level())));
@@ -70,6 +71,9 @@ class LevelVerifier {
     return true;
   }
 
+  // Whether that level has the earlier bundle's settings.
+  bool has_kept(Level level) const { return kept_.contains(level); }
+
  private:
   WithdrawalResult verify(Tuning& tuning, Tuning& other) {
     Manifest level{tuning, result_.manifest.home};
@@ -79,10 +83,15 @@ class LevelVerifier {
           result_.measured.dataset.withdrawals.push_back(withdrawal);
           withdraw(other, withdrawal);
         });
-    if (options_.earlier && rounds.verdict.passes()) {
-      rounds.verdict =
-          keep_if_as_good(site_, options_.earlier->at(tuning.level()), level, verifying_)
-              .value_or(rounds.verdict);
+    const Campaign& campaign = options_.campaign;
+    const int nodes = campaign.tuning.layout.nodes;
+    if (options_.earlier && rounds.verdict.passes() &&
+        options_.earlier->tuning.layout.nodes == campaign.larger_nodes.value_or(nodes)) {
+      const Tuning earlier = cut_to_nodes(options_.earlier->at(tuning.level()), nodes);
+      if (const auto verdict = keep_if_as_good(site_, earlier, level, verifying_)) {
+        rounds.verdict = *verdict;
+        kept_.insert(tuning.level());
+      }
     }
     tuning = level.tuning;
     return rounds;
@@ -92,6 +101,7 @@ class LevelVerifier {
   const TuneOptions& options_;
   VerifyOptions verifying_;
   TuneResult& result_;
+  std::set<Level> kept_;
 };
 
 // One node has no peers.
@@ -129,14 +139,22 @@ void verify_and_write(LiveRun& run, const Site& site, const TuneOptions& options
       manifest_for(run.model, result.measured.dataset, tuning, options.bundle);
   manifest.datasets = {absolute_path(options.dataset).string()};
   result.complete = result.measured.complete;
-  if (!LevelVerifier(site, options, result).run()) return;
+  LevelVerifier verifier(site, options, result);
+  if (!verifier.run()) return;
 
   if (run.campaign.larger_nodes) {
     tuning.layout.nodes = *run.campaign.larger_nodes;
     const Manifest larger =
         manifest_for(run.model, result.measured.dataset, tuning, options.bundle);
-    extend_to_larger_jobs(manifest.tuning, larger.tuning);
-    extend_to_larger_jobs(manifest.other.value(), larger.other.value());
+    for (Tuning* level : {&manifest.tuning, &manifest.other.value()}) {
+      Tuning source = larger.at(level->level());
+      // What held on the measured nodes keeps the rules that were predicted from it.
+      if (verifier.has_kept(level->level())) {
+        source.collectives = options.earlier->at(level->level()).collectives;
+        source.forced = options.earlier->at(level->level()).forced;
+      }
+      extend_to_larger_jobs(*level, source);
+    }
   }
 
   const bool writes = result.complete || is_worth_writing(manifest);

@@ -210,6 +210,16 @@ TEST_CASE(
   CHECK(larger.interval.value().first < larger.speedup);
   CHECK(tuning.status == Status::inconclusive);
   CHECK(has_text(join(tuning.unsettled, " "), "more than 16 ranks are predicted from 2 nodes"));
+
+  Manifest earlier = load_manifest(scratch.path() / "b");
+  withdraw(earlier.tuning, {ChangeKind::rule, Collective::alltoall, larger.choice, 64, 64},
+           Reason::not_verified);
+  const TuneOptions again{
+      campaign, {.out = scratch.path() / "c"}, scratch.path() / "d", 4, earlier};
+  const Tuning kept =
+      tune(rehearsal_site(machine, scenario, 2), textbook_model(), again).manifest.tuning;
+  CHECK(has_text(join(kept.notes, " "), "were kept"));
+  CHECK((changes_in(kept) == changes_in(earlier.tuning) && changes_in(kept) != changes_in(tuning)));
 }
 
 }  // namespace hatmpi
