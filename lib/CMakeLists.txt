@@ -1,7 +1,7 @@
 # In the order of docs/architecture.md. A folder can include only the folders that it USES, and
 # what those use. SHOWS names the third-party libraries in its headers, and LINKS the others.
 hatmpi_library(support SHOWS fmt::fmt nlohmann_json::nlohmann_json
-               LINKS spdlog::spdlog PkgConfig::yaml PkgConfig::crypto boost_headers)
+               LINKS spdlog::spdlog PkgConfig::yaml PkgConfig::crypto PkgConfig::archive boost_headers)
 hatmpi_library(numerics LINKS boost_headers Eigen3::Eigen)
 hatmpi_library(policy USES support numerics)
 hatmpi_library(transfer USES support)

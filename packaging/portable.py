@@ -24,7 +24,7 @@ Release: 1
 Summary: {summary}
 License: BSD-3-Clause and others
 AutoReqProv: no
-Requires: glibc >= 2.28, tar, gzip
+Requires: glibc >= 2.28
 %global _binary_payload w1.gzdio
 %global _build_id_links none
 %global __os_install_post %{{nil}}

@@ -1,5 +1,6 @@
 """hatmpi export, and reading its archives."""
 
+import gzip
 import tarfile
 from pathlib import Path
 
@@ -77,5 +78,15 @@ def test_bad_archives_are_refused_by_cause(dataset):
     with tarfile.open("bad.tar.gz", "w:gz") as archive:
         archive.add(dataset)
     assert "bad.tar.gz/measurements.csv" in error_for("bad.tar.gz")
+    with tarfile.open("many.tar.gz", "w:gz") as archive:
+        for number in range(10_001):
+            archive.addfile(tarfile.TarInfo(str(number)))
+    assert "limit of 10000 members" in error_for("many.tar.gz")
+    huge = tarfile.TarInfo("other")
+    huge.size = 2**31
+    Path("huge.tar.gz").write_bytes(gzip.compress(huge.tobuf() + bytes(1024)))
+    assert "1 GiB unpacked" in error_for("huge.tar.gz")
+    Path("cut.tar.gz").write_bytes(Path("bad.tar.gz").read_bytes()[:-200])
+    assert "cannot be read as a .tar.gz" in error_for("cut.tar.gz")
     assert ".tar.gz" in hatmpi("export", "e", "--out", "e.zip", status=2).stderr
     assert "no timings" in hatmpi("export", "e", "--out", "e.tar.gz", status=2).stderr

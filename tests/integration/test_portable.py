@@ -96,5 +96,5 @@ def test_the_rpm_and_the_deb_hold_the_same_files(packages, tree):
     rpm = next(packages.glob("*.rpm"))
     assert files <= set(harness.run("rpm", "-qlp", rpm).stdout.splitlines())
     needs = harness.run("rpm", "-qRp", rpm).stdout.splitlines()
-    assert [need for need in needs if not need.startswith("rpmlib(")] == ["glibc >= 2.28", "gzip", "tar"]
+    assert [need for need in needs if not need.startswith("rpmlib(")] == ["glibc >= 2.28"]
     assert files <= set(re.findall(r" \.(/usr/.*)", harness.run("dpkg", "-c", next(packages.glob("*.deb"))).stdout))
