@@ -84,7 +84,7 @@ Action define_import(CLI::App& command) {
              "Whether point-to-point ranks shared a node")
       ->type_name("intra|inter");
   command
-      .add_option("--benchmark,--collective", options.benchmark,
+      .add_option("--benchmark", options.benchmark,
                   "What a table without a title times, such as osu_bw")
       ->type_name("NAME");
   add_count(command, "--run", options.run, 1, 1'000'000, "Take only the Nth table of each log");

@@ -7,7 +7,6 @@
 #include "openmpi/rules/reader.hpp"
 #include "support/error.hpp"
 #include "support/folder_update.hpp"
-#include "support/regex.hpp"
 #include "support/yaml.hpp"
 
 namespace hatmpi {
@@ -111,23 +110,6 @@ FolderUpdate render_bundle(Manifest& manifest, bool is_working_copy) {
   return update;
 }
 
-// The first release wrote each file beside its place, as .NAME.PID.new, and then renamed them.
-std::vector<fs::path> leftovers_of_first_release(const fs::path& folder) {
-  static const Regex staged(R"(^\..+\.[0-9]+\.new$)");
-  std::vector<fs::path> found;
-  for (const char* within : {"", "evidence", "modulefiles/hatmpi", "modulefiles-tcl/hatmpi"}) {
-    std::error_code absent;
-    for (const auto& entry : fs::directory_iterator(folder / within, absent)) {
-      if (staged.is_in(entry.path().filename().string())) found.push_back(entry.path());
-    }
-  }
-  const bool is_ours = std::any_of(found.begin(), found.end(), [](const fs::path& path) {
-    return path.filename().string().starts_with(".unload.sh.") ||
-           path.filename().string().starts_with(fmt::format(".{}.", rules_file));
-  });
-  return is_ours ? found : std::vector<fs::path>{};
-}
-
 // The files of the bundle that is in the folder, if any.
 Checksums present_files(const fs::path& folder) {
   if (!is_bundle(folder)) return {};
@@ -141,7 +123,6 @@ Checksums present_files(const fs::path& folder) {
 }
 
 void require_free(const fs::path& folder, const Strings& names, const Checksums& ours) {
-  if (!leftovers_of_first_release(folder).empty()) return;
   for (const auto& name : names) {
     if (ours.contains(name) || name.starts_with(revisions_folder) ||
         !fs::exists(fs::symlink_status(folder / name)))
@@ -208,8 +189,6 @@ void write_bundle(Manifest& manifest, const fs::path& folder) {
         !name.starts_with(revisions_folder))
       update.obsolete.push_back(name);
   }
-  for (const auto& path : leftovers_of_first_release(folder))
-    update.obsolete.push_back(path.lexically_relative(folder));
   update_folder(folder, update);
 }
 

@@ -17,8 +17,5 @@ struct Version {
 // "5", "4.1", "v5.0.7", "4.1.7rc1". Parts left out are zero, which is the cautious reading.
 std::optional<Version> parse_version(std::string_view text);
 std::string to_string(const Version& version);
-inline bool same_series(const Version& a, const Version& b) {
-  return a.major == b.major && a.minor == b.minor;
-}
 
 }  // namespace hatmpi

@@ -23,7 +23,7 @@ Met is_of_series(const Text& loaded, const Text& wanted) {
   const auto ours = parse_version(loaded.value_or(""));
   const auto theirs = parse_version(wanted.value_or(""));
   if (!ours || !theirs) return Met::unknown;
-  return same_series(*ours, *theirs) ? Met::yes : Met::no;
+  return ours->major == theirs->major && ours->minor == theirs->minor ? Met::yes : Met::no;
 }
 
 }  // namespace

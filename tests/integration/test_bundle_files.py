@@ -1,7 +1,6 @@
 """Writing a bundle loses nothing: neither the user's files, nor anything when it is killed."""
 
 import itertools
-import os
 import shutil
 from pathlib import Path
 
@@ -39,15 +38,6 @@ def test_after_a_kill_at_any_step_the_same_command_finishes_and_leaves_no_litter
         hatmpi(*EMIT)
         assert made_up.snapshot("out") == whole and sorted(Path("out").rglob("*")) == names
     assert step > 10
-
-
-def test_half_a_bundle_of_the_first_release_is_finished():
-    made_up.dataset("d", MACHINE, WINNERS)
-    Path("out/b").mkdir(parents=True)
-    for name in ("coll_tuned.rules", "env.sh", ".tuning.yaml.123.new", ".unload.sh.123.new"):
-        Path("out/b", name).write_text("half")
-    hatmpi(*EMIT)
-    assert [name for name in os.listdir("out/b") if name.startswith(".")] == []
 
 
 @pytest.mark.parametrize(
