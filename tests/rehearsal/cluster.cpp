@@ -89,6 +89,9 @@ class RehearsalSession : public Session {
       if (words[0] == "set" && level == bundle.variables.at("HATMPI_LEVEL"))
         settings_[words[1]] = words[2];
     }
+    if (const Text han = variable(settings_, "OMPI_MCA_coll_han_dynamic_rules_filename");
+        han && scenario_.reads_han_rules)
+      han_rules_ = read_han_rules(read_bytes(*han, MiB), openmpi_of(site_.machine));
     const Text rules = variable(settings_, "OMPI_MCA_coll_tuned_dynamic_rules_filename");
     if (!rules || !scenario_.reads_rules) return;
     rules_ = read_rules(read_bytes(*rules, MiB)).rules;
@@ -162,6 +165,9 @@ class RehearsalSession : public Session {
   // Before any fall-back.
   Choice chosen_for(const Cell& cell) const {
     if (has_hcoll_for(cell.collective)) return {Component::hcoll};
+    if (han_takes(site_.machine, cell.collective, cell.shape) &&
+        handed_to(han_rules_, cell) == Component::han)
+      return {Component::han};
     const Choice ruled = choice_of(
         cell.collective, find_rule(rules_, cell.collective, cell.shape.ranks,
                                    rule_key(cell.collective, cell.shape.ranks, cell.bytes)));
@@ -172,10 +178,11 @@ class RehearsalSession : public Session {
   Answer time_collective(const Answer& request, const Cell& cell, const Choice& asked) {
     const std::string name = name_of(cell.collective);
     const std::string place = fmt::format("{} {} {} ", name, cell.shape.ranks, cell.shape.nodes);
-    if (asked.component == Component::hcoll) {
+    if (asked.component != Component::tuned) {
+      const auto& speedup =
+          asked.component == Component::han ? scenario_.han_speedup : scenario_.hcoll_speedup;
       return timed(request, place,
-                   scenario_.truth(cell, tuned_default(site_.machine, cell)) /
-                       scenario_.hcoll_speedup(cell));
+                   scenario_.truth(cell, tuned_default(site_.machine, cell)) / speedup(cell));
     }
     const Choice runs = after_fallbacks(cell.collective, asked, cell.shape.ranks, cell.bytes);
     const double leak = scenario_.leaked_speedup ? scenario_.leaked_speedup(rules_, cell) : 1;
@@ -321,6 +328,7 @@ class RehearsalSession : public Session {
   JobSize size_;
   Environment settings_;
   RuleSet rules_;
+  HanRules han_rules_ = site_.machine.site_han_rules;
   double luck_;
   std::map<std::string, double> series_luck_;
 };

@@ -10,7 +10,8 @@
 
 // A cluster that answers the worker's requests from a known truth, on a clock of its own. The whole
 // of `tune` runs on it for thousands of ranks in seconds, and gives the same result for the same
-// seed. It reads a bundle's rules file and ucx.conf, as Open MPI 4.1 and UCX 1.13 would.
+// seed. It reads a bundle's rules for tuned and han, and its threshold, as Open MPI and UCX 1.13
+// would.
 namespace hatmpi {
 
 // Standard deviations are of log time.
@@ -59,6 +60,10 @@ struct Scenario {
   double hcoll_speedup_elsewhere = 1;
   // The collectives that hcoll gives up when its switch for them is set.
   std::vector<Collective> hcoll_obeys = {};
+  // How much faster han is than tuned's own choice, for the calls that it takes.
+  std::function<double(const Cell&)> han_speedup = [](const Cell&) { return 1.0; };
+  // Whether Open MPI reads the bundle's rules for han.
+  bool reads_han_rules = true;
   // What launch-time settings gain for a call, which is named as the worker's operation.
   std::function<double(const Environment&, const std::string& call, Bytes)> settings_speedup = {};
   // What the rules of other collectives gain for a call that is built on them.

@@ -375,6 +375,25 @@ TEST_CASE("out of time, tune leaves the bundle that is there, and a second run c
   CHECK(load_manifest(stage.manifest.home).tuning.status == Status::verified);
 }
 
+TEST_CASE("tune takes from han the sizes at which it is slow, and notices when han keeps them") {
+  Rehearsal stage(std::vector<Change>{});
+  stage.manifest.tuning.machine.stack.openmpi = "5.0.7";
+  stage.options.plan = {.collectives = {Collective::allreduce},
+                        .max_bytes = 16 * KiB,
+                        .ranks = {64},
+                        .threshold = false};
+  stage.scenario.noise = no_noise;
+  stage.gains(1, 1);
+  stage.scenario.han_speedup = [](const Cell& cell) { return cell.bytes < KiB ? 2 : 0.5; };
+  stage.manifest = stage.run_tune().manifest;
+  const Tuning& tuning = stage.manifest.tuning;
+  CHECK(tuning.status == Status::verified);
+  CHECK(tuning.decision_for(Collective::allreduce, 64, 64).choice.is_default());
+  CHECK(std::abs(tuning.decision_for(Collective::allreduce, 64, 8 * KiB).speedup - 2) < 0.1);
+  stage.scenario.reads_han_rules = false;
+  CHECK(mentions(stage.verify().faults, "ran another component"));
+}
+
 TEST_CASE("tune finds and verifies a planted gain on 2,048 ranks") {
   Rehearsal stage(std::vector<Change>{});
   const Choice planted = Choice::tuned(Collective::allreduce, "recursive_doubling");
