@@ -26,13 +26,9 @@ def points(folder):
 
 
 def workers():
-    """Our workers that are still running; other checkouts have their own."""
-    listing = harness.run("ps", "-eo", "pid=,stat=,args=").stdout.splitlines()
-    return [
-        line
-        for line in listing
-        if f"{harness.BUILD}/libexec/hatmpi/hatmpi-worker" in line and "Z" not in line.split()[1]
-    ]
+    """This test's workers that are still running. Others run in folders of their own."""
+    pids = harness.run("pgrep", "-f", "libexec/hatmpi/hatmpi-worker", status=None).stdout.split()
+    return [pid for pid in pids if harness.run("readlink", f"/proc/{pid}/cwd", status=None).stdout == f"{Path.cwd()}\n"]
 
 
 def test_every_algorithm_is_measured_in_one_launch_and_no_fall_back_is_credited():
@@ -184,6 +180,7 @@ def test_a_killed_run_keeps_its_rows_and_leaves_no_process(stop):
     ) as first:
         harness.wait_until(lambda: Path("d/measurements.csv").exists() and len(points("d")) > 5)
         first.send_signal(signal.SIGSTOP)
+        assert workers()
         assert "in use by another" in hatmpi(*command, "plan", status=2).stderr
         first.send_signal(stop)
         first.send_signal(signal.SIGCONT)

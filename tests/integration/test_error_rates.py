@@ -3,11 +3,8 @@
 import json
 import statistics
 
-import pytest
-
 import harness
 
-pytestmark = pytest.mark.long
 SEEDS = 200
 
 
