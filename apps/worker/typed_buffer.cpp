@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace worker {
 namespace {
@@ -31,6 +32,15 @@ MPI_Datatype derived_type(Typing typing, MPI_Datatype number, MPI_Aint width, in
   const int displacement = typing == Typing::shifted_up ? type_shift : -type_shift;
   MPI_Type_create_indexed_block(1, 1, &displacement, number, &type);
   return type;
+}
+
+// A copy of fixed length is one instruction, and any other is a call for each number.
+std::uint32_t exchange_number(unsigned char* place, std::uint32_t number, int width) {
+  if (width == 1) return std::exchange(*place, static_cast<unsigned char>(number));
+  std::uint32_t earlier = 0;
+  std::memcpy(&earlier, place, sizeof earlier);
+  std::memcpy(place, &number, sizeof number);
+  return earlier;
 }
 
 }  // namespace
@@ -71,10 +81,10 @@ std::ptrdiff_t TypedBuffer::offset_of(int block, int index) const {
 }
 
 void TypedBuffer::fill_block(int block, const Contents& contents) {
-  for (int index = 0; index < length_; ++index) {
-    const std::uint32_t number = contents(block, index);
-    std::memcpy(&memory_[margin + offset_of(block, index)], &number, width_);
-  }
+  unsigned char* first = &memory_[margin + offset_of(block, 0)];
+  const std::ptrdiff_t step = offset_of(block, 1) - offset_of(block, 0);
+  for (int index = 0; index < length_; ++index)
+    exchange_number(first + index * step, contents(block, index), width_);
 }
 
 void TypedBuffer::fill(const Contents& contents) {
@@ -82,16 +92,18 @@ void TypedBuffer::fill(const Contents& contents) {
 }
 
 bool TypedBuffer::holds(const Contents& contents, int length) {
+  const std::uint32_t mask = width_ == 1 ? 0xFFU : ~0U;
   for (int block = 0; block < blocks_; ++block) {
+    unsigned char* first = &memory_[margin + offset_of(block, 0)];
+    const std::ptrdiff_t step = offset_of(block, 1) - offset_of(block, 0);
     for (int index = 0; index < length_; ++index) {
-      unsigned char* place = &memory_[margin + offset_of(block, index)];
-      const std::uint32_t number = index < length ? contents(block, index) : 0;
-      if (index < length && std::memcmp(place, &number, width_) != 0) return false;
-      std::memset(place, untouched_mark, width_);
+      const std::uint32_t found = exchange_number(first + index * step, untouched_number, width_);
+      if (index < length && found != (contents(block, index) & mask)) return false;
     }
   }
-  return std::all_of(memory_.begin(), memory_.end(),
-                     [](unsigned char byte) { return byte == untouched_mark; });
+  // Every byte equals the one before it.
+  return memory_[0] == untouched_mark &&
+         std::equal(memory_.begin() + 1, memory_.end(), memory_.begin());
 }
 
 }  // namespace worker
