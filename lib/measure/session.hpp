@@ -89,6 +89,8 @@ struct Site {
     cluster->seconds_per_launch = now() - start;
     return session;
   }
+  // Zero before the first launch.
+  double seconds_per_launch() const { return cluster->seconds_per_launch.value_or(0); }
   double now() const { return cluster->now(); }
   double seconds_left() const { return deadline - now(); }
 };

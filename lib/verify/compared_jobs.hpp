@@ -21,8 +21,6 @@ class ComparedJobs {
   virtual void give_up(bool changed, const JobFailure& failure) const;
 
   const Arm& arm(bool changed) const { return changed ? changed_ : baseline_; }
-  // How long the latest job took to start.
-  double start_seconds() const { return site_.cluster->seconds_per_launch.value_or(0); }
   int launches() const { return launches_; }
   const Site& site() const { return site_; }
   void set_deadline(double deadline) { site_.deadline = deadline; }

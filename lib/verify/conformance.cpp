@@ -52,7 +52,7 @@ std::vector<Conformance::FailedCall> Conformance::failures_from(const LegalCalls
 }
 
 Text Conformance::broken_call(const LegalCalls& calls, double call_seconds) {
-  patience_ = std::min(patience_for(calls, call_seconds, launches_.start_seconds()),
+  patience_ = std::min(patience_for(calls, call_seconds, launches_.site().seconds_per_launch()),
                        launches_.site().timeout_seconds);
   int accidents = 0;
   for (int first = 0; first < after_last_call;) {

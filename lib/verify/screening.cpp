@@ -38,7 +38,7 @@ class Screener {
 
   Screening run(const VerificationPlan& plan) {
     launches_.session(true);
-    overhead_ = start_allowance * launches_.start_seconds();
+    overhead_ = start_allowance * launches_.site().seconds_per_launch();
     result_.pairs = launches_.options().pairs;
     while (result_.pairs > 2 && 2 * result_.pairs * overhead_ > most_time_starting * seconds_left())
       --result_.pairs;

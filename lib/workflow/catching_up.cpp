@@ -28,7 +28,7 @@ std::vector<Tuning> levels_to_verify(const LiveRun& run) {
 double seconds_to_keep(const LiveRun& run) {
   const auto pairs = run.campaign.verified_in_pairs;
   if (!pairs || std::isinf(run.site.deadline)) return 0;
-  const double start = run.site.cluster->seconds_per_launch.value_or(0);
+  const double start = run.site.seconds_per_launch();
   double seconds = 0;
   for (const auto& tuning : levels_to_verify(run)) {
     double checks = 0;
@@ -47,8 +47,7 @@ void resume_stages(LiveRun& run, const Site& site, bool keeps_time) {
   };
   if (!run.has_finished_search && run.campaign.is_verified()) {
     const Site spare = in_spare_time();
-    if (spare.seconds_left() > 2 * site.cluster->seconds_per_launch.value_or(0))
-      run_search(run, spare);
+    if (spare.seconds_left() > 2 * site.seconds_per_launch()) run_search(run, spare);
   }
   // With fewer rounds, every value would seem to have had too few.
   if (run.settings->has_waiting() && run.campaign.plan.threshold_rounds >= policy::rounds_to_win)

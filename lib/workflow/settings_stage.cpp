@@ -57,8 +57,8 @@ bool has_time_for(const Race& race, const Site& site, const Layout& layout) {
   if (replaces_transport(race.stage) || std::isinf(site.deadline)) return true;
   if (site.seconds_left() > 0 && !site.cluster->seconds_per_launch)
     with_retries([&] { launch(site, site.job(layout.nodes, layout.densest()), {}); });
-  return has_time_for_settings(site.seconds_left(), site.cluster->seconds_per_launch.value_or(0),
-                               layout, race.is_late);
+  return has_time_for_settings(site.seconds_left(), site.seconds_per_launch(), layout,
+                               race.is_late);
 }
 
 bool breaks_a_call(LiveRun& run, const RaceArm& arm, const Environment& variables) {
