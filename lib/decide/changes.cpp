@@ -179,20 +179,28 @@ bool affects_others(const Tuning& tuning, const Change& change) {
   return !change.is_rule() || tuning.displaces_hcoll() || !change.reaches.empty();
 }
 
-Text blocker_of_all_rules(const Tuning& tuning) {
-  Text blocker;
-  bool any_acts = false;
-  for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
-    if (block.sizes[i].choice.is_default()) return;
-    blocker = tuning.blocked_by(collective, block.sizes[i]);
-    any_acts = any_acts || !blocker;
-  });
-  return any_acts ? std::nullopt : blocker;
+Text blocker_of(const Tuning& tuning, const Change& change) {
+  if (change.kind != ChangeKind::rule) return {};
+  return tuning.blocked_by(
+      change.collective,
+      tuning.decision_for(change.collective, change.min_ranks, change.from_bytes));
 }
 
-bool has_effect(const Tuning& tuning) {
-  return tuning.thresholds.live || !tuning.settings().empty() ||
-         (tuning.changes_any_rule() && !blocker_of_all_rules(tuning));
+Text blocker_of_all_rules(const Tuning& tuning) {
+  Text blocker;
+  for (const auto& change : changes_in(tuning)) {
+    if (change.kind != ChangeKind::rule) continue;
+    blocker = blocker_of(tuning, change);
+    if (!blocker) break;
+  }
+  return blocker;
+}
+
+bool has_effect(const Tuning& tuning, int from_ranks) {
+  const std::vector<Change> changes = changes_in(tuning);
+  return std::any_of(changes.begin(), changes.end(), [&](const Change& change) {
+    return change.max_ranks >= from_ranks && !blocker_of(tuning, change);
+  });
 }
 
 }  // namespace hatmpi

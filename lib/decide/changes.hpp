@@ -37,10 +37,12 @@ void drop_settings_without_rules(Tuning& tuning);
 // Whether the change alters the speed of calls that other changes govern.
 bool affects_others(const Tuning& tuning, const Change& change);
 
+// What outranks tuned and keeps the change from taking effect.
+Text blocker_of(const Tuning& tuning, const Change& change);
 // When the tuning has rules and not one takes effect, what outranks them.
 Text blocker_of_all_rules(const Tuning& tuning);
 
-// Whether any of its changes takes effect.
-bool has_effect(const Tuning& tuning);
+// Whether any of its changes takes effect on that many ranks or more.
+bool has_effect(const Tuning& tuning, int from_ranks = 0);
 
 }  // namespace hatmpi

@@ -14,16 +14,6 @@
 namespace hatmpi {
 namespace {
 
-bool helps_across_nodes(const Tuning& tuning) {
-  bool helps = tuning.thresholds.live || !tuning.settings().empty();
-  for_each_decision(tuning, [&](Collective collective, const RankBlock& block, size_t i) {
-    const Decision& decision = block.sizes[i];
-    helps = helps || (!decision.choice.is_default() && block.max_ranks > tuning.layout.densest() &&
-                      !tuning.blocked_by(collective, decision));
-  });
-  return helps;
-}
-
 std::string measuring_step(const Manifest& manifest,
                            const std::function<double(const Layout&)>& seconds_to_tune) {
   Layout layout = manifest.tuning.layout;
@@ -58,7 +48,7 @@ std::string reason_to_measure(const Manifest& manifest) {
     return fmt::format("This bundle does nothing, because {} outranks all of its rules.", *blocker);
   }
   if (!manifest.evidence.empty() || !tuning.settings_left.empty()) return {};
-  if (tuning.layout.nodes > 1 && !helps_across_nodes(tuning)) {
+  if (tuning.layout.nodes > 1 && !has_effect(tuning, tuning.layout.densest() + 1)) {
     return fmt::format("Nothing useful can be predicted for jobs across nodes on Open MPI {}.",
                        openmpi_of(tuning.machine).major);
   }

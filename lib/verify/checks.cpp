@@ -145,8 +145,7 @@ class Planner {
   void add_rule(const Change& whole) {
     const Decision decision =
         tuning_.decision_for(whole.collective, whole.min_ranks, whole.from_bytes);
-    if (tuning_.blocked_by(whole.collective, decision))
-      return result_.untimed.push_back({whole, Obstacle::inactive});
+    if (blocker_of(tuning_, whole)) return result_.untimed.push_back({whole, Obstacle::inactive});
     if (whole.min_ranks > layout_.ranks())
       return result_.untimed.push_back({whole, Obstacle::ranks});
     Change rule = whole;
