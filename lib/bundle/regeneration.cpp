@@ -26,6 +26,8 @@ bool comes_unasked(const Manifest& manifest, Collective collective) {
 int measured_nodes(const Manifest& manifest) {
   const Dataset evidence = read_evidence(manifest.evidence, manifest.tuning.machine);
   int nodes = manifest.evidence.empty() ? policy::nodes_to_measure_on : 2;
+  // A profile or a plan can keep every communicator smaller than the job.
+  nodes = std::max(nodes, static_cast<int>(evidence.run.hosts.size()));
   for (const auto& row : evidence.measurements) nodes = std::max(nodes, row.cell.shape.nodes);
   for (const Shape& job : jobs_in(evidence.protocols)) nodes = std::max(nodes, job.nodes);
   return nodes;

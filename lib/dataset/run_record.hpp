@@ -4,7 +4,7 @@
 
 #include "support/files.hpp"
 #include "support/names.hpp"
-#include "support/text.hpp"
+#include "support/yaml.hpp"
 
 // When and on which nodes a dataset was measured, and how fast each of them was.
 namespace hatmpi {
@@ -46,6 +46,7 @@ inline constexpr const char* health_file = "health.csv";
 
 // Only the files that have something to say.
 FileSet run_files(const RunRecord& run);
+RunRecord run_in(const YamlNode& root);
 // Either file may be absent.
 RunRecord load_run(const fs::path& folder);
 

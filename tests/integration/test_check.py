@@ -155,6 +155,9 @@ def test_regeneration_measures_on_as_few_nodes_as_before_and_names_no_collective
     made_up.dataset("d", {"stack": {"openmpi": "4.1.6"}}, winners)
     hatmpi("emit", "--data", "d", "--nodes", 200, "--out", "b")
     assert regeneration_of("b") == "--name=made-up --trust confident --nodes 200 --ranks-per-node 2 --measure-nodes 2"
+    Path("d/run.yaml").write_text("format: 1\ndate: 2026-01-31\nhosts: [n1, n2, n3]\n")
+    hatmpi("emit", "--data", "d", "--nodes", 200, "--out", "b")
+    assert regeneration_of("b").endswith("--measure-nodes 3")
     with open("d/measurements.csv", "a") as rows:
         rows.write("bcast,default,0,4,2,8,1,slowest_rank,9\n")
     hatmpi("emit", "--data", "d", "--out", "b")
