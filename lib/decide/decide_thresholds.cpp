@@ -109,7 +109,7 @@ std::string choose_by_races(const Dataset& dataset, const std::vector<Shape>& jo
   }
   if (best_result.outcome == RaceOutcome::untried) {
     return decision.values.any() ? "two idle ranks gain from it, but it was not tried in real "
-                                   "jobs; a new dataset with a larger --budget would try it"
+                                   "jobs; 'hatmpi tune' with a larger --budget would try it"
                                  : "";
   }
   const bool wins = best_result.outcome == RaceOutcome::wins;

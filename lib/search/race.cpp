@@ -177,13 +177,14 @@ void fit_to_memory(std::vector<RaceArm>& arms, const Plan& plan, const Machine& 
   std::erase_if(arms, [](const RaceArm& arm) { return arm.points.empty(); });
 }
 
-void run_race(const RaceOptions& options, const std::vector<RaceArm>& arms, int& launches) {
+bool run_race(const RaceOptions& options, const std::vector<RaceArm>& arms, int& launches) {
   RacedTraffic traffic(options, arms, launches);
-  if (run_experiment(traffic, options.site)) return;
+  if (run_experiment(traffic, options.site)) return true;
   const auto is_untried = [&](const RaceArm& arm) {
     return race_result(options.journal.dataset().traffic, arm).outcome == RaceOutcome::untried;
   };
   if (std::all_of(arms.begin(), arms.end(), is_untried)) throw OutOfTime();
+  return false;
 }
 
 }  // namespace hatmpi

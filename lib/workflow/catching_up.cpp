@@ -8,6 +8,7 @@
 #include "workflow/budget.hpp"
 #include "workflow/search_stage.hpp"
 #include "workflow/settings_stage.hpp"
+#include "workflow/threshold_stage.hpp"
 
 namespace hatmpi {
 namespace {
@@ -49,6 +50,8 @@ void resume_stages(LiveRun& run, const Site& site, bool keeps_time) {
     const Site spare = in_spare_time();
     if (spare.seconds_left() > 2 * site.seconds_per_launch()) run_search(run, spare);
   }
+  if (run.threshold_waits && run.campaign.is_verified() && keeps_time)
+    measure_threshold(run, in_spare_time());
   // With fewer rounds, every value would seem to have had too few.
   if (run.settings->has_waiting() && run.campaign.plan.threshold_rounds >= policy::rounds_to_win)
     run_late_settings(run, in_spare_time());

@@ -3,7 +3,7 @@
 #include "workflow/stage.hpp"
 
 // Verification seldom needs all that was kept for it, and the rest goes to what had no time: first
-// the search, and then the settings that had to wait.
+// the search, then the threshold, and then the settings that had to wait.
 namespace hatmpi {
 
 void plan_catching_up(DryRun& run, double seconds);

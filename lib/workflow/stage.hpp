@@ -28,6 +28,8 @@ struct LiveRun {
   int launches = 0;
   bool has_finished_threshold = true;
   bool has_finished_search = true;
+  // Its race has not had all the launches that it wants.
+  bool threshold_waits = false;
   // No further stage runs.
   bool is_stopped = false;
 

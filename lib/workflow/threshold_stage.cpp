@@ -58,33 +58,15 @@ std::vector<RaceArm> shortlisted(const Dataset& dataset, const TuningOptions& op
   return arms;
 }
 
-void measure_threshold(LiveRun& run, Site site) {
-  const Campaign& campaign = run.campaign;
-  const LaunchSettings& before = run.settings->winners();
-  site.machine = machine_under(site.machine, before);
-  const Environment variables = variables_of(before);
-  try {
-    if (!sweep_each_job(site, campaign, variables, *run.journal, run.launches) ||
-        !site.machine.stack.ucx_outranked_by.empty())
-      return;
-    const auto arms = shortlisted(run.dataset(), campaign.tuning, campaign.plan, before);
-    run.journal->record(arms);
-    run_race({site, campaign.plan, *run.journal, variables}, arms, run.launches);
-  } catch (const OutOfTime&) {
-    run.has_finished_threshold = false;
-  }
-}
-
-// The default level's. Another one, even a withdrawn one, stays in force only to continue rows that
-// were measured under it.
+// The default level's, unless there are rows to continue that were measured under another.
 Thresholds threshold_to_measure_under(const Model& model, const Dataset& dataset,
                                       TuningOptions options) {
-  options.rules.trust = Trust::measured;
-  const auto& rows = dataset.measurements;
-  for (const Level level : {Level::safe, Level::fast}) {
-    const Thresholds values = decide_thresholds(model, dataset, options.at(level)).in_force();
-    if (!rows.empty() && rows.back().settings.ends_with(values.label())) return values;
+  if (const auto& rows = dataset.measurements; !rows.empty() && !rows.back().settings.empty()) {
+    Strings parts = split(rows.back().settings, "/");
+    std::erase_if(parts, [](const std::string& part) { return !has_text(part, ":"); });
+    return Thresholds::from_label(join(parts, "/")).value_or(Thresholds{});
   }
+  options.rules.trust = Trust::measured;
   Tuning tuning{{},
                 dataset.machine,
                 options.layout,
@@ -135,20 +117,45 @@ void plan_threshold(DryRun& run, double seconds) {
   // Two launches under one value and two under the default are the least that shows anything.
   const bool fits = affordable >= std::min(4 * layouts, wanted);
   const int launches = fits ? affordable : wanted;
-  (fits ? estimate.parts : estimate.left_out)
+  (fits ? estimate.parts : run.waiting)
       .push_back({"threshold in real jobs",
                   jobs[0],
-                  fits ? protocol_sizes().back() : protocol_sizes().front(),
-                  {launches * points_per_raced_job, launches * each}});
+                  protocol_sizes().back(),
+                  {launches * points_per_raced_job, launches * each},
+                  static_cast<double>(launches)});
   if (fits) estimate.launches += launches;
+}
+
+void measure_threshold(LiveRun& run, Site site) {
+  const Campaign& campaign = run.campaign;
+  LaunchSettings before = run.settings->winners();
+  std::erase_if(before, [](const auto& setting) { return is_for_collectives(setting.stage); });
+  site.machine = machine_under(site.machine, before);
+  const Environment variables = variables_of(before);
+  run.has_finished_threshold = true;
+  run.threshold_waits = false;
+  try {
+    if (!sweep_each_job(site, campaign, variables, *run.journal, run.launches) ||
+        !site.machine.stack.ucx_outranked_by.empty())
+      return;
+    const auto arms = shortlisted(run.dataset(), campaign.tuning, campaign.plan, before);
+    run.journal->record(arms);
+    run.threshold_waits =
+        !run_race({site, campaign.plan, *run.journal, variables}, arms, run.launches);
+  } catch (const OutOfTime&) {
+    run.has_finished_threshold = false;
+    run.threshold_waits = true;
+  }
 }
 
 void run_threshold(LiveRun& run, const Site& site) {
   const Dataset& dataset = run.dataset();
-  // More threshold rows could move the threshold from under what was measured after it.
-  if (run.campaign.plan.threshold && dataset.measurements.empty() &&
-      !has_raced_collectives(dataset))
+  const bool is_wanted = run.campaign.plan.threshold;
+  // Only verification can tell whether what was measured after it holds under another threshold.
+  if (is_wanted && dataset.measurements.empty() && !has_raced_collectives(dataset))
     measure_threshold(run, site);
+  else
+    run.threshold_waits = is_wanted && !jobs_in(dataset.protocols).empty();
   run.threshold = threshold_to_measure_under(run.model, dataset, run.campaign.tuning);
 }
 

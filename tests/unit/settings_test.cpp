@@ -361,6 +361,17 @@ TEST_CASE("a setting that had no time comes late, is verified, and comes again f
   CHECK(level_differences(tuning, site.run().manifest.tuning).empty());
 }
 
+TEST_CASE("a threshold that had no time comes late, and the dataset can still be continued") {
+  SettingsRun site;
+  site.campaign.plan = {.collectives = {Collective::allreduce}, .max_bytes = 64, .ranks = {32}};
+  site.campaign.tuning.settings = {};
+  const Tuning tuning = site.run(1, 130).manifest.tuning;
+  CHECK(load_dataset(site.scratch.path() / "d").measurements.back().settings == default_label);
+  CHECK((tuning.thresholds.live && tuning.status == Status::verified));
+  site.campaign.plan.max_bytes = 256;
+  CHECK(site.run().manifest.tuning.thresholds.live);
+}
+
 TEST_CASE("a budget is four fifths used while settings wait, and is never exceeded") {
   for (const bool finds_a_gain : {false, true}) {
     for (const double budget : {150, 200, 300}) {
