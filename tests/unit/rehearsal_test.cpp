@@ -4,6 +4,7 @@
 #include "rehearsal/cluster.hpp"
 #include "support/log.hpp"
 #include "testing.hpp"
+#include "verify/bundle_arms.hpp"
 #include "workflow/tune.hpp"
 
 namespace hatmpi {
@@ -110,6 +111,17 @@ TEST_CASE("a rule that reaches beyond twice the largest size is not verified") {
   CHECK(stage.run_rounds().verdict.status() == Status::verified);
   CHECK(stage.changes().at(0).to_bytes == 8192);
   CHECK(stage.withdrawn.empty());
+}
+
+TEST_CASE("jobs without the bundle do not get the algorithm that the site has copied from it") {
+  Tuning tuning = Rehearsal().manifest.tuning;
+  tuning.forced = {Collective::alltoall};
+  Machine now = tuning.machine;
+  now.stack.forced = {"alltoall"};
+  const std::string forcing = "OMPI_MCA_coll_tuned_alltoall_algorithm";
+  CHECK(variable(arm_without(tuning, now).variables, forcing) == "0");
+  tuning.machine = now;
+  CHECK_FALSE(arm_without(tuning, now).variables.contains(forcing));
 }
 
 TEST_CASE("a bundle is not verified on fewer nodes, on other nodes, or over TCP") {
