@@ -3,9 +3,7 @@ add_executable(hatmpi ${sources})
 target_link_libraries(hatmpi PRIVATE hatmpi_workflow hatmpi_evaluate hatmpi_report CLI11::CLI11)
 target_compile_definitions(hatmpi PRIVATE HATMPI_VERSION="${PROJECT_VERSION}")
 set_target_properties(hatmpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-if(HATMPI_PRECOMPILE)
-  target_precompile_headers(hatmpi PRIVATE <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp>)
-endif()
+target_precompile_headers(hatmpi PRIVATE <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp>)
 
 # C++17, MPI and UCX only: `hatmpi build-worker` compiles the same files with a site's mpicxx.
 hatmpi_sources(sources worker)

@@ -1,5 +1,4 @@
 option(HATMPI_WERROR "Treat warnings as errors" OFF)
-option(HATMPI_PRECOMPILE "Precompile third-party headers" OFF)
 
 # Structures here have defaults for the members that an initialiser leaves out.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
@@ -45,18 +44,16 @@ function(hatmpi_library folder)
   add_library(${target} STATIC ${sources})
   target_include_directories(${target} PUBLIC ${view})
   target_link_libraries(${target} PUBLIC ${arg_USES} ${arg_SHOWS} PRIVATE ${arg_LINKS})
-  if(HATMPI_PRECOMPILE AND arg_USES)
+  if(arg_USES)
     target_precompile_headers(${target} REUSE_FROM hatmpi_precompiled)
   endif()
 endfunction()
 
-if(HATMPI_PRECOMPILE)
-  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
-  add_library(hatmpi_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
-  target_link_libraries(hatmpi_precompiled PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
-  target_precompile_headers(hatmpi_precompiled PRIVATE
-    <filesystem> <fmt/format.h> <nlohmann/json.hpp> <random> <set>)
-endif()
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(hatmpi_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+target_link_libraries(hatmpi_precompiled PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_precompile_headers(hatmpi_precompiled PRIVATE
+  <filesystem> <fmt/format.h> <nlohmann/json.hpp> <random> <set>)
 
 # Makes each file of a folder a {"name", "text"} entry of NAME.inc, which the target can include.
 function(hatmpi_embed target name folder)

@@ -11,9 +11,7 @@ target_link_libraries(unit_tests PRIVATE rehearsal hatmpi_evaluate Catch2::Catch
 target_compile_definitions(unit_tests PRIVATE HATMPI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising assertions takes longer than running them.
 target_compile_options(unit_tests PRIVATE -O0)
-if(HATMPI_PRECOMPILE)
-  target_precompile_headers(unit_tests PRIVATE unit/testing.hpp <fmt/format.h> <nlohmann/json.hpp>)
-endif()
+target_precompile_headers(unit_tests PRIVATE unit/testing.hpp <fmt/format.h> <nlohmann/json.hpp>)
 add_test(NAME unit COMMAND unit_tests)
 
 # Programs and stand-ins for the integration tests.
