@@ -103,6 +103,12 @@ build_project() {
   cmake --build "$build" --parallel "$(nproc)" --target "$@"
 }
 
+# The sanitizers and the linters share one Clang, and so its precompiled headers.
+configure_for_clang() {
+  apt_install clang-22 libclang-rt-22-dev
+  (cd "$root" && cmake --preset sanitize --log-level=WARNING >/dev/null)
+}
+
 # The long tests also run on the oldest Open MPI 5 and the newest 4.1 that conda-forge has.
 install_older_releases() {
   conda_install "$cache/openmpi-5.0.3" openmpi=5.0.3 ucx

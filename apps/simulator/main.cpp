@@ -51,7 +51,7 @@ class SimulatedJob {
       time_us_ += parts_.back().weight * platform_.call_time(finished_);
       parts_.pop_back();
       if (!parts_.empty()) return;
-      std::cout << Document(std::exchange(time_us_, 0)).dump() << std::endl;
+      std::cout << Document(std::exchange(time_us_, 0)).dump() << '\n' << std::flush;
     }
     std::string line;
     if (!std::getline(std::cin, line)) return;

@@ -74,7 +74,7 @@ std::vector<LegalCall> legal_sequences(const LegalCall& plain) {
       return series_is_right(plain, party, bytes, mixed);
     };
   };
-  const auto then_exchange = [](auto run) {
+  const auto then_exchange = [](const auto& run) {
     return [run](const Party& party, std::int64_t bytes) {
       const bool right = run(party, bytes);
       return persistent_exchange_is_right(party) && right;

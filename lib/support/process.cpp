@@ -107,7 +107,7 @@ std::optional<fs::path> find_program(const std::string& name, const Environment&
   const Strings folders =
       has_text(name, "/") ? Strings{""} : split(variable(environment, "PATH").value_or(""), ":");
   for (const auto& folder : folders) {
-    const fs::path path = fs::path(folder) / name;
+    fs::path path = fs::path(folder) / name;
     if (::access(path.c_str(), X_OK) == 0 && !fs::is_directory(path)) return path;
   }
   return std::nullopt;

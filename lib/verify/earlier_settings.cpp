@@ -19,7 +19,7 @@ std::optional<Verdict> keep_if_as_good(const Site& site, const Tuning& earlier, 
   try {
     const TrialBundle old_bundle(kept, manifest.home, "earlier");
     const TrialBundle new_bundle(manifest.tuning, manifest.home, "trial");
-    const Verdict against_default = verify_bundle(site, old_bundle.manifest, options);
+    Verdict against_default = verify_bundle(site, old_bundle.manifest, options);
     if (against_default.status() < manifest.tuning.status || !against_default.untimed.empty())
       return std::nullopt;
     VerifyOptions duel = options;

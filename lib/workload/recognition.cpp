@@ -134,8 +134,7 @@ std::optional<Recognised> recognise(const Dataflow& flow, const std::vector<int>
     return describe_rounds(everyone ? Collective::allgather : Collective::bcast, *all);
   }
   if (const auto all = rounds_by_origin(flow, Reach::parts_to_all, members.size())) {
-    const Recognised found =
-        describe_rounds(everyone ? Collective::alltoall : Collective::scatter, *all);
+    Recognised found = describe_rounds(everyone ? Collective::alltoall : Collective::scatter, *all);
     if (everyone && !found.uniform && looks_like_halo(*all)) return std::nullopt;
     return found;
   }

@@ -15,7 +15,7 @@ using RuleSet = std::map<Collective, ByRanksAndKey<Rule>>;
 
 // As in Open MPI, the first entry also serves everything below it.
 template <typename Map>
-const typename Map::mapped_type& entry_covering(const Map& map, typename Map::key_type key) {
+const auto& entry_covering(const Map& map, typename Map::key_type key) {
   const auto above = map.upper_bound(key);
   return (above == map.begin() ? above : std::prev(above))->second;
 }
