@@ -13,6 +13,27 @@ bool is_independent_of(const std::vector<RaceArm>& others, const RaceArm& arm) {
                      [&](const RaceArm& other) { return are_independent(other, arm); });
 }
 
+std::vector<RaceResult> results_of(const Race& race, const std::vector<TrafficTiming>& rows) {
+  std::vector<RaceResult> results;
+  for (const auto& arm : race.arms) results.push_back(race_result(rows, arm));
+  return results;
+}
+
+std::vector<RaceArm> winners_by(const Race& race, const std::vector<RaceResult>& results) {
+  std::multimap<double, RaceArm, std::greater<>> by_speedup;
+  for (size_t i = 0; i < results.size(); ++i) {
+    RaceArm arm = race.arms[i];
+    const RaceResult& result = results[i];
+    arm.setting->speedup = round_to_digits(result.speedup, 3);
+    if (result.outcome == RaceOutcome::wins) by_speedup.emplace(result.speedup, arm);
+  }
+  std::vector<RaceArm> winners;
+  for (const auto& entry : by_speedup) {
+    if (is_independent_of(winners, entry.second)) winners.push_back(entry.second);
+  }
+  return winners;
+}
+
 }  // namespace
 
 bool can_come_late(const LaunchSetting& setting) {
@@ -23,17 +44,7 @@ bool can_come_late(const LaunchSetting& setting) {
 }
 
 std::vector<RaceArm> winners_of(const Race& race, const std::vector<TrafficTiming>& rows) {
-  std::multimap<double, RaceArm, std::greater<>> by_speedup;
-  for (RaceArm arm : race.arms) {
-    const RaceResult result = race_result(rows, arm);
-    arm.setting->speedup = round_to_digits(result.speedup, 3);
-    if (result.outcome == RaceOutcome::wins) by_speedup.emplace(result.speedup, arm);
-  }
-  std::vector<RaceArm> winners;
-  for (const auto& entry : by_speedup) {
-    if (is_independent_of(winners, entry.second)) winners.push_back(entry.second);
-  }
-  return winners;
+  return winners_by(race, results_of(race, rows));
 }
 
 Race ForwardSelection::next_race(Stage stage) const {
@@ -67,14 +78,15 @@ Race ForwardSelection::next_race(Stage stage) const {
   return race;
 }
 
-void ForwardSelection::note_unusable_winners(const Race& race) {
+void ForwardSelection::note_unusable_winners(const Race& race,
+                                             const std::vector<RaceResult>& results) {
   std::map<std::string, std::set<TrafficPoint>> timed;
   for (const auto& row : dataset_.traffic) {
     if (row.settings.starts_with(race.baseline + "/") && contains(jobs_, row.point.job))
       timed[row.settings].insert(row.point);
   }
-  for (const auto& arm : race.arms) {
-    if (race_result(dataset_.traffic, arm).outcome != RaceOutcome::untried) timed.erase(arm.label);
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (results[i].outcome != RaceOutcome::untried) timed.erase(race.arms[i].label);
   }
   for (const auto& [label, points] : timed) {
     const RaceArm as_timed{label, {}, {points.begin(), points.end()}, race.baseline};
@@ -87,10 +99,12 @@ void ForwardSelection::select(Stage stage, const std::function<void(Race&)>& hol
   while (!jobs_.empty()) {
     Race race = next_race(stage);
     if (hold) hold(race);
-    note_unusable_winners(race);
-    const std::vector<RaceArm> won = winners_of(race, dataset_.traffic);
-    for (const auto& arm : race.arms) {
-      const RaceResult result = race_result(dataset_.traffic, arm);
+    const std::vector<RaceResult> results = results_of(race, dataset_.traffic);
+    note_unusable_winners(race, results);
+    const std::vector<RaceArm> won = winners_by(race, results);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const RaceArm& arm = race.arms[i];
+      const RaceResult& result = results[i];
       if (result.outcome != RaceOutcome::untried) timed_.insert(arm.setting->name());
       if (result.outcome < RaceOutcome::ties ||
           result.speedup < policy::least_speedup_of_a_setting || is_independent_of(won, arm))

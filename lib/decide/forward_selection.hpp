@@ -50,7 +50,7 @@ class ForwardSelection {
 
  private:
   Race next_race(Stage stage) const;
-  void note_unusable_winners(const Race& race);
+  void note_unusable_winners(const Race& race, const std::vector<RaceResult>& results);
 
   const Dataset& dataset_;
   const Layout& layout_;

@@ -42,8 +42,10 @@ double normal_critical(double tail_probability) {
 }
 
 double t_critical(double degrees_of_freedom, double tail_probability) {
+  using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
   return boost::math::quantile(
-      complement(boost::math::students_t(degrees_of_freedom), tail_probability));
+      complement(boost::math::students_t_distribution<double, InDoubles>(degrees_of_freedom),
+                 tail_probability));
 }
 
 }  // namespace hatmpi
