@@ -40,7 +40,7 @@ class Job:
         script = (
             f"{setup}\nexec mpirun -n {ranks} {'--host ' + hosts if hosts else '--oversubscribe'} --bind-to none $0"
         )
-        self.command = site.command(["bash", "-c", script, WORKER], {"OMPI_MCA_mpi_yield_when_idle": 1})
+        self.command = site.command(["bash", "-c", script, WORKER])
         self.commutative = commutative
         self.valid_types = valid_types
         self.process = None

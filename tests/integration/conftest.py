@@ -9,6 +9,9 @@ import guest
 import harness
 import slurm
 
+# Tests run side by side, and a rank that spins takes the core of the one that it waits for.
+os.environ["OMPI_MCA_mpi_yield_when_idle"] = "1"
+
 
 @pytest.fixture
 def shared():

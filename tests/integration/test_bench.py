@@ -72,7 +72,6 @@ def test_both_stages_run_across_two_nodes(two_nodes):
         "plan",
         "--collectives",
         "allreduce",
-        env={"OMPI_MCA_mpi_yield_when_idle": 1},
     )
     thresholds = rows_of("d/thresholds.csv")
     assert len({(row["path"], row["send"], row["protocol"]) for row in thresholds}) == 2 * 3 * 3

@@ -41,7 +41,7 @@ def launch(site, setup, ranks, program, *words, flags=""):
     hosts = "--host " + ",".join(f"{host}:{per_node}" for host in site.hosts) if site.hosts else "--oversubscribe"
     command = f"{setup}\nmpirun -n {ranks} {hosts} --bind-to none {flags} env LD_PRELOAD=$0 \"$@\""
     return site.run("bash", "-c", command, harness.HELPERS / "libalgorithm_trace.so", harness.HELPERS / program,
-                    *words, env={"OMPI_MCA_mpi_yield_when_idle": 1}).stdout
+                    *words).stdout
 
 
 def observe(site, setup, ranks, requests, **options):
