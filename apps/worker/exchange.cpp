@@ -13,17 +13,23 @@ int opposite_of(int place, int count) {
   return place < half ? place + half : place - half;
 }
 
+int partner_of(int rank, int ranks, int ranks_per_node, const std::string& name) {
+  const std::string where = name.substr(name.find('_') + 1);
+  int node = rank / ranks_per_node;
+  int local = rank % ranks_per_node;
+  if (where == "inter") node = opposite_of(node, ranks / ranks_per_node);
+  if (where == "far") local = opposite_of(local, ranks_per_node);
+  if (where == "near" && (local ^ 1) < ranks_per_node) local ^= 1;
+  const int other = node * ranks_per_node + local;
+  return other == rank ? MPI_PROC_NULL : other;
+}
+
 }  // namespace
 
 Pairs::Pairs(const std::string& name, std::int64_t bytes, MPI_Comm comm, int ranks_per_node)
-    : Operation(bytes, comm), blocking_(name[0] == 's') {
-  const std::string where = name.substr(name.find('_') + 1);
-  int node = rank_ / ranks_per_node;
-  int local = rank_ % ranks_per_node;
-  if (where == "inter") node = opposite_of(node, ranks_ / ranks_per_node);
-  if (where == "far") local = opposite_of(local, ranks_per_node);
-  if (where == "near" && (local ^ 1) < ranks_per_node) local ^= 1;
-  if (const int other = node * ranks_per_node + local; other != rank_) partner_ = other;
+    : Operation(bytes, comm),
+      blocking_(name[0] == 's'),
+      partner_(partner_of(rank_, ranks_, ranks_per_node, name)) {
   reserve(1, 1);
   fill_block(0, rank_, 0);
 }
@@ -42,6 +48,27 @@ void Pairs::run(MPI_Comm comm) const {
 }
 
 bool Pairs::is_right() const { return partner_ == MPI_PROC_NULL || block_is_right(0, partner_, 0); }
+
+UnevenExchange::UnevenExchange(const std::string& name, std::int64_t bytes, MPI_Comm comm,
+                               int ranks_per_node)
+    : Operation(bytes + bytes / 16, comm),
+      partner_(partner_of(rank_, ranks_, ranks_per_node, name)),
+      smaller_(static_cast<int>(bytes - bytes / 16)) {
+  reserve(1, 1);
+  fill_block(0, rank_, 0);
+}
+
+void UnevenExchange::run(MPI_Comm comm) const {
+  std::array<MPI_Request, 2> requests{};
+  MPI_Irecv(receive_, bytes_, MPI_CHAR, partner_, 0, comm, requests.data());
+  MPI_Isend(send_, rank_ < partner_ ? smaller_ : bytes_, MPI_CHAR, partner_, 0, comm, &requests[1]);
+  MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
+}
+
+bool UnevenExchange::is_right() const {
+  return partner_ == MPI_PROC_NULL ||
+         block_is_right(0, partner_, 0, partner_ < rank_ ? smaller_ : bytes_);
+}
 
 Halo::Halo(std::int64_t bytes, MPI_Comm comm) : Operation(bytes, comm) {
   std::array<int, 3> extents{};

@@ -20,7 +20,22 @@ class Pairs : public Operation {
 
   bool blocking_;
   // MPI_PROC_NULL for a rank that is left over.
-  int partner_ = MPI_PROC_NULL;
+  int partner_;
+};
+
+// The partners of Pairs send to each other at once, one a little less than the size and the other a
+// little more. At a threshold, one message is then eager and the other waits for a handshake.
+class UnevenExchange : public Operation {
+ public:
+  UnevenExchange(const std::string& name, std::int64_t bytes, MPI_Comm comm, int ranks_per_node);
+
+  void run(MPI_Comm comm) const override;
+
+ private:
+  bool is_right() const override;
+
+  int partner_;
+  int smaller_;
 };
 
 // Each rank exchanges a message with its neighbours on a periodic grid of three dimensions.

@@ -1,4 +1,5 @@
 // The MPI program that hatmpi launches and steers; request.hpp describes the conversation.
+#include <chrono>
 #include <iostream>
 
 #include "collectives.hpp"
@@ -13,14 +14,14 @@
 namespace worker {
 namespace {
 
-void serve() {
+void serve(double seconds_to_start) {
   const Placement placement = find_placement();
   reply("hello protocol=" + std::to_string(protocol_version) + " ranks=" +
         std::to_string(size_of(MPI_COMM_WORLD)) + " nodes=" + std::to_string(placement.nodes) +
         " ranks_per_node=" + std::to_string(placement.ranks_per_node) + " mpi=" +
         running_version() + " ucx=" + ucp_get_version_string() + " pml=" + selected_pml());
   reply("done");
-  CollectiveBench collectives(placement);
+  CollectiveBench collectives(placement, seconds_to_start);
   Conformance conformance(placement);
   ProtocolBench protocols(placement);
   HealthBench health(placement);
@@ -60,9 +61,11 @@ void serve() {
 
 int main(int argc, char** argv) {
   worker::open_variables();
+  const auto start = std::chrono::steady_clock::now();
   MPI_Init(&argc, &argv);
+  const std::chrono::duration<double> starting = std::chrono::steady_clock::now() - start;
   try {
-    worker::serve();
+    worker::serve(starting.count());
   } catch (const std::exception& error) {
     std::cerr << "hatmpi-worker: " << error.what() << '\n';
     MPI_Abort(MPI_COMM_WORLD, 1);

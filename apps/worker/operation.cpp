@@ -34,6 +34,23 @@ char byte_for(int from, int to, size_t index) {
                            (index >> 8U));
 }
 
+// Some components set themselves up at a communicator's first call.
+class NewCommunicator : public Operation {
+ public:
+  explicit NewCommunicator(MPI_Comm comm) : Operation(sizeof(int), comm) { reserve(1, 1); }
+
+  void run(MPI_Comm comm) const override {
+    const int one = 1;
+    MPI_Comm copy = MPI_COMM_NULL;
+    MPI_Comm_dup(comm, &copy);
+    MPI_Allreduce(&one, receive_, 1, MPI_INT, MPI_SUM, copy);
+    MPI_Comm_free(&copy);
+  }
+
+ private:
+  bool is_right() const override { return std::memcmp(receive_, &ranks_, sizeof ranks_) == 0; }
+};
+
 }  // namespace
 
 Operation::Operation(std::int64_t bytes, MPI_Comm comm)
@@ -70,6 +87,9 @@ bool Operation::gives_right_result(MPI_Comm comm) {
 std::unique_ptr<Operation> make_operation(const std::string& name, std::int64_t bytes,
                                           MPI_Comm comm, int ranks_per_node) {
   if (name == "halo") return std::make_unique<Halo>(bytes, comm);
+  if (name == "new_communicator") return std::make_unique<NewCommunicator>(comm);
+  if (name.find("uneven_") == 0)
+    return std::make_unique<UnevenExchange>(name, bytes, comm, ranks_per_node);
   if (name.find("send_") != std::string::npos)
     return std::make_unique<Pairs>(name, bytes, comm, ranks_per_node);
   return std::make_unique<CollectiveCall>(name, bytes, comm);

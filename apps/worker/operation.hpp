@@ -43,7 +43,8 @@ class Operation {
   size_t receive_bytes_ = 0;
 };
 
-// A collective, or one of the exchanges in exchange.hpp. Ranks are numbered node by node.
+// A collective, one of the exchanges in exchange.hpp, or "new_communicator". Ranks are numbered
+// node by node.
 std::unique_ptr<Operation> make_operation(const std::string& name, std::int64_t bytes,
                                           MPI_Comm comm, int ranks_per_node);
 

@@ -7,7 +7,7 @@ namespace hatmpi {
 namespace {
 
 constexpr std::string_view answer_tag = "@hatmpi ";
-constexpr const char* worker_protocol = "6";
+constexpr const char* worker_protocol = "7";
 
 Command worker_command(const Site& site, const JobSize& size, Environment settings,
                        const BundleLoading& bundle) {
