@@ -111,7 +111,9 @@ void look_for_gain(const Comparison& overall, int rounds, bool is_threshold, Fin
 }  // namespace
 
 bool are_independent(const RaceArm& a, const RaceArm& b) {
-  if (!a.setting || !b.setting || !is_for_collectives(a.setting->stage)) return false;
+  if (!a.setting || !b.setting || !is_for_collectives(a.setting->stage) ||
+      (a.setting->brings_a_component() && b.setting->brings_a_component()))
+    return false;
   const auto touches = [](const RaceArm& arm, Traffic traffic) {
     const Effect& effect = arm.setting->effect;
     return contains(effect.traffic, traffic) || contains(effect.indirectly, traffic);
@@ -132,6 +134,7 @@ RaceResult race_result(const std::vector<TrafficTiming>& rows, const RaceArm& ar
   if (result.rounds < 2) return result;
 
   Findings findings;
+  Findings of_overheads;
   std::vector<double> gains;
   std::set<std::pair<double, Traffic>> by_speedup;
   for (const auto& job : series) {
@@ -140,7 +143,8 @@ RaceResult race_result(const std::vector<TrafficTiming>& rows, const RaceArm& ar
       const bool is_aimed_at = !arm.setting || aims_at(arm.setting->effect, kind);
       const ByLaunch means = mean_by_launch(sizes);
       const Comparison whole = compare_launches(means);
-      look_for_loss(whole, sizes, series.size() * job.second.size(), is_aimed_at, findings);
+      look_for_loss(whole, sizes, series.size() * job.second.size(), is_aimed_at,
+                    contains(overheads, kind.traffic) ? of_overheads : findings);
       by_speedup.emplace(whole.speedup(), kind.traffic);
       if (is_aimed_at) kinds.push_back(means);
     }
@@ -152,6 +156,8 @@ RaceResult race_result(const std::vector<TrafficTiming>& rows, const RaceArm& ar
   if (gains.empty()) return {RaceOutcome::untried, true};
   result.speedup = std::exp(mean(gains));
   std::tie(result.worst_speedup, result.worst) = *by_speedup.begin();
+  findings.may_lose |=
+      of_overheads.surely_loses && result.speedup < policy::speedup_worth_an_overhead;
   result.outcome = findings.may_lose ? RaceOutcome::loses
                    : findings.gains  ? RaceOutcome::wins
                                      : RaceOutcome::ties;

@@ -37,8 +37,10 @@ std::vector<Traffic> traffic_using(std::pair<Path, Send> key, const Shape& job, 
   std::vector<Traffic> kinds{pairs_on(path, send)};
   if (path == Path::intra && job.ranks_per_node() > 2)
     kinds.push_back(send == Send::blocking ? Traffic::send_near : Traffic::isend_near);
-  if (send != Send::blocking) kinds.push_back(Traffic::halo);
+  if (send != Send::blocking) append(kinds, {Traffic::halo, Traffic::staggered_halo});
   if (for_site) append(kinds, {Traffic::alltoall_in_groups, Traffic::allreduce});
+  if (for_site && ranks_in_column(job.ranks) > 1)
+    append(kinds, {Traffic::alltoall_in_columns, Traffic::allreduce_in_rows});
   return kinds;
 }
 
@@ -52,9 +54,12 @@ RaceArm threshold_arm(const Thresholds& thresholds, const std::vector<ProtocolMe
     for (const auto& [key, curve] : protocol_curves(rows, job)) {
       const auto threshold = thresholds.in_force(key.first, key.second);
       if (!threshold) continue;
+      if (key.second == Send::nonblocking && *threshold != curve.default_threshold &&
+          limits.weight_at(key, *threshold) > 0 && limits.weight_at(key, *threshold - 1) > 0)
+        points.insert({job, uneven_on(key.first), *threshold});
       for (const Bytes bytes : sizes_that_change(key, curve, *threshold, limits)) {
         for (const Traffic traffic : traffic_using(key, job, limits.weights.empty())) {
-          if (traffic != Traffic::alltoall_in_groups || bytes <= largest_raced_block)
+          if (collective_of(traffic) != Collective::alltoall || bytes <= largest_raced_block)
             points.insert({job, traffic, bytes});
         }
       }

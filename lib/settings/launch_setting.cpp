@@ -36,6 +36,13 @@ bool LaunchSetting::sets_any(std::string_view prefix) const {
                      [&](const auto& entry) { return entry.first.starts_with(prefix); });
 }
 
+bool LaunchSetting::brings_a_component() const {
+  return replaces_transport(stage) ||
+         std::any_of(variables.begin(), variables.end(), [](const auto& entry) {
+           return entry.first.ends_with("_priority") && entry.second != "0";
+         });
+}
+
 void add_variables(Environment& variables, const Environment& more) {
   for (const auto& [name, value] : more) {
     std::string& now = variables[name];
@@ -103,6 +110,8 @@ std::vector<TrafficPoint> points_for(const LaunchSetting& setting, const Shape& 
       add_points(traffic, effect.from_bytes, job, first_nodes_of(Scope::two_nodes, job), points);
   }
   for (const Traffic traffic : effect.indirectly) add_points(traffic, 0, job, 0, points);
+  if (points.empty() || !setting.brings_a_component()) return points;
+  for (const Traffic overhead : overheads) points.push_back({job, overhead});
   return points;
 }
 

@@ -47,6 +47,8 @@ struct LaunchSetting {
   // Of the settings with one name, only one can be in force.
   std::string name() const { return label.substr(0, label.find('=')); }
   bool sets_any(std::string_view prefix) const;
+  // Whether jobs then set up another component or transport, which can slow their start.
+  bool brings_a_component() const;
   // It acts only where a rule hands a call to UCC, and is verified as part of that rule.
   bool serves_rules() const { return stage == Stage::ucc; }
 };

@@ -1,5 +1,7 @@
 #include "settings/traffic.hpp"
 
+#include <cmath>
+
 namespace hatmpi {
 namespace {
 
@@ -17,16 +19,38 @@ std::string describe(Traffic traffic) {
                              "blocking sends between nodes",
                              "nonblocking sends between nodes",
                              "a halo exchange",
-                             "Alltoall"};
+                             "Alltoall",
+                             "Allreduce in the rows of a grid",
+                             "Alltoall in the columns of a grid",
+                             "a halo exchange with late ranks",
+                             "an exchange of unequal sizes across a node",
+                             "an exchange of unequal sizes between nodes",
+                             "starting a job",
+                             "making a communicator"};
+  static_assert(texts.size() == static_cast<size_t>(Traffic::allreduce));
   if (traffic < Traffic::allreduce) return texts.at(static_cast<size_t>(traffic));
   std::string name = name_of(traffic);
   name[0] = static_cast<char>(std::toupper(name[0]));
   return name;
 }
 
-std::optional<Collective> collective_of(Traffic traffic) {
-  if (traffic == Traffic::alltoall_in_groups) return Collective::alltoall;
-  return from_name<Collective>(name_of(traffic).substr(is_nonblocking_collective(traffic) ? 1 : 0));
+std::optional<Collective> collective_of(Traffic traffic) { return collective_in(name_of(traffic)); }
+
+std::optional<Collective> collective_in(std::string operation) {
+  operation = replace_all(operation.substr(0, operation.find("_in_")), "staggered_", "");
+  return from_name<Collective>(operation.substr(operation.starts_with('i') ? 1 : 0));
+}
+
+int ranks_in_column(int ranks) {
+  int side = static_cast<int>(std::sqrt(ranks));
+  while (ranks % side != 0) --side;
+  return side;
+}
+
+int TrafficPoint::ranks() const {
+  const int all = first_nodes > 0 ? first_nodes * job.ranks_per_node() : job.ranks;
+  if (traffic == Traffic::alltoall_in_columns) return ranks_in_column(all);
+  return traffic == Traffic::allreduce_in_rows ? all / ranks_in_column(all) : all;
 }
 
 std::optional<Traffic> nonblocking_traffic(Collective collective) {
@@ -39,7 +63,8 @@ Traffic pairs_on(Path path, Send send) {
 }
 
 Bytes bytes_sent(const TrafficPoint& point) {
-  if (point.traffic == Traffic::halo) return halo_faces * point.bytes;
+  if (point.traffic == Traffic::halo || point.traffic == Traffic::staggered_halo)
+    return halo_faces * point.bytes;
   if (point.traffic == Traffic::alltoall_in_groups)
     return std::min(point.ranks(), ranks_in_group) * point.bytes;
   const auto collective = collective_of(point.traffic);

@@ -33,7 +33,8 @@ std::vector<Value> transport_lists(const Machine& machine) {
 Effect all_messages(Bytes from_bytes) {
   return {{Traffic::send_far, Traffic::isend_far, Traffic::send_inter, Traffic::isend_inter,
            Traffic::halo},
-          {Traffic::alltoall_in_groups, Traffic::allreduce},
+          {Traffic::alltoall_in_groups, Traffic::allreduce, Traffic::staggered_halo,
+           Traffic::alltoall_in_columns},
           from_bytes};
 }
 

@@ -97,8 +97,9 @@ def test_every_value_for_a_collective_gets_the_legal_calls_right(two_nodes):
     for setting in settings:
         setup = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in setting["variables"].items())
         setup += "export OMPI_MCA_mca_base_env_list=" + shlex.quote(";".join(setting["variables"]))
+        calls = {point[0] for point in setting["points"]} - {"job_start", "new_communicator"}
         with conformance.Job(two_nodes, 4, setup) as job:
-            for call, (ranks, size, skipped) in itertools.product({point[0] for point in setting["points"]}, cases):
+            for call, (ranks, size, skipped) in itertools.product(calls, cases):
                 # han's Bcast in several segments hangs on mixed datatypes.
                 size = size if "reduce" in call else min(size, 4000)
                 failures = job.failures(call, ranks, size, skipped.get(call, ()))

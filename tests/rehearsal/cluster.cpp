@@ -148,7 +148,7 @@ class RehearsalSession : public Session {
   }
 
   static Cell cell_of(const Answer& request) {
-    return {from_name<Collective>(request.at("collective")).value_or(Collective::bcast),
+    return {collective_in(request.at("collective")).value_or(Collective::bcast),
             Shape::packed(number_in(request, "ranks"), number_in(request, "ranks_per_node")),
             number_in(request, "bytes")};
   }
@@ -213,8 +213,10 @@ class RehearsalSession : public Session {
 
   std::vector<Answer> measure(const Answer& request) {
     const Cell cell = cell_of(request);
-    const auto collective = from_name<Collective>(request.at("collective"));
-    const auto traffic = from_name<Traffic>(request.at("collective"));
+    const std::string& operation = request.at("collective");
+    const auto traffic = from_name<Traffic>(operation);
+    const auto collective = operation.starts_with("staggered_") ? collective_in(operation)
+                                                                : from_name<Collective>(operation);
     std::vector<Answer> answers;
     for (const auto& variant : split(request.at("variants"), ",")) {
       const Strings parts = split(variant, ":");
