@@ -9,12 +9,13 @@
 
 #include "buffering_log.hpp"
 #include "interpose.hpp"
+#include "links.hpp"
 #include "message_log.hpp"
 
 namespace trace {
 namespace {
 
-constexpr int record_version = 3;
+constexpr int record_version = 4;
 
 // mpirun forwards every variable whose name starts with OMPI_.
 const char* output_folder() { return std::getenv("OMPI_HATMPI_TRACE_FOLDER"); }
@@ -67,6 +68,7 @@ void finish() {
   int rank = 0;
   PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &comm);
   PMPI_Comm_rank(comm, &rank);
+  text += time_links(comm);
   if (rank == 0) {
     collect(text, comm);
   } else {

@@ -33,7 +33,7 @@ std::vector<int> world_ranks_of(MPI_Comm comm, bool remote) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Tally& tally) {
-  return out << tally.calls << ' ' << tally.bytes << ' ' << tally.seconds;
+  return out << tally.calls << ' ' << tally.bytes << ' ' << tally.seconds << ' ' << tally.polling;
 }
 
 }  // namespace
@@ -145,8 +145,8 @@ std::string Recorder::text() const {
       }
     }
     for (size_t range = 0; range < receiving_[remote].size(); ++range) {
-      if (const double seconds = receiving_[remote][range]; seconds > 0)
-        out << "receiving " << remote << ' ' << range << ' ' << seconds << '\n';
+      if (const Tally& tally = receiving_[remote][range]; tally.seconds > 0)
+        out << "receiving " << remote << ' ' << range << ' ' << tally << '\n';
     }
   }
   for (const auto& [name, tally] : other_calls_)

@@ -23,6 +23,8 @@ struct Tally {
   std::int64_t calls = 0;
   Bytes bytes = 0;
   double seconds = 0;
+  // The part of that which went into polls that found nothing.
+  double polling = 0;
 };
 
 // Ranges are 0, 1, 2-3, 4-7 bytes and so on.
@@ -76,8 +78,10 @@ class Recorder {
     return messages_[is_remote(world_rank)][blocking][range_of(bytes)];
   }
   // A receiver cannot tell how a message was sent.
-  void add_receiving(int world_rank, Bytes bytes, double seconds) {
-    receiving_[is_remote(world_rank)][range_of(bytes)] += seconds;
+  void add_receiving(int world_rank, Bytes bytes, double seconds, double polling) {
+    Tally& tally = receiving_[is_remote(world_rank)][range_of(bytes)];
+    tally.seconds += seconds;
+    tally.polling += polling;
   }
   // `name` is a literal.
   Tally& other_call(const char* name) { return other_calls_[name]; }
@@ -109,7 +113,7 @@ class Recorder {
   std::pair<MPI_Comm, const Group*> last_used_{};
   std::map<std::tuple<std::uint64_t, int, const char*, bool>, Tally> collectives_;
   std::array<std::array<std::array<Tally, 64>, 2>, 2> messages_{};
-  std::array<std::array<double, 64>, 2> receiving_{};
+  std::array<std::array<Tally, 64>, 2> receiving_{};
   std::map<const char*, Tally> other_calls_;
 };
 

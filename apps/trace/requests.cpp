@@ -72,14 +72,16 @@ void book(const MPI_Request* requests, const MPI_Status* statuses, Completed com
   for (int i = 0; i < completed.count; ++i) active += request_at(i) != MPI_REQUEST_NULL ? 1 : 0;
   if (active == 0) return;
   const double share = std::exchange(this_thread.polled_seconds, 0) / active;
+  const double polling = std::max(share - seconds / active, 0.0);
   for (int i = 0; i < completed.count; ++i) {
     for (Pending& pending : bucket_of(request_at(i))) {
       if (pending.request != request_at(i)) continue;
       if (pending.tally != nullptr) {
         // Kept, because all sends that finish at once share one handle.
         pending.tally->seconds += share;
+        pending.tally->polling += polling;
       } else {
-        note_receive(*pending.group, pending.address, statuses[i], false, share);
+        note_receive(*pending.group, pending.address, statuses[i], false, share, polling);
         pending = {};
       }
     }
@@ -162,14 +164,14 @@ void remember(const Pending& pending) {
 }
 
 void note_receive(const Group& group, const char* address, const MPI_Status& status, bool blocking,
-                  double seconds) {
+                  double seconds, double polling) {
   int cancelled = 0;
   if (!blocking) PMPI_Test_cancelled(&status, &cancelled);
   if (cancelled != 0 || status.MPI_SOURCE < 0) return;
   MPI_Count bytes = 0;
   PMPI_Get_elements_x(&status, MPI_BYTE, &bytes);
   const int peer = group.world_rank(status.MPI_SOURCE);
-  recorder.add_receiving(peer, bytes, seconds);
+  recorder.add_receiving(peer, bytes, seconds, polling);
   // The others were logged when they were started.
   if (blocking) buffering_log.posted(peer, bytes);
   if (peer >= 0) message_log.received(peer, {address, bytes});

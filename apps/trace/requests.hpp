@@ -18,6 +18,6 @@ void remember(const Pending& pending);
 
 // Books a receive that has completed.
 void note_receive(const Group& group, const char* address, const MPI_Status& status, bool blocking,
-                  double seconds);
+                  double seconds, double polling = 0);
 
 }  // namespace trace

@@ -7,7 +7,7 @@
 namespace hatmpi {
 namespace {
 
-constexpr int trace_version = 3;
+constexpr int trace_version = 4;
 
 class RecordReader {
  public:
@@ -58,6 +58,7 @@ class RecordReader {
     if (word == "receiving") return read_receiving();
     if (word == "other") return read_other_call();
     if (word == "pml") return read_pml();
+    if (word == "link") return read_link();
     if (word == "openmpi") return read_version(trace_.ranks.back().loaded.openmpi);
     if (word == "ucx") return read_version(trace_.ranks.back().loaded.ucx);
     if (word == "thresholds") return read_thresholds();
@@ -98,16 +99,13 @@ class RecordReader {
     }
   }
 
-  static void set_range(int range, Usage& usage) {
+  void add_usage(int range, Usage& usage) {
     usage.min_bytes = range == 0 ? 0 : Bytes{1} << (range - 1);
     usage.max_bytes = range == 0 ? 0 : usage.min_bytes + (usage.min_bytes - 1);
-  }
-
-  void add_usage(int range, Usage& usage) {
-    set_range(range, usage);
     usage.calls += next<std::int64_t>();
     usage.bytes += next<Bytes>();
     usage.seconds += next<double>() * scale_;
+    usage.waiting_seconds += next<double>() * scale_;
   }
 
   void read_collective() {
@@ -116,7 +114,11 @@ class RecordReader {
     const TracedCollective row{*collective, next<GroupId>(), next<bool>()};
     const int range = next_below(64);
     const std::tuple key{row.collective, row.group, row.blocking, range};
-    add_usage(range, collectives_.try_emplace(key, row).first->second.usage);
+    TracedCollective& sum = collectives_.try_emplace(key, row).first->second;
+    const double before = sum.usage.seconds;
+    add_usage(range, sum.usage);
+    const double own = sum.usage.seconds - before;
+    sum.least_seconds = std::min(sum.least_seconds.value_or(own), own);
   }
 
   void read_messages() {
@@ -129,9 +131,14 @@ class RecordReader {
   void read_receiving() {
     const MessageUsage row{next<bool>() ? Path::inter : Path::intra};
     const int range = next_below(64);
-    Usage& usage = messages_.try_emplace({row.path, std::nullopt, range}, row).first->second.usage;
-    set_range(range, usage);
-    usage.seconds += next<double>() * scale_;
+    add_usage(range,
+              messages_.try_emplace({row.path, std::nullopt, range}, row).first->second.usage);
+  }
+
+  void read_link() {
+    Link& link = trace_.links[next<bool>() ? Path::inter : Path::intra];
+    link = {next<double>(), next<double>()};
+    require(link.bytes_per_second >= 1);
   }
 
   void read_other_call() {

@@ -52,6 +52,8 @@ struct TracedCollective {
   GroupId group = 0;
   bool blocking = true;
   Usage usage;
+  // Of the rank that spent least in it.
+  std::optional<double> least_seconds = {};
 };
 
 // Addresses are as in the module's file.
@@ -109,6 +111,7 @@ struct JobRecord {
   std::vector<TracedRank> ranks;
   std::map<GroupId, std::vector<int>> groups;
   Text pml;
+  std::map<Path, Link> links;
   // These three hold sums over ranks, scaled where a rank's threads were in MPI at the same time.
   std::vector<TracedCollective> collectives;
   // A row without calls holds the time of receiving.

@@ -26,6 +26,8 @@ struct Usage {
   // The sum of the calls' sizes.
   Bytes bytes = 0;
   double seconds = 0;
+  // The part of that which went into polling, or into waiting for ranks that came later.
+  double waiting_seconds = 0;
 
   Bytes mean_bytes() const {
     return calls > 0 ? std::clamp(bytes / calls, min_bytes, max_bytes) : min_bytes;
@@ -88,6 +90,12 @@ inline std::map<Assumption, Met> all_unknown() {
   return answers;
 }
 
+// As two idle ranks found it at the end of the run.
+struct Link {
+  double latency_seconds = 0;
+  double bytes_per_second = 0;
+};
+
 struct StackVersions {
   Text openmpi;
   Text ucx;
@@ -112,6 +120,8 @@ struct Profile {
   StackVersions loaded;
   // Has every assumption.
   std::map<Assumption, Met> assumptions = all_unknown();
+  // Profiles of earlier releases have none.
+  std::map<Path, Link> links;
 
   double mpi_share() const { return wall_seconds > 0 ? mpi_seconds / wall_seconds : 0; }
 };

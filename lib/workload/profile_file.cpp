@@ -25,12 +25,16 @@ Shape read_shape(const YamlNode& node, const Shape& within) {
 }
 
 Usage read_usage(const YamlNode& node, Strings other_keys, const Profile& profile) {
-  append(other_keys, {"min_bytes", "max_bytes", "calls", "bytes", "seconds", "reachable"});
+  append(other_keys,
+         {"min_bytes", "max_bytes", "calls", "bytes", "seconds", "waiting_seconds", "reachable"});
   node.allow_only(other_keys);
   const Bytes min_bytes = node.at("min_bytes").integer(0, largest_sum);
-  return {min_bytes, node.at("max_bytes").integer(min_bytes, largest_sum),
-          node.at("calls").integer(0, largest_sum), node.at("bytes").integer(0, largest_sum),
-          node.at("seconds").number(0, profile.mpi_seconds)};
+  Usage usage{min_bytes, node.at("max_bytes").integer(min_bytes, largest_sum),
+              node.at("calls").integer(0, largest_sum), node.at("bytes").integer(0, largest_sum),
+              node.at("seconds").number(0, profile.mpi_seconds)};
+  if (const auto* waiting = node.find("waiting_seconds"))
+    usage.waiting_seconds = std::min(waiting->number(0, longest_run_seconds), usage.seconds);
+  return usage;
 }
 
 std::vector<CollectiveUsage> read_collective_usage(const std::vector<YamlNode>& nodes,
@@ -89,6 +93,7 @@ Document with_usage(Document row, const Usage& usage, bool reachable) {
   row["calls"] = usage.calls;
   row["bytes"] = usage.bytes;
   row["seconds"] = rounded_seconds(usage.seconds);
+  if (usage.waiting_seconds > 0) row["waiting_seconds"] = rounded_seconds(usage.waiting_seconds);
   row["reachable"] = reachable;
   return row;
 }
@@ -126,7 +131,7 @@ Profile read_profile(const YamlNode& root) {
   root.allow_only({"format", "command", "ranks", "nodes", "wall_seconds", "mpi_seconds",
                    "non_commutative", "collectives", "nonblocking_collectives", "point_to_point",
                    "findings", "other_calls", "pml", "reachable_seconds", "openmpi", "ucx",
-                   "assumptions"});
+                   "assumptions", "links"});
   Profile profile;
   profile.command = root.texts_at("command");
   profile.world = read_shape(root, {max_ranks, max_ranks});
@@ -150,6 +155,12 @@ Profile read_profile(const YamlNode& root) {
     profile.other_calls.push_back({plain_name(node.at("call")),
                                    node.at("calls").integer(0, largest_sum),
                                    node.at("seconds").number(0, profile.mpi_seconds)});
+  }
+  for (const auto& node : root.items_at("links")) {
+    node.allow_only({"path", "latency_seconds", "bytes_per_second"});
+    profile.links[node.at("path").one_of<Path>()] = {
+        node.at("latency_seconds").number(0, longest_run_seconds),
+        node.at("bytes_per_second").number(1, 1e15)};
   }
   for (const auto& node : root.items_at("findings")) {
     profile.findings.push_back(read_finding(node, profile));
@@ -184,6 +195,11 @@ Document profile_document(const Profile& profile) {
                     {"other_calls", others},
                     {"findings", findings},
                     {"reachable_seconds", rounded_seconds(reachable_seconds(profile))}};
+  for (const auto& [path, link] : profile.links) {
+    document["links"].push_back({{"path", name_of(path)},
+                                 {"latency_seconds", rounded_seconds(link.latency_seconds)},
+                                 {"bytes_per_second", round_to_digits(link.bytes_per_second, 6)}});
+  }
   if (profile.pml) document["pml"] = *profile.pml;
   if (profile.loaded.openmpi) document["openmpi"] = *profile.loaded.openmpi;
   if (profile.loaded.ucx) document["ucx"] = *profile.loaded.ucx;

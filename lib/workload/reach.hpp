@@ -13,6 +13,8 @@ bool is_reachable(const CollectiveUsage& row, bool blocking);
 // UCX's protocols differ only from a few KiB on.
 bool is_reachable(const MessageUsage& row, const Text& pml);
 double reachable_seconds(const Profile& profile);
+// That less the waiting, and less what the bytes need on the wire.
+double avoidable_seconds(const Profile& profile);
 // Says how much faster the application would be if that time were gone.
 std::string ceiling_text(const Profile& profile);
 

@@ -16,6 +16,15 @@ void sort_by_time(std::vector<Row>& rows) {
                    [](const Row& a, const Row& b) { return a.usage.seconds > b.usage.seconds; });
 }
 
+// Where no rank can leave before the last has come, the others' extra time is spent waiting for it.
+double waiting_in(const TracedCollective& row, int ranks) {
+  const std::string name = name_of(row.collective);
+  const bool joins_all = name.starts_with("all") || name.starts_with("reduce_scatter") ||
+                         row.collective == Collective::barrier;
+  if (!row.blocking || !joins_all) return row.usage.waiting_seconds;
+  return std::max(row.usage.seconds - ranks * row.least_seconds.value_or(0), 0.0);
+}
+
 std::vector<CollectiveUsage> collectives_by_shape(const JobRecord& trace,
                                                   const Placement& placement, bool blocking) {
   std::map<GroupId, std::pair<Shape, ShapeKind>> shapes;
@@ -28,8 +37,12 @@ std::vector<CollectiveUsage> collectives_by_shape(const JobRecord& trace,
     if (row.blocking != blocking || found == shapes.end()) continue;
     Usage& sum =
         sums[{row.collective, found->second.first, found->second.second, row.usage.min_bytes}];
-    sum = {row.usage.min_bytes, row.usage.max_bytes, sum.calls + row.usage.calls,
-           sum.bytes + row.usage.bytes, sum.seconds + row.usage.seconds};
+    sum = {row.usage.min_bytes,
+           row.usage.max_bytes,
+           sum.calls + row.usage.calls,
+           sum.bytes + row.usage.bytes,
+           sum.seconds + row.usage.seconds,
+           sum.waiting_seconds + waiting_in(row, found->second.first.ranks)};
   }
   std::vector<CollectiveUsage> rows;
   for (auto [key, usage] : sums) {
@@ -40,6 +53,7 @@ std::vector<CollectiveUsage> collectives_by_shape(const JobRecord& trace,
         usage.calls % shape.ranks == 0 ? usage.bytes / shape.ranks : usage.mean_bytes() * calls;
     usage.calls = calls;
     usage.seconds /= placement.world().ranks;
+    usage.waiting_seconds /= placement.world().ranks;
     rows.push_back({std::get<Collective>(key), shape, std::get<ShapeKind>(key), usage});
   }
   sort_by_time(rows);
@@ -97,6 +111,7 @@ std::string finding_text(const Finding& finding) {
 Profile summarise(const JobRecord& trace) {
   const Placement placement(trace.node_of_ranks());
   Profile profile{.world = placement.world(), .other_calls = trace.other_calls, .pml = trace.pml};
+  profile.links = trace.links;
   profile.loaded = trace.ranks[0].loaded;
   profile.assumptions[Assumption::commutative] = Met::yes;
   profile.assumptions[Assumption::valid_types] = Met::yes;
@@ -113,7 +128,10 @@ Profile summarise(const JobRecord& trace) {
   profile.nonblocking_collectives = collectives_by_shape(trace, placement, false);
   for (auto& row : profile.other_calls) row.seconds /= profile.world.ranks;
   profile.point_to_point = credit_to_sends(trace.messages);
-  for (auto& row : profile.point_to_point) row.usage.seconds /= profile.world.ranks;
+  for (auto& row : profile.point_to_point) {
+    row.usage.seconds /= profile.world.ranks;
+    row.usage.waiting_seconds /= profile.world.ranks;
+  }
   sort_by_time(profile.point_to_point);
   return profile;
 }

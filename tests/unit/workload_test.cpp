@@ -11,13 +11,13 @@ namespace hatmpi {
 namespace {
 
 // Two ranks on two nodes. Rank 1's threads were in MPI for twice the length of the run.
-constexpr const char* two_rank_record = R"(trace 3 2
+constexpr const char* two_rank_record = R"(trace 4 2
 rank 0 0 10 4 0 0 0
 group 5 0 1
-collective allreduce 5 1 4 3 24 4
+collective allreduce 5 1 4 3 24 4 0
 rank 1 1 10 20 1 0 0
-collective allreduce 5 1 4 3 24 12
-messages 1 0 11 2 3000 8
+collective allreduce 5 1 4 3 24 12 0
+messages 1 0 11 2 3000 8 0
 end
 )";
 
@@ -55,13 +55,13 @@ TEST_CASE("a profile holds means over ranks, and no rank exceeds its run time") 
 
 TEST_CASE(
     "waiting goes to the sends of its size, and the ceiling counts only what tuning reaches") {
-  const std::string record = R"(trace 3 1
+  const std::string record = R"(trace 4 1
 rank 0 0 10 9 0 0 0
-messages 0 1 16 30 1200000 1
-messages 0 1 4 30 240 1
-messages 0 0 4 10 80 0
-receiving 0 16 1
-receiving 0 4 4
+messages 0 1 16 30 1200000 1 0
+messages 0 1 4 30 240 1 0
+messages 0 0 4 10 80 0 0
+receiving 0 16 0 0 1 0
+receiving 0 4 0 0 4 0
 other Win_fence 5 2
 pml ucx
 end
@@ -79,9 +79,31 @@ end
   CHECK(reachable_seconds(profile_of_record(replace_all(record, "pml ucx", "pml ob1"))) == 0);
 }
 
+TEST_CASE("the ceiling leaves out the wire, polling, and waiting for a late rank") {
+  // Alltoall's bytes need half of its time, and the barrier only waits for rank 1.
+  const Profile profile = profile_of_record(R"(trace 4 2
+rank 0 0 10 10 0 0 0
+group 5 0 1
+collective alltoall 5 1 20 3 3000000 8 0
+collective barrier 5 1 0 1 0 1 0
+messages 1 0 20 1 1000000 2 2
+link 1 0 1000000
+rank 1 1 10 7 0 0 0
+collective alltoall 5 1 20 3 3000000 4 0
+collective barrier 5 1 0 1 0 0 0
+messages 1 0 20 1 1000000 2 1
+end
+)");
+  CHECK(reachable_seconds(profile) == 8.5);
+  CHECK(avoidable_seconds(profile) == 3.5);
+  CHECK(has_text(ceiling_text(profile), "more than 1.54x"));
+  CHECK(avoidable_seconds(read_profile(YamlNode::parse(to_yaml(profile_document(profile)), "p"))) ==
+        3.5);
+}
+
 // Of a job on one node, in which each rank has these lines.
 JobRecord record_with(const Strings& lines) {
-  std::string text = fmt::format("trace 3 {}\n", lines.size());
+  std::string text = fmt::format("trace 4 {}\n", lines.size());
   for (size_t rank = 0; rank < lines.size(); ++rank)
     text += fmt::format("rank {} 0 10 4 0 0 0\n{}\n", rank, lines[rank]);
   std::istringstream stream(text + "end\n");
@@ -147,7 +169,7 @@ TEST_CASE("a damaged record gives no profile") {
   CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "end\n", "")), RunError);
   CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "rank 1 1", "rank 1 9")),
                   RunError);
-  CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "trace 3", "trace 2")), RunError);
+  CHECK_THROWS_AS(profile_of_record(replace_all(two_rank_record, "trace 4", "trace 2")), RunError);
 }
 
 TEST_CASE("a profile file reads back, and a wrong one names its line") {
