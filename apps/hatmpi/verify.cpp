@@ -39,7 +39,9 @@ Exit verify_application(const VerifyFlags& flags, const Site& site, const Manife
 }
 
 std::string verdict_text(const Verdict& verdict) {
-  return verdict.text() + status_text(verdict.status(), verdict.unsettled());
+  std::string costs;
+  for (const auto& cost : verdict.timings.costs) costs += "Note: " + cost + "\n";
+  return verdict.text() + costs + status_text(verdict.status(), verdict.unsettled());
 }
 
 Exit report_verdict(const VerifyFlags& flags, Level level, const KeptVerdict& kept) {

@@ -208,6 +208,31 @@ Tuning read_level(const YamlNode& node, Tuning tuning) {
   return tuning;
 }
 
+Document call_document(const ProgramCall& call) {
+  return {{"program", call.program},
+          {"operation", call.operation},
+          {"ranks", call.ranks},
+          {"ranks_per_node", call.ranks_per_node},
+          {"bytes", call.bytes},
+          {"share", call.share},
+          {"calls_per_second", call.calls_per_second}};
+}
+
+ProgramCall read_call(const YamlNode& node) {
+  node.allow_only(
+      {"program", "operation", "ranks", "ranks_per_node", "bytes", "share", "calls_per_second"});
+  const std::string operation = lower(node.at("operation").text());
+  if (!from_name<Traffic>(operation) && !(collective_in(operation) && is_plain_value(operation)))
+    node.fail("unknown operation " + cite(operation));
+  return {single_line(node, "program"),
+          operation,
+          node.at("ranks").count(2, max_ranks),
+          node.at("ranks_per_node").count(1, max_ranks),
+          node.at("bytes").integer(0, GiB),
+          node.at("share").number(0, 1),
+          node.at("calls_per_second").number(0, 1e30)};
+}
+
 Assumptions read_granted(const YamlNode& root) {
   Assumptions granted;
   if (root.at("assume_commutative").flag()) granted.insert(Assumption::commutative);
@@ -270,6 +295,7 @@ Document manifest_document(const Manifest& manifest) {
   if (manifest.other) document["other_level"] = level_document(*manifest.other);
   if (!manifest.required_module.empty()) document["requires"] = manifest.required_module;
   document["measure_with"] = measuring_command(tuning);
+  for (const auto& call : tuning.calls) document["calls"].push_back(call_document(call));
   if (!manifest.datasets.empty()) document["datasets"] = manifest.datasets;
   document["files"] = manifest.checksums;
   return document;
@@ -289,13 +315,15 @@ Manifest load_manifest(const fs::path& bundle) {
   const YamlNode root = YamlNode::load(bundle / manifest_file);
   root.require_format(bundle_format);
   Strings keys = level_keys();
-  append(keys, {"format", "name", "path", "layout", "trust", "assume_commutative", "flags",
-                "machine", "other_level", "requires", "measure_with", "datasets", "files"});
+  append(keys,
+         {"format", "name", "path", "layout", "trust", "assume_commutative", "flags", "machine",
+          "other_level", "requires", "measure_with", "datasets", "files", "calls"});
   root.allow_only(keys);
-  const Tuning shared{root.at("name").text(),
-                      read_machine(root.at("machine")),
-                      read_layout(root.at("layout")),
-                      {root.at("trust").one_of<Trust>(), read_granted(root)}};
+  Tuning shared{root.at("name").text(),
+                read_machine(root.at("machine")),
+                read_layout(root.at("layout")),
+                {root.at("trust").one_of<Trust>(), read_granted(root)}};
+  for (const auto& entry : root.items_at("calls")) shared.calls.push_back(read_call(entry));
   Manifest manifest{read_level(root, shared), root.at("path").text(), single_line(root, "requires"),
                     root.texts_at("flags")};
   manifest.datasets = root.texts_at("datasets");

@@ -179,6 +179,12 @@ bool affects_others(const Tuning& tuning, const Change& change) {
   return !change.is_rule() || tuning.displaces_hcoll() || !change.reaches.empty();
 }
 
+bool brings_a_component(const Tuning& tuning, const Change& change) {
+  if (change.setting) return change.setting->brings_a_component();
+  return change.choice.component == Component::ucc &&
+         !contains(coll_components(tuning.machine), "ucc");
+}
+
 Text blocker_of(const Tuning& tuning, const Change& change) {
   if (change.kind != ChangeKind::rule) return {};
   return tuning.blocked_by(

@@ -37,6 +37,9 @@ void drop_settings_without_rules(Tuning& tuning);
 // Whether the change alters the speed of calls that other changes govern.
 bool affects_others(const Tuning& tuning, const Change& change);
 
+// Whether jobs then set up another component or transport, which can slow their start.
+bool brings_a_component(const Tuning& tuning, const Change& change);
+
 // What outranks tuned and keeps the change from taking effect.
 Text blocker_of(const Tuning& tuning, const Change& change);
 // When the tuning has rules and not one takes effect, what outranks them.

@@ -150,6 +150,7 @@ Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& o
                 options.rules,
                 decide_thresholds(model, dataset, options)};
   tuning.notes = options.notes;
+  tuning.calls = options.calls;
   decide_settings(dataset, options, tuning);
   const Machine measured_on = tuning.running();
   Posterior posterior(model, measured_on, dataset.measurements);

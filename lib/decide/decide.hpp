@@ -35,6 +35,9 @@ struct TuningOptions {
   bool for_application = false;
   Strings notes;
   SettingOptions settings = {};
+  std::vector<ProgramCall> calls = {};
+  // One program may trade a loss for a larger gain, and several may not.
+  bool may_trade = true;
 
   TuningOptions at(Level level) const {
     TuningOptions options = *this;

@@ -239,12 +239,13 @@ std::vector<RankBlock> decide_collective(Posterior& posterior, Collective collec
   posterior.prepare_for(options.layout.nodes);
   if (can_only_be_forced(posterior.machine(), collective, options.rules))
     return decide_forced(posterior, collective, options);
-  const bool is_focused = !shapes_in(options.focus, collective).empty();
+  const Focus weights = options.may_trade ? options.focus : Focus{};
+  const bool is_focused = !shapes_in(weights, collective).empty();
   std::vector<RankBlock> blocks;
   for (auto [block, shapes] : rank_ranges(posterior.table(), collective, options)) {
     const auto by_shape = evidence_by_shape(
         posterior, collective, shapes, sizes_for(collective, shapes, posterior.table()), options);
-    const std::vector<Evidence> evidence = combined(by_shape, collective, shapes, options.focus);
+    const std::vector<Evidence> evidence = combined(by_shape, collective, shapes, weights);
     if (is_focused && shapes_disagree(by_shape)) {
       notes.push_back(
           fmt::format("{} on {} ranks runs in {} shapes that want different algorithms; they are "

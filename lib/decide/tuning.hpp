@@ -2,6 +2,7 @@
 
 #include "decide/evidence.hpp"
 #include "decide/thresholds.hpp"
+#include "workload/program_calls.hpp"
 
 namespace hatmpi {
 
@@ -88,6 +89,8 @@ struct Tuning {
   // These have one choice at every size and rank count, and get it as a forced algorithm and not as
   // a rule.
   std::set<Collective> forced;
+  // Of the programs that it is for, in whose time its gain is stated.
+  std::vector<ProgramCall> calls;
 
   const LaunchSettings& settings() const { return settings_; }
   // Leaves out those that would do nothing.

@@ -8,11 +8,12 @@ namespace {
 
 // A range's weight holds from its first size, and drops to nothing after its last.
 void weigh_messages(const Profile& profile, ThresholdOptions& thresholds) {
+  const std::vector<MessageUsage> messages = messages_of(profile);
   double busiest = 1e-9;
-  for (const auto& row : profile.point_to_point) busiest = std::max(busiest, row.usage.seconds);
+  for (const auto& row : messages) busiest = std::max(busiest, row.usage.seconds);
   // An entry, even of nothing, says that only this application's messages count.
   thresholds.weights[{Path::intra, Send::blocking}][0] = 0;
-  for (const auto& [path, send, usage] : profile.point_to_point) {
+  for (const auto& [path, send, usage] : messages) {
     // A profile cannot tell one Isend from a window of them.
     for (const Send style : send == Send::blocking
                                 ? std::vector{send}
@@ -25,13 +26,11 @@ void weigh_messages(const Profile& profile, ThresholdOptions& thresholds) {
   }
 }
 
-}  // namespace
-
-void focus_on(const Profile& profile, TuningOptions& options) {
+void check_assumptions(const Profile& profile, const std::string& name, TuningOptions& options) {
   for (const auto& [assumption, met] : profile.assumptions) {
     if (met != Met::no) continue;
-    const std::string finding =
-        "the profile shows that the program is not one that " + explanation_of(assumption);
+    const std::string finding = fmt::format("the profile shows that {} is not one that {}", name,
+                                            explanation_of(assumption));
     if (options.rules.assumes(assumption)) {
       throw InputError("{}, so {} could break it", finding,
                        options.rules.level == Level::fast      ? "--level fast"
@@ -40,25 +39,43 @@ void focus_on(const Profile& profile, TuningOptions& options) {
     }
     options.notes.push_back(finding + ", so it must keep to the safe level");
   }
-  const bool takes_all = !options.names_calls();
-  const std::vector<Collective> asked = std::exchange(options.collectives, {});
+}
+
+void add_focus(const Profile& profile, const TuningOptions& asked, TuningOptions& options) {
+  const bool takes_all = !asked.names_calls();
   for (const auto& row : profile.nonblocking_collectives) {
     const auto traffic = nonblocking_traffic(row.collective);
     if (takes_all && traffic && !contains(options.settings.nonblocking, *traffic))
       options.settings.nonblocking.push_back(*traffic);
   }
   for (const auto& row : profile.collectives) {
-    const bool wanted = takes_all ? is_tunable(row.collective) : contains(asked, row.collective);
+    const bool wanted =
+        takes_all ? is_tunable(row.collective) : contains(asked.collectives, row.collective);
     if (!wanted || row.shape.ranks < 2) continue;
     if (!contains(options.collectives, row.collective))
       options.collectives.push_back(row.collective);
     // Rules hold from a measured size upwards, so the range's first size is needed beside its mean.
     for (const Bytes bytes : {row.usage.min_bytes, row.usage.mean_bytes()})
-      options.focus[{row.collective, row.shape, bytes}] += row.usage.seconds / 2;
+      options.focus[{row.collective, row.shape, bytes}] +=
+          row.usage.seconds / std::max(profile.wall_seconds, 1e-9) / 2;
   }
-  weigh_messages(profile, options.thresholds);
+}
+
+}  // namespace
+
+void focus_on(const std::map<std::string, Profile>& profiles, TuningOptions& options) {
+  const TuningOptions asked = options;
+  options.collectives.clear();
   options.for_application = true;
-  options.notes.push_back(ceiling_text(profile));
+  options.may_trade = profiles.size() == 1;
+  for (const auto& [name, profile] : profiles) {
+    check_assumptions(profile, options.may_trade ? "the program" : "the program of " + name,
+                      options);
+    add_focus(profile, asked, options);
+    append(options.calls, calls_of(profile, name));
+    if (options.may_trade) weigh_messages(profile, options.thresholds);
+    options.notes.push_back((options.may_trade ? "" : "in " + name + ", ") + ceiling_text(profile));
+  }
 }
 
 }  // namespace hatmpi

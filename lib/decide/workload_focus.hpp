@@ -5,8 +5,8 @@
 
 namespace hatmpi {
 
-// Points the options at where the application spends its time: its collectives, cells and message
-// sizes. Throws InputError when they assume something that the application contradicts.
-void focus_on(const Profile& profile, TuningOptions& options);
+// Points the options at where the applications, by name, spend their time: their collectives, cells
+// and message sizes. Throws InputError when they assume something that one of them contradicts.
+void focus_on(const std::map<std::string, Profile>& profiles, TuningOptions& options);
 
 }  // namespace hatmpi

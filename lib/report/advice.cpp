@@ -60,7 +60,9 @@ Advice advice_on(const Tuning& tuning, const std::string& home) {
     return {
         "The defaults stay, because nothing was shown to beat them. There is nothing to install."};
   if (tuning.status == Status::verified) {
-    return {fmt::format("Verified: the calls and sizes that the bundle changes run {:.2f}x faster.",
+    return {fmt::format("Verified: {} {:.2f}x faster.",
+                        tuning.calls.empty() ? "the calls and sizes that the bundle changes run"
+                                             : "by the times of its calls, the workload runs",
                         tuning.verified.empty() ? 1 : tuning.verified[0].speedup),
             "Publish it: hatmpi install " + home};
   }

@@ -57,7 +57,9 @@ std::string verdict_section(const Tuning& tuning) {
   std::string headline = "Not verified";
   std::string detail = status_text(tuning.status, {});
   if (gains) {
-    headline = fmt::format("Verified: {:.2f}× faster where settings change", verified[0].speedup);
+    headline =
+        fmt::format("Verified: {:.2f}× faster {}", verified[0].speedup,
+                    tuning.calls.empty() ? "where settings change" : "in the workload's run time");
   } else if (tuning.status == Status::failed) {
     headline = "Failed verification";
   } else if (!tuning.changes_anything()) {

@@ -6,6 +6,7 @@
 #include "measure/live.hpp"
 #include "policy/policy.hpp"
 #include "settings/ucx_defaults.hpp"
+#include "verify/program_checks.hpp"
 
 namespace hatmpi {
 namespace {
@@ -54,7 +55,10 @@ class Planner {
       else
         add_hcoll(change);
     }
+    if (layout_.ranks() > 1) append(result_.guards, overhead_checks(layout_));
+    result_.program_calls = program_checks(tuning_, layout_, plan_);
     for (auto& trial : result_.trials) {
+      append(trial.checks, pattern_checks(trial, tuning_, layout_, plan_));
       for (const auto& check : trial.checks)
         trial.seconds += guessed_seconds(check, tuning_.machine, plan_.pace);
     }
@@ -330,7 +334,7 @@ std::vector<LegalCalls> legal_calls_for(const LaunchSetting& setting, const Layo
 }
 
 double guessed_seconds(const Check& check, const Machine& machine, const Pace& pace) {
-  const Collective collective = from_name<Collective>(check.operation).value_or(Collective::bcast);
+  const Collective collective = collective_in(check.operation).value_or(Collective::bcast);
   const auto& fabric = machine.fabric;
   const double bytes_per_us =
       125 * fabric.rate_gbps.value_or(100) * static_cast<double>(fabric.ports.value_or(1));

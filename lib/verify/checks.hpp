@@ -6,6 +6,16 @@
 // What verification has to do for each change of a tuning.
 namespace hatmpi {
 
+enum class CheckKind {
+  plain,
+  // A change on traffic like that of programs, where it need not gain but must not lose.
+  pattern,
+  // What every job pays.
+  overhead,
+  // It counts only by its share of a program's time.
+  program_call,
+};
+
 // Timed as one, so that it gets one confidence interval.
 struct Check {
   std::string subject;
@@ -16,6 +26,11 @@ struct Check {
   std::vector<Bytes> sizes;
   // Unset for a guard, which times calls that the bundle does not mean to change.
   std::optional<Change> change = {};
+  CheckKind kind = CheckKind::plain;
+  std::optional<ProgramCall> call = {};
+
+  bool must_gain() const { return change && kind == CheckKind::plain; }
+  bool must_not_lose() const { return kind <= CheckKind::pattern; }
 };
 
 // The worker's legal calls of one collective, on one communicator at one size.
@@ -53,8 +68,10 @@ std::map<Obstacle, std::vector<Change>> by_obstacle(const std::vector<Untimed>& 
 
 struct VerificationPlan {
   std::vector<Trial> trials;
-  // Each main collective, and each other that has rules, where the default stays.
+  // The overheads; and each main collective, and each other that has rules, where the default
+  // stays.
   std::vector<Check> guards;
+  std::vector<Check> program_calls;
   // Changes, and parts of rules, that no trial covers.
   std::vector<Untimed> untimed;
 };

@@ -126,7 +126,7 @@ class GuardUnderVariants : public Workload {
 std::vector<Change> suspects_of(const Tuning& tuning, const Check& guard) {
   std::vector<Change> suspects = changes_in(tuning);
   std::erase_if(suspects, [&](const Change& change) {
-    return !contains(change.reaches, from_name<Collective>(guard.operation).value());
+    return !contains(change.reaches, collective_in(guard.operation));
   });
   return suspects.empty() ? changes_in(tuning) : suspects;
 }

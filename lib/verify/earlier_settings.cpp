@@ -12,8 +12,8 @@ std::optional<Verdict> keep_if_as_good(const Site& site, const Tuning& earlier, 
       earlier.status == Status::failed)
     return std::nullopt;
   Tuning kept = earlier;
-  std::tie(kept.name, kept.machine, kept.rules, kept.settings_left) =
-      std::tie(fresh.name, fresh.machine, fresh.rules, fresh.settings_left);
+  std::tie(kept.name, kept.machine, kept.rules, kept.settings_left, kept.calls) =
+      std::tie(fresh.name, fresh.machine, fresh.rules, fresh.settings_left, fresh.calls);
   kept.set_settings(earlier.settings());
   if (!unsafe_changes(kept).empty()) return std::nullopt;
   try {

@@ -93,6 +93,8 @@ std::string place_of(const Check& check, Bytes bytes) {
 }
 
 Text RuleProof::fault_in(const Check& check, Bytes bytes, const Answer& answer) const {
+  // The rows of a grid can lie differently on the nodes, and so be served differently.
+  if (check.kind != CheckKind::plain) return {};
   const std::string place = place_of(check, bytes);
   if (answer.at("agreed") != "1") return place + " ran different algorithms on different ranks";
   if (!check.change || check.change->kind != ChangeKind::rule) return {};

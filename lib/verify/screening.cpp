@@ -46,6 +46,8 @@ class Screener {
     const auto trials = most_valuable_first(plan.trials, share_for_changes * spare_per_launch());
     auto next = trials.begin();
     try {
+      if (!plan.program_calls.empty())
+        keep(plan.program_calls, seconds_after_retrying(plan.program_calls));
       for (; next != trials.end() && misfits_ < most_misfits && !stopped_; ++next) take(*next);
       if (!stopped_) take_guards(plan.guards);
     } catch (const OutOfTime&) {
@@ -116,7 +118,7 @@ class Screener {
   void take(const Trial& trial) {
     if (has_broken_choice(trial.change)) return;
     // The most valuable change may have all the time that there is.
-    const double share = result_.checks.empty() ? 1 : share_for_changes;
+    const double share = has_change_ ? share_for_changes : 1;
     if (work_ + expected_seconds(trial) / 2 > share * spare_per_launch())
       return leave_out(trial, expected_seconds(trial));
     const auto seconds = seconds_at_first_try(trial.checks);
@@ -135,6 +137,7 @@ class Screener {
       // The call may have damaged the job's memory.
       return launches_.end();
     }
+    has_change_ = true;
     keep(trial.checks, seconds ? *seconds : seconds_after_retrying(trial.checks));
   }
 
@@ -177,6 +180,7 @@ class Screener {
   std::vector<double> corrections_;
   int misfits_ = 0;
   bool stopped_ = false;
+  bool has_change_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "verify/timing.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "policy/policy.hpp"
@@ -52,6 +53,16 @@ class TimedChecks : public Workload {
   void look() {
     timings_.results = judge_checks(screening_.checks, samples_);
     timings_.overall = compare_overall(timings_.results, samples_, withdrawing_);
+    timings_.programs = compare_programs(timings_.results, samples_);
+    timings_.costs.clear();
+    for (size_t i = 0; i < samples_.size(); ++i) {
+      const auto& [check, comparison, outcome] = timings_.results[i];
+      if (check.kind != CheckKind::overhead || outcome != CheckOutcome::loses) continue;
+      const double usual_ms = std::exp(usual_log_time(samples_[i])) / 1e3;
+      timings_.costs.push_back(fmt::format(
+          "with the bundle, {} takes {:g} ms instead of {:g} ms", check.subject,
+          round_to_digits(usual_ms / comparison.speedup(), 3), round_to_digits(usual_ms, 3)));
+    }
     open_ = still_open();
     ++looks_;
   }
@@ -65,11 +76,12 @@ class TimedChecks : public Workload {
     for (size_t i = 0; i < results.size(); ++i) {
       const auto& [check, comparison, outcome] = results[i];
       // Whatever caused such a loss distorts the other timings too.
-      if (outcome == CheckOutcome::loses &&
+      if (results[i].is_loss() &&
           (!check.change || affects_others(launches_.tuning(), *check.change)))
         return {};
       if (outcome == CheckOutcome::suspect || (outcome == CheckOutcome::imprecise && !last) ||
-          (check.change && overall_open))
+          (overall_open &&
+           (timings_.programs.empty() ? check.must_gain() : check.call.has_value())))
         open.push_back(i);
     }
     return open;

@@ -12,6 +12,9 @@ struct Timings {
   int launches = 0;
   // The deadline came while something was still open.
   bool cut_short = false;
+  std::map<std::string, Comparison> programs = {};
+  // A sentence for each overhead that has surely grown.
+  Strings costs = {};
 };
 
 // Alternates fresh launches with and without the bundle, and goes on with what they leave open.

@@ -11,6 +11,8 @@ Document figure_document(const Verified& figure) {
           {"high", figure.high}};
 }
 
+std::string run_time_subject(const std::string& program) { return "the run time of " + program; }
+
 std::string untimed_sentence(const std::vector<Change>& changes, Obstacle obstacle,
                              double missing_seconds) {
   Bytes largest = 1;
@@ -47,10 +49,12 @@ Verified figure_of(const std::string& subject, const Comparison& comparison) {
 }
 
 bool Verdict::has_loss() const {
-  return (timings.overall && shows_loss(*timings.overall)) ||
-         std::any_of(timings.results.begin(), timings.results.end(), [](const CheckResult& result) {
-           return result.outcome == CheckOutcome::loses;
-         });
+  const auto& programs = timings.programs;
+  return std::any_of(programs.begin(), programs.end(),
+                     [](const auto& entry) { return shows_loss(entry.second); }) ||
+         (timings.overall && shows_loss(*timings.overall)) ||
+         std::any_of(timings.results.begin(), timings.results.end(),
+                     [](const CheckResult& result) { return result.is_loss(); });
 }
 
 Status Verdict::status() const {
@@ -64,7 +68,7 @@ Strings Verdict::unsettled() const {
   for (const auto& [obstacle, changes] : by_obstacle(untimed))
     sentences.push_back(untimed_sentence(changes, obstacle, missing_seconds));
   for (const auto& [check, comparison, outcome] : timings.results) {
-    if (outcome != CheckOutcome::suspect || !check.change) continue;
+    if (outcome != CheckOutcome::suspect || !check.must_gain()) continue;
     sentences.push_back(
         fmt::format("A change may lose ({}: {:.2f}x); more --pairs would settle it.", check.subject,
                     comparison.speedup()));
@@ -80,7 +84,7 @@ std::vector<Withdrawal> Verdict::withdrawals() const {
   std::vector<Withdrawal> all;
   for (const auto& breakage : broken) all.push_back(breakage.withdrawal());
   for (const auto& [check, comparison, outcome] : timings.results) {
-    if (check.change && shows_loss(comparison))
+    if (check.must_gain() ? shows_loss(comparison) : check.change && outcome == CheckOutcome::loses)
       all.push_back({*check.change, comparison.speedup()});
   }
   return all;
@@ -89,6 +93,8 @@ std::vector<Withdrawal> Verdict::withdrawals() const {
 std::vector<Verified> Verdict::figures() const {
   std::vector<Verified> figures;
   if (timings.overall) figures.push_back(figure_of(overall_subject, *timings.overall));
+  for (const auto& [name, comparison] : timings.programs)
+    figures.push_back(figure_of(run_time_subject(name), comparison));
   for (const auto& result : timings.results)
     figures.push_back(figure_of(result.check.subject, result.comparison));
   return figures;
@@ -98,6 +104,12 @@ void Verdict::record_in(Tuning& tuning) const {
   tuning.verified = figures();
   tuning.status = status();
   tuning.unsettled = unsettled();
+  for (const Traffic overhead : overheads) {
+    std::erase_if(tuning.notes, [&](const auto& note) {
+      return note.starts_with("with the bundle, " + describe(overhead));
+    });
+  }
+  append(tuning.notes, timings.costs);
 }
 
 Document Verdict::document() const {
@@ -108,10 +120,13 @@ Document Verdict::document() const {
   for (const auto& [change, call] : broken)
     document["faults"].push_back(describe(change) + " breaks a legal call: " + call);
   if (timings.overall) document["overall"] = figure_document(figures()[0]);
-  for (const auto& [check, comparison, outcome] : timings.results) {
+  for (const auto& [name, comparison] : timings.programs)
+    document["programs"].push_back(figure_document(figure_of(name, comparison)));
+  document["costs"] = timings.costs;
+  for (const auto& result : timings.results) {
+    const auto& [check, comparison, outcome] = result;
     Document entry = figure_document(figure_of(check.subject, comparison));
-    entry.update({{"changed", check.change.has_value()},
-                  {"significant_loss", outcome == CheckOutcome::loses}});
+    entry.update({{"changed", check.change.has_value()}, {"significant_loss", result.is_loss()}});
     document["checks"].push_back(entry);
   }
   return document;
@@ -128,8 +143,10 @@ std::string Verdict::text() const {
     if (loses) rows.back().emplace_back("LOSS");
   };
   if (timings.overall) add(overall_subject, *timings.overall, shows_loss(*timings.overall));
-  for (const auto& [check, comparison, outcome] : timings.results)
-    add(check.subject, comparison, outcome == CheckOutcome::loses);
+  for (const auto& [name, comparison] : timings.programs)
+    add(run_time_subject(name), comparison, shows_loss(comparison));
+  for (const auto& result : timings.results)
+    add(result.check.subject, result.comparison, result.is_loss());
   return format_table(rows) +
          fmt::format("{} in {} launches.\n",
                      has_loss() ? "Verification found a significant loss" : "These were timed",

@@ -12,6 +12,19 @@
 namespace hatmpi {
 namespace {
 
+std::vector<Change> gaining_less_than(double speedup, const Timings& timings) {
+  std::map<Change, std::vector<double>> gains;
+  for (const auto& result : timings.results) {
+    if (result.check.must_gain())
+      gains[*result.check.change].push_back(std::log(result.comparison.speedup()));
+  }
+  std::vector<Change> changes;
+  for (const auto& [change, each] : gains) {
+    if (std::exp(mean(each)) < speedup) changes.push_back(change);
+  }
+  return changes;
+}
+
 class WithdrawalRounds {
  public:
   WithdrawalRounds(const Site& site, Manifest& manifest, const VerifyOptions& options,
@@ -47,8 +60,9 @@ class WithdrawalRounds {
     std::map<Change, bool> passes;
     for (const auto& result : timings.results) {
       if (!result.check.change) continue;
+      const bool gains = !result.check.must_gain() || result.comparison.speedup() >= 1;
       bool& all = passes.try_emplace(*result.check.change, true).first->second;
-      all = all && !may_lose(result) && result.comparison.speedup() >= 1;
+      all = all && !may_lose(result) && gains;
     }
     passed_.clear();
     // Without hcoll, each withdrawal leaves sizes that no round has timed.
@@ -112,7 +126,8 @@ class WithdrawalRounds {
     if (!screening || !tuning_.changes_anything()) return std::nullopt;
     Verdict verdict = time_tuning(*screening);
     remember_passes(verdict.timings);
-    if (reject_wide_losses(verdict.timings) || reject_overall_loss(verdict.timings) ||
+    if (reject_wide_losses(verdict.timings) || reject_programs_loss(verdict.timings) ||
+        reject_overall_loss(verdict.timings) || drop_costly_components(verdict.timings) ||
         drop_idle_settings(verdict.timings))
       return std::nullopt;
     if (!drop_possible_losses(verdict.timings)) return verdict;
@@ -164,9 +179,9 @@ class WithdrawalRounds {
   }
 
   static bool may_lose(const CheckResult& result) {
-    return result.check.change
+    return result.check.must_gain()
                ? result.outcome >= CheckOutcome::suspect || shows_loss(result.comparison)
-               : result.outcome == CheckOutcome::loses;
+               : result.is_loss();
   }
 
   void drop(const CheckResult& result) {
@@ -220,17 +235,39 @@ class WithdrawalRounds {
     return true;
   }
 
+  // The call that costs the program most stands for its loss.
+  bool reject_programs_loss(Timings& timings) {
+    for (const auto& [name, comparison] : timings.programs) {
+      if (!shows_loss(comparison)) continue;
+      const auto cost = [&program = name](const CheckResult& result) {
+        const auto& call = result.check.call;
+        return call && call->program == program
+                   ? call->share * (1 / result.comparison.speedup() - 1)
+                   : -1;
+      };
+      passed_.clear();
+      remove_cause_of(
+          *std::max_element(timings.results.begin(), timings.results.end(),
+                            [&](const auto& a, const auto& b) { return cost(a) < cost(b); }));
+      return true;
+    }
+    return false;
+  }
+
+  // An overhead reaches every job, whether or not it makes the calls that gain.
+  bool drop_costly_components(const Timings& timings) {
+    if (timings.costs.empty()) return false;
+    std::vector<Change> costly = gaining_less_than(policy::speedup_worth_an_overhead, timings);
+    std::erase_if(costly,
+                  [&](const Change& change) { return !brings_a_component(tuning_, change); });
+    set_aside(costly, "their gain is not worth their cost: " + join(timings.costs, "; "));
+    return !costly.empty();
+  }
+
   // A setting reaches every job, so it stays only if fresh launches show its gain again.
   bool drop_idle_settings(const Timings& timings) {
-    std::map<Change, std::vector<double>> gains;
-    for (const auto& result : timings.results) {
-      if (result.check.change && result.check.change->kind == ChangeKind::launch)
-        gains[*result.check.change].push_back(std::log(result.comparison.speedup()));
-    }
-    std::vector<Change> idle;
-    for (const auto& [change, each] : gains) {
-      if (std::exp(mean(each)) < policy::least_promising_speedup) idle.push_back(change);
-    }
+    std::vector<Change> idle = gaining_less_than(policy::least_promising_speedup, timings);
+    std::erase_if(idle, [](const Change& change) { return change.kind != ChangeKind::launch; });
     set_aside(idle, "their gain did not show again in verification");
     return !idle.empty();
   }
@@ -239,7 +276,8 @@ class WithdrawalRounds {
   bool reject_overall_loss(const Timings& timings) {
     if (!timings.overall || !shows_loss(*timings.overall)) return false;
     for (const auto& result : timings.results) {
-      if (result.check.change && result.comparison.speedup() < 1 && !is_withdrawn(result.check))
+      if (result.check.must_gain() && result.comparison.speedup() < 1 &&
+          !is_withdrawn(result.check))
         drop(result);
     }
     return true;
@@ -257,7 +295,7 @@ class WithdrawalRounds {
   void prove_in_force(Verdict& verdict) {
     std::vector<Check> checks;
     for (const auto& result : verdict.timings.results) {
-      if (result.check.change) checks.push_back(result.check);
+      if (result.check.must_gain()) checks.push_back(result.check);
     }
     const TrialBundle trial(tuning_, home_, "trial");
     Launches launches(site_, trial.manifest, options_);

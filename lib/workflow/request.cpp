@@ -22,10 +22,21 @@ TuningOptions TuningRequest::resolve(Layout otherwise) const {
   if (options.thresholds.cap && options.thresholds.floor > *options.thresholds.cap)
     throw InputError("--min-threshold is above --max-threshold");
   TuningOptions resolved = options;
-  if (!workload.empty()) {
-    const Profile profile = load_profile(workload);
-    focus_on(profile, resolved);
-    otherwise = {std::min(profile.world.nodes, otherwise.nodes), {profile.world.ranks_per_node()}};
+  std::map<std::string, Profile> all = profiles;
+  for (const fs::path file : std::set(workloads.begin(), workloads.end())) {
+    std::string name = plain_name(file.filename());
+    while (all.contains(name)) name += "_";
+    all[name] = load_profile(file);
+  }
+  if (!all.empty()) {
+    focus_on(all, resolved);
+    int nodes = 1;
+    std::set<int> densities;
+    for (const auto& [name, profile] : all) {
+      nodes = std::max(nodes, profile.world.nodes);
+      densities.insert(profile.world.ranks_per_node());
+    }
+    otherwise = {std::min(nodes, otherwise.nodes), {densities.begin(), densities.end()}};
   }
   resolved.layout = resolve_layout(layout, otherwise);
   return resolved;

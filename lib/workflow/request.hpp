@@ -13,9 +13,11 @@ Layout resolve_layout(const WantedLayout& wanted, const Layout& otherwise);
 // What shapes a tuning.
 struct TuningRequest {
   WantedLayout layout;
-  // The file of an application's profile, or empty.
-  std::string workload;
+  // The files of applications' profiles.
+  Strings workloads;
   TuningOptions options;
+  // Those that are in no file, by their program's name.
+  std::map<std::string, Profile> profiles = {};
 
   TuningOptions resolve(Layout otherwise) const;
 };

@@ -35,6 +35,7 @@ double true_speedup(const Tuning& tuning, const Truth& truth) {
   for (const auto& trial : plan_verification(tuning, tuning.layout, {}).trials) {
     for (const auto& check :
          trial.change.kind == ChangeKind::rule ? trial.checks : std::vector<Check>{}) {
+      if (!check.must_gain()) continue;
       std::vector<double> by_size;
       for (const Bytes bytes : check.sizes) {
         const Cell cell{trial.change.collective, Shape::packed(check.ranks, check.ranks_per_node),
