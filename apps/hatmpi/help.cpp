@@ -20,7 +20,7 @@ const std::initializer_list<std::pair<const char*, const char*>> flags_by_headin
      "--min-threshold --max-threshold --gpu-thresholds"},
     {"How much to measure",
      "--plan --max-bytes --max-memory --exhaustive --dry-run --budget --timeout --pairs "
-     "--all-pairs"},
+     "--all-pairs --runs --metric --metric-is"},
     {"Slurm",
      "--submit --wait --partition --account --time --exclude --nodelist --reservation --constraint "
      "--qos "

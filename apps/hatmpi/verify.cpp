@@ -1,5 +1,6 @@
 #include "workflow/verify.hpp"
 #include "commands.hpp"
+#include "program_flags.hpp"
 #include "report/summary.hpp"
 #include "site_flags.hpp"
 #include "verify/application.hpp"
@@ -9,7 +10,7 @@ namespace {
 
 struct VerifyFlags {
   std::string bundle;
-  Strings application = trailing_command();
+  ProgramFlags program;
   WantedLayout layout;
   SiteFlags site;
   VerifyOptions options;
@@ -22,13 +23,14 @@ Exit verify_application(const VerifyFlags& flags, const Site& site, const Manife
                         const Layout& layout) {
   if (!flags.site.options.force) require_fabric_for(site, layout);
   const Level level = flags.level.value_or(manifest.tuning.level());
+  ProgramRunner runner(site, layout, flags.program.program().value());
   const ProgramVerdict verdict = verify_program(site, {manifest.at(level), manifest.home}, layout,
-                                                flags.application, flags.options.pairs);
+                                                runner, flags.options.pairs);
   const Comparison& result = verdict.runs;
   const bool loses = verdict.judgement().loses();
   // No job gets the other level without asking, so one program's loss there fails nothing.
   if (level == manifest.tuning.level())
-    keep_programs_verdict(manifest, figure_of(shell_line(flags.application), result), loses);
+    keep_programs_verdict(manifest, figure_of(shell_line(flags.program.words), result), loses);
   print_result(flags.json,
                {{"passed", !loses},
                 {"speedup", round_to_digits(result.speedup(), 4)},
@@ -72,7 +74,8 @@ Exit report_verdict(const VerifyFlags& flags, Level level, const KeptVerdict& ke
 }
 
 Exit run_verify(const VerifyFlags& flags) {
-  if (flags.level && flags.application.empty())
+  const bool has_program = flags.program.program().has_value();
+  if (flags.level && !has_program)
     throw InputError(
         "--level is for timing a program after --; without one, both levels are verified");
   const Manifest manifest = load_bundle_in_place(flags.bundle);
@@ -83,7 +86,7 @@ Exit run_verify(const VerifyFlags& flags) {
   const Site site = flags.site.open(flags.layout.nodes);
   VerifyOptions options = flags.options;
   options.layout = resolve_layout(flags.layout, layout_to_verify(manifest.tuning.layout, site));
-  if (!flags.application.empty()) return verify_application(flags, site, manifest, options.layout);
+  if (has_program) return verify_application(flags, site, manifest, options.layout);
   fit_to_allocation(options.plan, site.launcher.allocation);
   options.allow_tcp_fallback = flags.site.options.force;
   return report_verdict(flags, manifest.tuning.level(),
@@ -104,6 +107,7 @@ Action define_verify(CLI::App& command) {
            "Buffers per node (default: a quarter of its memory)");
   add_count(command, "--pairs", flags->options.pairs, 2, 1000,
             "Launches with the bundle, and as many without (default: 4)");
+  flags->program.add_to(command);
   add_level_flag(command, flags->level, "The level to time a program with");
   command.add_flag("--strict", flags->strict, "Also exit with 3 when the result is inconclusive");
   add_json_flag(command, flags->json);

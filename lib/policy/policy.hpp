@@ -157,6 +157,20 @@ inline constexpr int launch_attempts = 3;
 // more rounds than this keeps only what has passed.
 inline constexpr int most_withdrawal_rounds = 4;
 
+// Tuning on a program
+
+inline constexpr int runs_of_a_program = 60;
+// The verdict gets one of this many parts of the runs for each of its two sides.
+inline constexpr int parts_of_the_runs = 6;
+inline constexpr size_t longest_programs_shortlist = 8;
+// A run has hung when it takes this many times as long as the default's, and these seconds more.
+inline constexpr double slowdown_of_a_hang = 5;
+inline constexpr double seconds_of_a_hang = 10;
+// Each further part of a combination must earn this much, so that only what wins is kept.
+inline constexpr double price_of_a_part = 0.015;
+// The program's runs show that it has the memory for a higher threshold than a whole site may have.
+inline constexpr Bytes programs_max_threshold = 16 * MiB;
+
 // The standards by which experiments are judged
 
 // A finding needs the estimated speed-up beyond one bound, and the end of its interval beyond

@@ -8,72 +8,38 @@
 namespace hatmpi {
 namespace {
 
-bool names_a_launcher(const Strings& words) {
-  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
-    const std::string name = fs::path(word).filename().string();
-    return name.starts_with("mpirun") || name.starts_with("mpiexec") || name == "srun";
-  });
-}
-
 class TimedProgram : public Workload {
  public:
-  TimedProgram(const Site& site, const Layout& layout, Strings words, std::vector<Arm> arms,
-               int pairs)
-      : site_(site),
-        size_(site.job(layout.nodes, layout.densest())),
-        words_(std::move(words)),
-        arms_(std::move(arms)),
-        pairs_(pairs) {}
+  TimedProgram(ProgramRunner& runner, std::vector<Arm> arms, int pairs)
+      : runner_(runner), arms_(std::move(arms)), pairs_(pairs) {}
 
   std::vector<Arm> open_arms(int round) override {
-    if (round == 0) seconds_under(arms_[0]);
+    if (runner_.runs() == 0) runner_.cost_under(arms_[0]);
     return round < pairs_ ? arms_ : std::vector<Arm>{};
   }
 
   void run(const Arm& arm) override {
-    const double seconds = seconds_under(arm);
-    samples_.push_back({!arm.is_baseline, std::log(seconds)});
-    log_info(fmt::format("run {} of {}, {} the bundle: {:.3f} s", samples_.size(), 2 * pairs_,
-                         arm.is_baseline ? "without" : "with", seconds));
+    const double cost = cost_under(arm);
+    samples_.push_back({!arm.is_baseline, std::log(cost)});
+    log_info(fmt::format("run {} of {}, {} the bundle{}", samples_.size(), 2 * pairs_,
+                         arm.is_baseline ? "without" : "with",
+                         runner_.program().metric ? "" : fmt::format(": {:.3f} s", cost)));
   }
 
   const std::vector<Sample>& samples() const { return samples_; }
 
  private:
-  Command command_under(const Arm& arm) const {
-    const Environment variables = variables_of(arm, site_.machine);
-    Command command = site_.launcher.command(size_, words_, variables);
-    if (names_a_launcher(words_)) {
-      command.words = words_;
-      for (const auto& [name, value] : variables) command.environment[name] = value;
+  double cost_under(const Arm& arm) {
+    try {
+      return runner_.cost_under(arm);
+    } catch (const JobFailure& failure) {
+      // A bundle that breaks a program now and then must not get another try.
+      if (!arm.is_baseline) throw ProgramBroken("{}", failure.what());
+      throw;
     }
-    // Loading stays out of the comparison: the shell says when it is done, and waits for the clock.
-    const std::string script =
-        R"([ -z "$0" ] || [ -n "${HATMPI_BUNDLE-}" ] || exit 3; echo; read -r _; exec "$@" >/dev/null)";
-    command.words.insert(command.words.begin(),
-                         {"/bin/sh", "-c", script, arm.bundle.script.string()});
-    return arm.bundle.before(command);
   }
 
-  double seconds_under(const Arm& arm) const {
-    Child child(command_under(arm));
-    if (!child.read_line(site_.deadline) && child.output_ended()) {
-      child.finish(site_.deadline);
-      throw RunError("the bundle did not load: {}", last_words(child.errors()));
-    }
-    const double start = site_.now();
-    const int status = child.finish(site_.deadline);
-    if (site_.seconds_left() <= 0) throw OutOfTime();
-    if (status != 0) {
-      throw RunError("the application exited with {} {} the bundle: {}", status,
-                     arm.is_baseline ? "without" : "with", last_words(child.errors()));
-    }
-    return site_.now() - start;
-  }
-
-  const Site& site_;
-  JobSize size_;
-  Strings words_;
+  ProgramRunner& runner_;
   std::vector<Arm> arms_;
   int pairs_;
   std::vector<Sample> samples_;
@@ -92,10 +58,10 @@ std::string ProgramVerdict::sentence() const {
 }
 
 ProgramVerdict verify_program(const Site& site, const Manifest& manifest, const Layout& layout,
-                              const Strings& words, int pairs) {
+                              ProgramRunner& runner, int pairs) {
   TimedProgram program(
-      site, layout, words,
-      {arm_without(manifest.tuning, site.machine), arm_with(manifest, layout.ranks())}, pairs);
+      runner, {arm_without(manifest.tuning, site.machine), arm_with(manifest, layout.ranks())},
+      pairs);
   run_experiment(program, site);
   if (program.samples().size() < 4) throw OutOfTime();
   return {Comparison(program.samples())};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bundle/manifest.hpp"
-#include "measure/session.hpp"
+#include "measure/program.hpp"
 #include "policy/judge.hpp"
 
 namespace hatmpi {
@@ -13,9 +13,14 @@ struct ProgramVerdict {
   std::string sentence() const;
 };
 
-// Times whole runs with and without the manifest's level, after one to warm up. Words that name no
-// launcher are launched on the layout. Throws OutOfTime unless there was time for two of each.
+// The program failed or hung with the bundle.
+struct ProgramBroken : RunError {
+  using RunError::RunError;
+};
+
+// Times whole runs with and without the manifest's level, after one to warm up if the runner has
+// made none. Throws ProgramBroken, and OutOfTime unless there was time for two of each.
 ProgramVerdict verify_program(const Site& site, const Manifest& manifest, const Layout& layout,
-                              const Strings& words, int pairs);
+                              ProgramRunner& runner, int pairs);
 
 }  // namespace hatmpi
