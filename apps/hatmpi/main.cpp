@@ -59,7 +59,7 @@ Exit dispatch(int argc, char** argv) {
     group_flags(command);
   }
   if (argc > 1) reject_unknown_subcommand(argv[1]);
-  const bool runs_a_command = argc > 1 && contains(Strings{"profile", "verify"}, argv[1]);
+  const bool runs_a_command = argc > 1 && contains(Strings{"profile", "tune", "verify"}, argv[1]);
   char** end = runs_a_command ? std::find(argv, argv + argc, std::string_view("--")) : argv + argc;
   try {
     app.parse(static_cast<int>(end - argv), argv);

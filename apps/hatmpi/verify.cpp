@@ -79,6 +79,11 @@ Exit run_verify(const VerifyFlags& flags) {
     throw InputError(
         "--level is for timing a program after --; without one, both levels are verified");
   const Manifest manifest = load_bundle_in_place(flags.bundle);
+  if (!has_program && !manifest.program.empty()) {
+    throw InputError(
+        "{} was tuned on one program, so only that can verify it: hatmpi verify {} -- {}",
+        flags.bundle, shell_quote(flags.bundle), shell_line(manifest.program));
+  }
   if (flags.site.submit) {
     const Layout layout = resolve_layout(flags.layout, manifest.tuning.layout);
     return flags.site.submit_job({layout.nodes, layout.ranks_per_node}, flags.json);

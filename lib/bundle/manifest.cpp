@@ -295,6 +295,7 @@ Document manifest_document(const Manifest& manifest) {
   if (manifest.other) document["other_level"] = level_document(*manifest.other);
   if (!manifest.required_module.empty()) document["requires"] = manifest.required_module;
   document["measure_with"] = measuring_command(tuning);
+  if (!manifest.program.empty()) document["program"] = manifest.program;
   for (const auto& call : tuning.calls) document["calls"].push_back(call_document(call));
   if (!manifest.datasets.empty()) document["datasets"] = manifest.datasets;
   document["files"] = manifest.checksums;
@@ -317,7 +318,7 @@ Manifest load_manifest(const fs::path& bundle) {
   Strings keys = level_keys();
   append(keys,
          {"format", "name", "path", "layout", "trust", "assume_commutative", "flags", "machine",
-          "other_level", "requires", "measure_with", "datasets", "files", "calls"});
+          "other_level", "requires", "measure_with", "datasets", "files", "calls", "program"});
   root.allow_only(keys);
   Tuning shared{root.at("name").text(),
                 read_machine(root.at("machine")),
@@ -327,6 +328,7 @@ Manifest load_manifest(const fs::path& bundle) {
   Manifest manifest{read_level(root, shared), root.at("path").text(), single_line(root, "requires"),
                     root.texts_at("flags")};
   manifest.datasets = root.texts_at("datasets");
+  for (const auto& word : root.items_at("program")) manifest.program.push_back(word.text());
   manifest.has_old_loaders = root.find("level") == nullptr;
   if (const auto* other = root.find("other_level")) {
     other->allow_only(level_keys());

@@ -25,6 +25,8 @@ struct Manifest {
   std::optional<Tuning> other = {};
   // Its scripts and modules are those of an earlier release.
   bool has_old_loaders = false;
+  // The command of the one program that it was tuned on, which alone has shown its gain.
+  Strings program = {};
 
   const Tuning& at(Level level) const { return other && other->level() == level ? *other : tuning; }
   bool has_different_levels() const;

@@ -56,7 +56,8 @@ Strings request_of(const Manifest& manifest, const WantedLayout& wanted) {
       std::any_of(collectives.begin(), collectives.end(),
                   [&](const auto& entry) { return !comes_unasked(manifest, entry.first); }) ||
       (manifest.has_old_loaders && collectives.size() == 1);
-  if (were_named && !asks_for(manifest, {"--collectives", "--workload", "--plan"}))
+  if (were_named && manifest.program.empty() &&
+      !asks_for(manifest, {"--collectives", "--workload", "--plan"}))
     append(words, collectives_flag(tuning));
   return words;
 }
@@ -83,6 +84,8 @@ std::string regenerating_command(const Manifest& manifest, const fs::path& folde
   append(words, {"--out", is_published(folder) ? "BUNDLE" : folder.string()});
   append(words,
          is_predicted(manifest) ? request_of(manifest, wanted) : tuning_request(manifest, wanted));
+  if (!manifest.program.empty()) words.emplace_back("--");
+  append(words, manifest.program);
   return shell_line(words);
 }
 

@@ -162,6 +162,7 @@ inline constexpr int most_withdrawal_rounds = 4;
 inline constexpr int runs_of_a_program = 60;
 // The verdict gets one of this many parts of the runs for each of its two sides.
 inline constexpr int parts_of_the_runs = 6;
+inline constexpr size_t shortest_programs_shortlist = 5;
 inline constexpr size_t longest_programs_shortlist = 8;
 // A run has hung when it takes this many times as long as the default's, and these seconds more.
 inline constexpr double slowdown_of_a_hang = 5;

@@ -85,6 +85,16 @@ Advice advise(const Manifest& manifest,
     return {"Failed: these same changes have lost in verification.",
             measuring_step(manifest, seconds_to_tune)};
   }
+  if (!manifest.program.empty() && manifest.tuning.status == Status::verified) {
+    const Verified& figure = manifest.tuning.verified.at(0);
+    return {
+        fmt::format(
+            "Verified: the program runs {:.2f}x faster, with a 95% interval of {:.2f} to {:.2f}.",
+            figure.speedup, figure.low, figure.high),
+        "The bundle is for this program only. Load it in the program's jobs."};
+  }
+  if (!manifest.program.empty() && !manifest.tuning.changes_anything())
+    return {"The defaults stay, because nothing was shown to make the program faster."};
   if (std::string reason = reason_to_measure(manifest); !reason.empty())
     return {reason, measuring_step(manifest, seconds_to_tune)};
   const Tuning& tuning = level_to_show(manifest);

@@ -13,6 +13,8 @@ inline constexpr double measuring_share_of_time = 0.5;
 inline constexpr double threshold_share_of_time = 0.4;
 // The same for the launch-time settings before the threshold, and for those after it.
 inline constexpr double settings_share_of_time = 0.35;
+// Of the time that is then left, for the worker to time a program's calls under every candidate.
+inline constexpr double screening_share_of_time = 0.3;
 // For the job to end in order before the deadline.
 inline constexpr double closing_seconds = 0.3;
 

@@ -28,6 +28,12 @@ Manifest manifest_to_publish(const std::string& bundle, const std::string& requi
         "{} was edited by hand ({}), and installing writes every file afresh; emit it again",
         bundle, join(edited, ", "));
   }
+  if (!manifest.program.empty()) {
+    throw InputError(
+        "{} was tuned on one program, and installing would give it to all; let that program's jobs "
+        "source {}",
+        bundle, (manifest.home / "env.sh").string());
+  }
   if (has_control_character(required_module)) throw InputError("--requires must be one line");
   if (!required_module.empty()) manifest.required_module = required_module;
   return with_both_levels(manifest);

@@ -7,6 +7,7 @@
 #include "machine/differences.hpp"
 #include "support/log.hpp"
 #include "workflow/catching_up.hpp"
+#include "workload/profile_file.hpp"
 
 namespace hatmpi {
 namespace {
@@ -162,12 +163,30 @@ void verify_and_write(LiveRun& run, const Site& site, const TuneOptions& options
   if (writes) write_bundle(manifest, manifest.home);
 }
 
+void race_and_write(LiveRun& run, const TuneOptions& options, TuneResult& result) {
+  result.measured = run.result();
+  replace_file(options.dataset / "profile.yaml",
+               to_yaml(profile_document(options.program->profile)));
+  result.program = judge_by_program(run, *options.program, options.bundle, result.manifest);
+  result.manifest.datasets = {absolute_path(options.dataset).string()};
+  result.complete = result.program->had_time;
+  const bool writes = result.complete || is_worth_writing(result.manifest);
+  result.outcome = writes ? TuneOutcome::written : TuneOutcome::out_of_time;
+  if (writes) write_bundle(result.manifest, result.manifest.home);
+}
+
 CampaignStages tuning_stages(const TuneOptions& options, TuneResult& result) {
   CampaignStages stages{
       {"the health check", 1,
        [&](DryRun& run, double) { run.estimate.launches += has_health_check(options) ? 1 : 0; },
        [&](LiveRun& run, const Site& site) { look_for_slow_nodes(run, site, options, result); }}};
   append(stages, measuring_stages(options.campaign));
+  if (options.program) {
+    // The program's runs have better use for spare time than catching up has.
+    stages.back() = {"the program's runs", std::nullopt, [](DryRun&, double) {},
+                     [&](LiveRun& run, const Site&) { race_and_write(run, options, result); }};
+    return stages;
+  }
   // What it takes depends on what is found, so a dry run only keeps its time free.
   stages.push_back(
       {"verification", std::nullopt, [](DryRun&, double) {},
@@ -188,6 +207,11 @@ CampaignStages tuning_stages(const TuneOptions& options, TuneResult& result) {
 TuneResult tune(const Site& site, const Model& model, const TuneOptions& options) {
   Campaign campaign = options.campaign;
   campaign.verified_in_pairs = options.pairs;
+  if (options.program) {
+    // The worker only shortlists, so nothing that it finds may be in force while it measures.
+    campaign.plan.settings = false;
+    campaign.plan.threshold_rounds = 0;
+  }
   require_something_to_measure(site.machine, campaign);
   TuneResult result{TuneOutcome::unhealthy};
   LiveRun run{site, model, campaign, options.dataset};

@@ -5,7 +5,7 @@
 #include "verify/earlier_settings.hpp"
 #include "verify/withdrawal.hpp"
 #include "workflow/emit.hpp"
-#include "workflow/stage.hpp"
+#include "workflow/program_stage.hpp"
 
 namespace hatmpi {
 
@@ -21,6 +21,8 @@ struct TuneOptions {
   bool checks_health = true;
   // Go on although a node or a link is slow.
   bool force = false;
+  // Then its runs take the place of verification.
+  std::optional<ProgramTuning> program = {};
 };
 
 enum class TuneOutcome {
@@ -45,6 +47,7 @@ struct TuneResult {
   std::optional<RunComparison> against_baseline = {};
   // Of the level that does not load by default, where that differs.
   std::optional<Verdict> other_verdict = {};
+  std::optional<ProgramOutcome> program = {};
 };
 
 // Checks the nodes, measures, decides, verifies and withdraws, and only then writes the bundle.

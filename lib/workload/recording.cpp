@@ -40,10 +40,11 @@ Environment with_tracing(Environment environment, const fs::path& folder) {
 
 }  // namespace
 
-Recording record_application(const Command& command, const fs::path& scratch) {
+Recording record_application(const Command& command, const fs::path& scratch,
+                             const std::function<int(const Command&)>& run_it) {
   const TemporaryFolder folder(scratch);
   Recording recording{
-      run_attached({command.words, with_tracing(command.environment, folder.path())})};
+      run_it({command.words, with_tracing(command.environment, folder.path()), command.files})};
   std::optional<JobRecord> longest;
   int jobs = 0;
   for (const auto& entry : fs::directory_iterator(folder.path())) {

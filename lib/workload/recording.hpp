@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "support/process.hpp"
 #include "workload/profile.hpp"
 
@@ -12,8 +14,9 @@ struct Recording {
   std::optional<Profile> profile;
 };
 
-// Runs the command, which is or starts an MPI launcher, on our own streams. Rank 0 must be able to
-// write below `scratch`.
-Recording record_application(const Command& command, const fs::path& scratch);
+// Runs the command, which is or starts an MPI launcher. Rank 0 must be able to write below
+// `scratch`.
+Recording record_application(const Command& command, const fs::path& scratch,
+                             const std::function<int(const Command&)>& run_it = run_attached);
 
 }  // namespace hatmpi
