@@ -11,6 +11,7 @@ from harness import rows_of
 pytestmark = pytest.mark.mpi
 
 BRIEF = "format: 1\ncollectives: []\nrepeats: 1\npoint_ms: 0.01\n"
+LIKE_PROGRAMS = {"staggered_halo", "alltoall_in_columns", "allreduce_in_rows", "uneven_far", "uneven_inter"}
 YIELDING = harness.HELPERS / "libyield_when_idle.so"
 
 
@@ -47,7 +48,7 @@ def test_shortlisted_values_run_in_real_jobs_with_all_ranks_active(two_nodes):
     pairs = {f"{send}_{where}" for send in ("send", "isend") for where in ("near", "far", "inter")}
     for settings in ("default", "intra:65536/inter:65536"):
         timed = {row["traffic"] for row in rows if row["settings"] == settings and float(row["time_us"]) > 0}
-        assert timed == pairs | {"halo", "alltoall_in_groups", "allreduce"}
+        assert timed == pairs | {"halo", "alltoall_in_groups", "allreduce"} | LIKE_PROGRAMS
     harness.hatmpi("emit", "--data", "d", "--level", "fast", "--out", "b")
     manifest = made_up.manifest("b")
     assert manifest["layout"] == {"nodes": 2, "ranks_per_node": [3]}

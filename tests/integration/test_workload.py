@@ -100,6 +100,32 @@ def test_the_threshold_follows_the_applications_messages(size, calls, is_set):
     assert ("\nUCX_RNDV_THRESH=65536" in Path("b/ucx.conf").read_text()) == is_set
 
 
+def test_the_blocks_of_collectives_count_as_messages():
+    data = made_up.dataset("d", {"stack": {"openmpi": "4.1.6"}}, crossovers={"intra": 65536})
+    write_profile((2, 1), [("alltoall", 2, 1, "world", 32768, 1.5)])
+    hatmpi("emit", "--data", data, "--workload", "p.yaml", *FAST, "--out", "b")
+    assert "\nUCX_RNDV_THRESH=65536" in Path("b/ucx.conf").read_text()
+
+
+def test_several_profiles_trade_no_loss_for_a_gain():
+    winners = [("alltoall", "pairwise", 4, 1, [1024]), ("bcast", "chain", 4, 1, [1024])]
+    data = made_up.dataset("d", {"stack": {"openmpi": "4.1.6"}}, winners)
+    with open(data / "measurements.csv", "a") as rows:
+        rows.write("alltoall,default,0,4,4,1024,10,slowest_rank,9\nalltoall,pairwise,0,4,4,1024,12,slowest_rank,9\n")
+    write_profile((16, 4), [("alltoall", 4, 1, "node", 1024, 1.5), ("bcast", 4, 1, "node", 1024, 0.3)])
+    Path("p.yaml").rename("solver.yaml")
+    write_profile((16, 4), [("alltoall", 4, 4, "one_per_node", 1024, 0.1)])
+    flags = ("--nodes", 4, "--trust", "measured", *FAST, "--out", "b")
+    hatmpi("emit", "--data", data, "--workload", "solver.yaml", "p.yaml", *flags)
+    rules = made_up.classic_rules("b")
+    assert made_up.algorithm_at(rules, "bcast", 4, 1024) and not made_up.algorithm_at(rules, "alltoall", 4, 4096)
+    manifest = made_up.manifest("b")
+    assert {(call["program"], call["operation"]) for call in manifest["calls"]} == {
+        ("solver.yaml", "alltoall_in_rows"), ("solver.yaml", "bcast_in_rows"), ("p.yaml", "alltoall_in_columns"),
+    }
+    assert manifest["flags"].count("--workload") == 2
+
+
 def test_a_non_commutative_application_refuses_the_assumption():
     write_profile((2, 1), [], non_commutative=True)
     error = hatmpi("tune", "--workload", "p.yaml", "--assume-commutative", "--out", "b", status=2).stderr

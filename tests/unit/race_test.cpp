@@ -154,13 +154,16 @@ TEST_CASE("a threshold stays set when its race lacks a kind of traffic that is r
   };
   CHECK(is_set_without(Traffic::halo));
   CHECK(is_set_without(Traffic::allreduce));
+  CHECK(is_set_without(Traffic::allreduce_in_rows));
+  CHECK(is_set_without(Traffic::alltoall_in_columns));
   // Without any collective, it was a race for one application.
   CHECK_FALSE(is_set_without(Traffic::alltoall_in_groups));
 }
 
 TEST_CASE("a threshold that two idle ranks love is not set when any busy traffic loses") {
   for (const Traffic loser : {Traffic::halo, Traffic::alltoall_in_groups, Traffic::isend_far,
-                              Traffic::isend_near, Traffic::isend_inter}) {
+                              Traffic::isend_near, Traffic::isend_inter, Traffic::staggered_halo,
+                              Traffic::alltoall_in_columns, Traffic::allreduce_in_rows}) {
     ThresholdStage stage;
     stage.scenario.threshold_speedup = [=](Traffic traffic) {
       return traffic == loser ? 0.8 : 1.5;
@@ -170,6 +173,15 @@ TEST_CASE("a threshold that two idle ranks love is not set when any busy traffic
     CHECK_FALSE(decision.in_force().inter);
     CHECK((decision.live || has_text(decision.reason, describe(loser))));
   }
+}
+
+TEST_CASE("a threshold is not set when sizes on both sides of it exchange slowly") {
+  ThresholdStage stage;
+  stage.scenario.settings_speedup = [](const Environment& settings, const std::string& call,
+                                       Bytes) {
+    return call == "uneven_inter" && settings.contains("UCX_RNDV_THRESH") ? 0.6 : 1;
+  };
+  CHECK_FALSE(stage.decision().in_force().inter);
 }
 
 TEST_CASE("a threshold under which jobs fail is not set, nor tried again") {

@@ -179,6 +179,73 @@ TEST_CASE("a rule that loses goes, and the rest is verified") {
   CHECK(stage.withdrawn == std::vector{small_rule});
 }
 
+TEST_CASE("a rule that loses only with late ranks, or in the columns of a grid, goes") {
+  for (const std::string loser : {"staggered_alltoall_in_columns", "staggered_allreduce"}) {
+    Rehearsal rehearsal;
+    RankBlock& block = rehearsal.manifest.tuning.collectives[Collective::alltoall][0];
+    block.min_ranks = block.max_ranks = 16;
+    rehearsal.scenario.settings_speedup = [=](const Environment& settings, const std::string& call,
+                                              Bytes) {
+      return call == loser && settings.contains("OMPI_MCA_coll_tuned_use_dynamic_rules") ? 0.4 : 1;
+    };
+    CHECK_FALSE(rehearsal.verify().passes());
+    INFO(rehearsal.run_rounds().verdict.text());
+    REQUIRE(rehearsal.changes().size() == 1);
+    CHECK(rehearsal.changes()[0].collective != collective_in(loser));
+  }
+}
+
+TEST_CASE("a component that slows the making of communicators stays only for a large gain") {
+  for (const double speedup : {1.2, 2.0}) {
+    Rehearsal rehearsal({small_rule});
+    rehearsal.manifest.tuning.set_settings({{"xhc=40",
+                                             Stage::collectives,
+                                             {{"OMPI_MCA_coll_xhc_priority", "40"}},
+                                             {{Traffic::barrier}}}});
+    rehearsal.scenario.settings_speedup = [=](const Environment& settings, const std::string& call,
+                                              Bytes) {
+      if (!settings.contains("OMPI_MCA_coll_xhc_priority")) return 1.0;
+      return call == "new_communicator" ? 1.0 / 6 : has_text(call, "barrier") ? speedup : 1;
+    };
+    const Verdict verdict = rehearsal.verify();
+    CHECK((verdict.passes() && mentions(verdict.timings.costs, "making a communicator takes")));
+    rehearsal.run_rounds();
+    CHECK(rehearsal.changes().size() == (speedup > 1.5 ? 2 : 1));
+    CHECK(mentions(rehearsal.manifest.tuning.notes, "making a communicator takes"));
+  }
+}
+
+TEST_CASE("with a profile, the gain is stated in the program's time") {
+  const auto verdict_at = [](double share, double calls_per_second) {
+    Rehearsal rehearsal;
+    rehearsal.manifest.tuning.calls = {
+        {"solver", "allreduce", 64, 32, 4096, share, calls_per_second}};
+    Verdict verdict = rehearsal.verify();
+    CHECK(load_manifest(rehearsal.manifest.home).tuning.calls.at(0).share == share);
+    return verdict;
+  };
+  const Verdict busy = verdict_at(0.6, 1e6);
+  CHECK((busy.status() == Status::verified &&
+         std::abs(busy.timings.overall->speedup() - 1.25) < 0.06));
+  CHECK(verdict_at(0.005, 1e6).status() == Status::inconclusive);
+  // So few calls cannot take that long, so the time is spent on waiting.
+  CHECK(verdict_at(0.6, 1).status() == Status::inconclusive);
+}
+
+TEST_CASE("what gains for one profile goes if it loses for another") {
+  Rehearsal rehearsal;
+  rehearsal.set_threshold();
+  rehearsal.manifest.tuning.calls = {{"solver", "allreduce", 64, 32, 4096, 0.6, 1e6},
+                                     {"sorter", "alltoallv", 64, 32, 20000, 0.5, 1e6}};
+  rehearsal.scenario.settings_speedup = [](const Environment& settings, const std::string& call,
+                                           Bytes) {
+    return call == "alltoallv" && settings.contains("UCX_RNDV_THRESH") ? 0.7 : 1;
+  };
+  CHECK_FALSE(rehearsal.verify().passes());
+  CHECK(rehearsal.run_rounds().verdict.status() == Status::verified);
+  CHECK((rehearsal.changes().size() == 2 && !rehearsal.manifest.tuning.thresholds.live));
+}
+
 TEST_CASE("a loss where the default stays is traced to the rule that leaks into it") {
   Rehearsal stage({small_rule, reduce_rule});
   stage.set_threshold();

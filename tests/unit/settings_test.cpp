@@ -328,6 +328,21 @@ TEST_CASE("a plan without collectives races none of their settings") {
   CHECK(site.run().measured.launches == 0);
 }
 
+TEST_CASE("a transport that slows every job's start must gain much") {
+  for (const double speedup : {1.2, 2.0}) {
+    SettingsRun site;
+    site.campaign.tuning.settings.stack = true;
+    site.plant("UCX_TLS", "dc,sm,self", speedup);
+    site.plant("UCX_TLS", "dc,sm,self", 0.5 / speedup, "job_start");
+    const TuneResult result = site.run();
+    const Tuning& tuning = result.manifest.tuning;
+    CHECK(variables_of(tuning.settings()).contains("UCX_TLS") == (speedup > 1.5));
+    CHECK(has_text(join(tuning.notes, " "), "with the bundle, starting a job takes") ==
+          (speedup > 1.5));
+    CHECK(has_text(join(tuning.notes, " "), "not worth their cost") == false);
+  }
+}
+
 TEST_CASE("a short budget goes to the threshold, and says which settings were not tried") {
   SettingsRun site;
   site.campaign.plan.threshold = true;
