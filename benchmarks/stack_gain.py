@@ -33,19 +33,6 @@ PLANTED = [
     ("OMPI_MCA_coll_han_allreduce_up_module", "1", 2, "--settings --collectives allreduce"),
 ]
 WITH_UCC = {"OMPI_MCA_coll_ucc_enable": "1", "OMPI_MCA_coll_ucc_priority": "100"}
-FAST_PAIRS = ("--level", "fast", "--pairs", 10)
-LAMMPS_INPUT = """units lj
-lattice fcc 0.8442
-region box block 0 10 0 10 0 10
-create_box 1 box
-create_atoms 1 box
-mass 1 1.0
-velocity all create 3.0 1
-pair_style lj/cut 2.5
-pair_coeff 1 1 1.0 1.0
-fix 1 all nve
-run 250
-"""
 
 
 def job_on(cluster: harness.Site, ranks_per_node: int | None) -> Job:
@@ -90,18 +77,9 @@ def planted(cluster: harness.Site, pattern: str) -> None:
             print("  " + refusal)
 
 
-def lammps() -> None:
-    Path("in.melt").write_text(LAMMPS_INPUT)
-    program = ("lmp", "-in", "in.melt", "-log", "none", "-screen", "none")
-    for site in (harness.HERE, harness.WITH_UCX):
-        print(site.hatmpi("profile", "--out", "profile.yaml", "--", "mpirun", "-n", 2, *program).stdout)
-    print(harness.WITH_UCX.hatmpi("tune", "--workload", "profile.yaml", "--out", "lammps", timeout=3600).stdout)
-    print(harness.WITH_UCX.hatmpi("verify", "lammps", *FAST_PAIRS, "--", *program, status=None).stdout)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["1x2", "2x1", "2x2", "planted", "lammps"])
+    parser.add_argument("parts", nargs="+", choices=["1x2", "2x1", "2x2", "planted"])
     parser.add_argument("--osu", type=lambda text: Path(text).resolve(), help="a folder with OSU's programs")
     parser.add_argument("--only", default="", help="plant only the variables that match this pattern")
     arguments = parser.parse_args()
@@ -110,8 +88,6 @@ def main() -> None:
         for part in arguments.parts:
             if part == "planted":
                 planted(cluster, arguments.only)
-            elif part == "lammps":
-                lammps()
             else:
                 job = job_on(cluster, None if part == "1x2" else int(part[-1]))
                 tune(job, part)

@@ -109,6 +109,18 @@ configure_for_clang() {
   (cd "$root" && cmake --preset sanitize --log-level=WARNING >/dev/null)
 }
 
+# For benchmarks/applications.py, built for the stack's own MPI. Their inputs are Debian's.
+install_applications() {
+  export HATMPI_APPLICATIONS=/usr HATMPI_APPLICATION_INPUTS=$cache/application-inputs
+  unpack_debian "$HATMPI_APPLICATION_INPUTS" quantum-espresso-data lammps-examples
+  if [[ $stack == debian ]]; then
+    apt_install quantum-espresso lammps hpcc libfftw3-mpi-dev
+  else
+    HATMPI_APPLICATIONS=$cache/applications
+    conda_install "$HATMPI_APPLICATIONS" openmpi=5.0 ucx=1.22 qe=7.5 'lammps=*=cpu*openmpi*' 'fftw=*=mpi_openmpi*'
+  fi
+}
+
 # The long tests also run on the oldest Open MPI 5 and the newest 4.1 that conda-forge has.
 install_older_releases() {
   conda_install "$cache/openmpi-5.0.3" openmpi=5.0.3 ucx

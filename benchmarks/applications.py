@@ -1,0 +1,163 @@
+"""What a site's bundle and a program's own do for real programs, on two nodes. Needs root."""
+
+import argparse
+import dataclasses
+import itertools
+import math
+import os
+import random
+import re
+import statistics
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+import harness
+import made_up
+import programs
+from programs import Program
+
+BY_HAND = {
+    "ob1": "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader,tcp",
+    "all eager": "UCX_RNDV_THRESH=16M",
+    "am": "UCX_RNDV_SCHEME=am",
+    "doubling": "OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_use_dynamic_rules=1 "
+    "OMPI_MCA_coll_tuned_allreduce_algorithm=3",
+    "linear, eager": "OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_tuned_alltoall_algorithm=1 "
+    "OMPI_MCA_coll_tuned_alltoallv_algorithm=1 UCX_RNDV_THRESH=16M",
+}
+
+
+@dataclasses.dataclass
+class Arm:
+    """Shell code before mpirun, and variables that each rank gets."""
+
+    setup: str = ""
+    variables: str = ""
+
+
+@dataclasses.dataclass
+class Cluster:
+    site: harness.Site
+    ranks_per_node: int
+
+    def flags(self) -> list[Any]:
+        # Both nodes have the same cores, and would bind their ranks to the same one.
+        return ["--hostfile", self.site.hostfile, "--ranks-per-node", self.ranks_per_node,
+                "--launcher-args", "--bind-to none"]
+
+    def run(self, program: Program, arm: Arm) -> tuple[float, float]:
+        """The logarithms of its own cost and of the wall time."""
+        hosts = ",".join(f"{host}:{self.ranks_per_node}" for host in self.site.hosts)
+        script = f'{arm.setup}\ntime mpirun --host {hosts} --bind-to none env {arm.variables} "$@"'
+        done = self.site.run("bash", "-c", script, "-", *program.words, env={"TIMEFORMAT": "%R"})
+        wall = math.log(float(done.stderr.split()[-1]))
+        if not program.metric:
+            return wall, wall
+        figure = math.log(float(re.findall(program.metric, done.stdout)[-1]))
+        return -figure if program.is_rate else figure, wall
+
+
+def speedup_text(gains: list[float]) -> str:
+    """With a 95% interval, from resampling the rounds."""
+    draw = random.Random(0).choices
+    means = sorted(statistics.mean(draw(gains, k=len(gains) - 1)) for _ in range(4000))
+    return f"{math.exp(statistics.mean(gains)):.2f} ({math.exp(means[99]):.2f} to {math.exp(means[-100]):.2f})"
+
+
+def changes_in(level: Any) -> str:
+    names = [f"threshold {level['thresholds'].get('inter', 'of blocking sends')}"] * level["thresholds"]["set"]
+    names += sorted({setting["label"] for setting in level["settings"]})
+    for name, blocks in level["collectives"].items():
+        names += [name] * any(size["algorithm"] != "default" for block in blocks for size in block["sizes"])
+    return ", ".join(names)
+
+
+def loading(bundle: str, level: str, cluster: Cluster) -> Arm:
+    return Arm(f"export HATMPI_LEVEL={level} HATMPI_RANKS={2 * cluster.ranks_per_node}; . ./{bundle}/env.sh")
+
+
+def site_arms(cluster: Cluster, tunes: int) -> dict[str, Arm]:
+    """Levels that change nothing are left out, and so is a fast level that equals the safe one."""
+    arms = {}
+    for number in range(1, tunes + 1):
+        start, bundle = time.monotonic(), f"site{number}"
+        cluster.site.hatmpi("tune", "--out", bundle, "--no-health", *cluster.flags(), timeout=7200)
+        manifest = made_up.manifest(bundle)
+        for level in (manifest, manifest["other_level"]):
+            print(f"{bundle} {level['level']}, after {time.monotonic() - start:.0f} s, {level['status']}: "
+                  f"{changes_in(level) or 'no change'}", flush=True)
+            is_repeat = level is not manifest and all(
+                level[key] == manifest[key] for key in ("thresholds", "settings", "collectives"))
+            if changes_in(level) and not is_repeat:
+                arms[f"{bundle} {level['level']}"] = loading(bundle, level["level"], cluster)
+    return arms
+
+
+def own_arm(cluster: Cluster, program: Program) -> dict[str, Arm]:
+    start, bundle = time.monotonic(), f"own-{program.name}"
+    metric = ["--metric", program.metric] if program.metric else []
+    result = cluster.site.json(
+        "tune", "--out", bundle, "--no-health", *cluster.flags(), *metric, "--", *program.words, timeout=7200)
+    profile, race = yaml.safe_load(Path(f"{bundle}.dataset/profile.yaml").read_text()), result["program"]
+    print(f"  {profile['mpi_seconds'] / profile['wall_seconds']:.0%} in MPI; {race['runs']} runs and "
+          f"{time.monotonic() - start:.0f} s; {race.get('leader', 'nothing')} led at {race.get('speedup', 1)}x, and "
+          f"{'stays' if race['wins'] else 'goes'}; {re.findall(r'more than [0-9.]+x', str(result['notes']))[0]} "
+          "is ruled out by the profile", flush=True)
+    return {"own": loading(bundle, result["level"], cluster)} if race["wins"] else {}
+
+
+def compare(cluster: Cluster, program: Program, arms: dict[str, Arm], rounds: int) -> None:
+    arms = {"default": Arm(), **arms}
+    costs: dict[str, list[tuple[float, float]]] = {name: [] for name in arms}
+    for number in range(rounds if len(arms) > 1 else 0):
+        for name in random.Random(number).sample(list(arms), len(arms)):
+            costs[name].append(cluster.run(program, arms[name]))
+    for name in list(arms)[1:]:
+        own, wall = ([usual[i] - now[i] for usual, now in zip(costs["default"], costs[name])] for i in (0, 1))
+        print(f"  {name:22}{speedup_text(own):24}in wall time {speedup_text(wall)}", flush=True)
+
+
+def measure(cluster: Cluster, arguments: argparse.Namespace) -> None:
+    shared = site_arms(cluster, arguments.tunes)
+    if arguments.by_hand:
+        shared.update({f"hand: {name}": Arm(variables=variables) for name, variables in BY_HAND.items()})
+    for program in programs.prepare(2 * cluster.ranks_per_node, arguments.npb):
+        if re.search(arguments.only, program.name):
+            print(program.name + (" (held out)" if program.is_held_out() else ""), flush=True)
+            own = {} if arguments.no_own else own_arm(cluster, program)
+            compare(cluster, program, {**shared, **own}, arguments.rounds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--npb", type=lambda text: Path(text).resolve(),
+                        help="a folder with the NAS programs, such as is.W.x, built for this stack")
+    parser.add_argument("--layouts", nargs="+", choices=["2x1", "2x2"], default=["2x1", "2x2"])
+    parser.add_argument("--rates", nargs="+", default=["none", "1gbit"], help="the link's limit")
+    parser.add_argument("--only", default="", help="run only the programs that match this pattern")
+    parser.add_argument("--tunes", type=int, default=3, help="independent bundles for the site")
+    parser.add_argument("--rounds", type=int, default=12)
+    parser.add_argument("--by-hand", action="store_true", help="also time settings that an expert would try")
+    parser.add_argument("--no-own", action="store_true", help="make no bundle for each program")
+    arguments = parser.parse_args()
+    for layout, rate in itertools.product(arguments.layouts, arguments.rates):
+        print(f"\n{layout} ranks, rate limit {rate}, Open MPI {harness.openmpi_major()}", flush=True)
+        with tempfile.TemporaryDirectory() as folder, harness.namespace_cluster(
+            rate=None if rate == "none" else rate
+        ) as site:
+            os.chdir(folder)
+            variables = {"OMP_NUM_THREADS": "1"}
+            if layout == "2x2":
+                variables["OMPI_MCA_mpi_yield_when_idle"] = "1"
+                if harness.openmpi_major() < 5:
+                    variables["LD_PRELOAD"] = str(harness.HELPERS / "libyield_when_idle.so")
+            site.env.update(variables, REMOTE_ENVIRONMENT=" ".join(map("=".join, variables.items())))
+            measure(Cluster(site, int(layout[-1])), arguments)
+
+
+if __name__ == "__main__":
+    main()
