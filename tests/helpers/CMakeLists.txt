@@ -19,6 +19,8 @@ target_link_libraries(killer PRIVATE ${CMAKE_DL_LIBS})
 add_library(yield_when_idle MODULE yield_when_idle.cpp)
 target_link_libraries(yield_when_idle PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(nap_when_idle MODULE nap_when_idle.cpp)
+
 add_library(ucx_spy MODULE ucx_spy.cpp)
 target_include_directories(ucx_spy SYSTEM PRIVATE ${ucx_INCLUDE_DIRS})
 target_link_libraries(ucx_spy PRIVATE ${CMAKE_DL_LIBS})

@@ -11,6 +11,7 @@ import slurm
 
 # Tests run side by side, and a rank that spins takes the core of the one that it waits for.
 os.environ["OMPI_MCA_mpi_yield_when_idle"] = "1"
+os.environ["RANK_PRELOAD"] = f"{harness.HELPERS}/libyield_when_idle.so:{harness.HELPERS}/libnap_when_idle.so"
 
 
 @pytest.fixture
@@ -61,6 +62,11 @@ def other_mpi():
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that none is left to run alone at the end."""
+    items.sort(key=lambda item: item.path.stem not in ("test_conformance", "test_error_rates", "test_verbs"))
 
 
 @pytest.hookimpl(hookwrapper=True)

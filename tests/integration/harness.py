@@ -34,7 +34,7 @@ AGENT = """#!/bin/bash
 while [[ $1 == -* ]]; do shift; done
 host=$1; shift
 exec ip netns exec "$host" unshare --uts --ipc --mount \\
-  env -i PATH="$PATH" HOME="$HOME" $REMOTE_ENVIRONMENT sh -c \\
+  env -i PATH="$PATH" HOME="$HOME" ${RANK_PRELOAD:+LD_PRELOAD="$RANK_PRELOAD"} $REMOTE_ENVIRONMENT sh -c \\
   'hostname "$0"; mount -t tmpfs none /dev/shm; exec sh -c "$*"' "$host" "$@"
 """
 
@@ -49,9 +49,12 @@ class Site:
     hostfile: str = ""
 
     def command(self, words, env=None):
+        variables = {**os.environ, **AS_ROOT, **self.env, **{k: str(v) for k, v in (env or {}).items()}}
+        if "RANK_PRELOAD" in variables:
+            variables["LD_PRELOAD"] = ":".join(filter(None, map(variables.get, ("LD_PRELOAD", "RANK_PRELOAD"))))
         return {
             "args": [str(word) for word in [*self.prefix, *words]],
-            "env": {**os.environ, **AS_ROOT, **self.env, **{k: str(v) for k, v in (env or {}).items()}},
+            "env": variables,
             "stdin": subprocess.DEVNULL,
             "text": True,
         }

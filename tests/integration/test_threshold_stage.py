@@ -12,13 +12,12 @@ pytestmark = pytest.mark.mpi
 
 BRIEF = "format: 1\ncollectives: []\nrepeats: 1\npoint_ms: 0.01\n"
 LIKE_PROGRAMS = {"staggered_halo", "alltoall_in_columns", "allreduce_in_rows", "uneven_far", "uneven_inter"}
-YIELDING = harness.HELPERS / "libyield_when_idle.so"
 
 
 def test_the_sweep_tells_ucx_what_the_pml_does():
     Path("plan").write_text(BRIEF + "threshold_rounds: 0\n")
     Path("notes").mkdir()
-    env = {"LD_PRELOAD": f"{harness.HELPERS / 'libucx_spy.so'} {YIELDING}", "SPY_FOLDER": Path("notes").resolve()}
+    env = {"LD_PRELOAD": harness.HELPERS / "libucx_spy.so", "SPY_FOLDER": Path("notes").resolve()}
     harness.WITH_UCX.hatmpi("bench", "--out", "d", "--plan", "plan", "--ranks-per-node", 5, env=env)
     notes = [path.read_text().splitlines() for path in Path("notes").iterdir()]
     senders = [lines for lines in notes if any(line.startswith("link") for line in lines)]
@@ -33,7 +32,7 @@ def test_the_sweep_tells_ucx_what_the_pml_does():
 def test_shortlisted_values_run_in_real_jobs_with_all_ranks_active(two_nodes):
     Path("plan").write_text(BRIEF + "threshold_rounds: 0\n")
     command = ("bench", "--out", "d", "--plan", "plan", "--hostfile", two_nodes.hostfile, "--ranks-per-node", 3)
-    command += ("--launcher-args", f"-x LD_PRELOAD={YIELDING}", "--min-threshold", "64K", "--max-threshold", "64K")
+    command += ("--min-threshold", "64K", "--max-threshold", "64K")
     two_nodes.hatmpi(*command)
     # Made-up times in place of the sweep's, so that the shortlist does not depend on a timing.
     lines = ["path,send,protocol,bytes,time_us,samples,default_threshold,nodes,ranks_per_node"]
