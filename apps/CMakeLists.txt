@@ -4,11 +4,13 @@ target_link_libraries(hatmpi PRIVATE hatmpi_workflow hatmpi_evaluate hatmpi_repo
 target_compile_definitions(hatmpi PRIVATE HATMPI_VERSION="${PROJECT_VERSION}")
 set_target_properties(hatmpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_precompile_headers(hatmpi PRIVATE <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp>)
+hatmpi_optimise_lightly(hatmpi)
 
 # C++17, MPI and UCX only: `hatmpi build-worker` compiles the same files with a site's mpicxx.
 hatmpi_sources(sources worker)
 add_executable(hatmpi-worker ${sources})
 target_link_libraries(hatmpi-worker PRIVATE MPI::MPI_CXX PkgConfig::ucx ${CMAKE_DL_LIBS})
+target_compile_options(hatmpi-worker PRIVATE -O2)
 set_target_properties(hatmpi-worker PROPERTIES
   CXX_STANDARD 17 ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${HATMPI_LIBEXEC})
 

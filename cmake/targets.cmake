@@ -55,6 +55,13 @@ target_link_libraries(hatmpi_precompiled PRIVATE fmt::fmt nlohmann_json::nlohman
 target_precompile_headers(hatmpi_precompiled PRIVATE
   <filesystem> <fmt/format.h> <nlohmann/json.hpp> <random> <set>)
 
+# For code that waits for jobs or writes text. Optimising it fully nearly doubles its build time.
+function(hatmpi_optimise_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
+  endforeach()
+endfunction()
+
 # Makes each file of a folder a {"name", "text"} entry of NAME.inc, which the target can include.
 function(hatmpi_embed target name folder)
   file(GLOB paths CONFIGURE_DEPENDS ${folder}/*)

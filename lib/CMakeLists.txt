@@ -25,3 +25,5 @@ hatmpi_library(health USES measure)
 hatmpi_library(evaluate USES bundle)
 hatmpi_library(report USES bundle health)
 hatmpi_library(workflow USES probe import simulate verify health)
+hatmpi_optimise_lightly(hatmpi_machine hatmpi_settings hatmpi_bundle hatmpi_verify
+                        hatmpi_health hatmpi_evaluate hatmpi_report hatmpi_workflow)

@@ -56,3 +56,8 @@ target_link_libraries(ordinary_job PRIVATE MPI::MPI_CXX)
 add_library(unlinked_tool MODULE unlinked_tool.cpp)
 target_include_directories(unlinked_tool SYSTEM PRIVATE ${MPI_CXX_INCLUDE_DIRS})
 target_compile_definitions(unlinked_tool PRIVATE OMPI_SKIP_MPICXX)
+
+foreach(helper catalog_choices table_candidates builtin_symbol rehearse rehearse_health)
+  hatmpi_optimise_lightly(${helper})
+  target_precompile_headers(${helper} REUSE_FROM hatmpi_precompiled)
+endforeach()
