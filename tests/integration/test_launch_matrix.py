@@ -63,7 +63,7 @@ def ranks_of(site, script, **env):
     Path("script").write_text(f"#!/bin/bash\nset -e\n{script}\n")
     Path("script").chmod(0o755)
     env = {"JOB": JOB, "HOSTS": ",".join(f"{host}:2" for host in site.hosts), "HOME": Path.cwd(), **env}
-    env.update(OMPI_MCA_mpi_yield_when_idle=1, OMPI_MCA_hwloc_base_binding_policy="none")
+    env.update(OMPI_MCA_hwloc_base_binding_policy="none")
     output = site.run("timeout", "-k", 5, 100, "bash", "-c", env.pop("SUBMIT", "./script"), env=env).stdout
     ranks = sorted((json.loads(line) for line in output.splitlines() if line[:1] == "{"), key=lambda one: one["rank"])
     assert ranks and [one["rank"] for one in ranks] == list(range(ranks[0]["ranks"])), output

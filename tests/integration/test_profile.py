@@ -10,7 +10,6 @@ import pytest
 from harness import HELPERS, HERE, SOURCE, WITH_UCX, openmpi_major, run, stand_in
 
 TRAFFIC = HELPERS / "traffic"
-YIELD = {"OMPI_MCA_mpi_yield_when_idle": "1"}
 
 
 def mpirun(ranks):
@@ -18,7 +17,7 @@ def mpirun(ranks):
 
 
 def profile(*command, site=HERE, env=None):
-    done = site.hatmpi("profile", "--out", "profile.yaml", "--json", "--", *command, env={**YIELD, **(env or {})})
+    done = site.hatmpi("profile", "--out", "profile.yaml", "--json", "--", *command, env=env)
     return {**json.loads(done.stdout), "printed": done.stderr}
 
 
@@ -163,7 +162,7 @@ def test_an_ordinary_program_meets_every_assumption():
     ("send_first:1:2048", "no_buffering", "before receiving"),
 ])
 def test_says_which_assumption_a_program_breaks(kind, assumption, sentence):
-    done = WITH_UCX.hatmpi("profile", "--", *mpirun(2), TRAFFIC, kind, env=YIELD)
+    done = WITH_UCX.hatmpi("profile", "--", *mpirun(2), TRAFFIC, kind)
     assert re.findall(r"^  (\w+) +(?:no|unknown) ", done.stdout, re.MULTILINE) == [assumption]
     assert re.search(f"{assumption} +no .*{sentence}", done.stdout)
 

@@ -34,7 +34,6 @@ def test_no_step_of_the_worker_connects_all_pairs():
         "OMPI_MCA_pml_monitoring_enable_output": 3,
         "OMPI_MCA_pml_monitoring_filename": Path("sent").resolve(),
         "OMPI_MCA_coll_tuned_use_dynamic_rules": 1,
-        "OMPI_MCA_mpi_yield_when_idle": 1,
     }
     worker = next(harness.BUILD.glob("libexec/hatmpi/hatmpi-worker"))
     command = harness.HERE.command(["mpirun", "-n", 32, "--oversubscribe", "--bind-to", "none", worker], counting)

@@ -33,8 +33,7 @@ def times(out):
 def test_counterparts_send_what_open_mpi_sends(ranks):
     if openmpi_major() != 4:
         pytest.skip("watches Open MPI 4's monitoring component")
-    env = {"OMPI_MCA_pml_monitoring_enable": 1, "OMPI_MCA_coll_tuned_use_dynamic_rules": 1,
-           "OMPI_MCA_mpi_yield_when_idle": 1}
+    env = {"OMPI_MCA_pml_monitoring_enable": 1, "OMPI_MCA_coll_tuned_use_dynamic_rules": 1}
     lines = run("mpirun", "-n", ranks, "--oversubscribe", HELPERS / "message_patterns", env=env).stdout.splitlines()
     assert [line for line in lines if not line.startswith("same ")] == []
     assert len(lines) > 150 and len({line.split()[1] for line in lines}) == 7

@@ -29,7 +29,6 @@ def test_older_releases_are_measured_and_verified_between_nodes(two_nodes, index
     folders = os.environ.get("HATMPI_OLDER_RELEASES") or pytest.skip("needs older releases; use scripts/test --long")
     path = f"{folders.split(':')[index]}:{os.environ['PATH']}"
     env = {**two_nodes.env, "PATH": path, "OMPI_CXX": "g++", "HATMPI_WORKERS": Path("workers").resolve()}
-    env["OMPI_MCA_mpi_yield_when_idle"] = "1"
     site = harness.Site(two_nodes.prefix, env, two_nodes.hosts, two_nodes.hostfile)
     site.hatmpi("build-worker")
     _, served = bench_allreduce(site)
