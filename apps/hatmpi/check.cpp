@@ -64,8 +64,7 @@ Exit check_against(const CheckFlags& flags) {
   const Manifest before = load_manifest(flags.bundle);
   const Manifest after = load_manifest(flags.against);
   Strings sentences = bundle_differences(before, after);
-  for (const auto& shift :
-       compare_runs(carried_by(before, flags.bundle), carried_by(after, flags.against)).shifts) {
+  for (const auto& shift : compare_runs(carried_by(before), carried_by(after)).shifts) {
     if (shift.is_slower()) sentences.push_back(shift.sentence());
   }
   for (const auto& file : edited_files(before, flags.bundle))

@@ -28,7 +28,7 @@ Exit run_explain(const ExplainFlags& flags) {
       has_size ? *flags.bytes : 0};
   const CallExplanation explanation =
       explain_call(manifest.at(flags.level.value_or(manifest.tuning.level())),
-                   measurements_behind(manifest, flags.bundle), load_named_model({}), cell);
+                   measurements_behind(manifest), load_named_model({}), cell);
   print_result(flags.json, explanation.document(), explanation.text());
   return Exit::done;
 }

@@ -18,8 +18,7 @@ std::string report_of(const ReportFlags& flags) {
   const Model model = load_named_model({});
   const auto manifest =
       is_bundle(flags.source) ? std::optional(load_manifest(flags.source)) : std::nullopt;
-  const Dataset dataset =
-      manifest ? carried_by(*manifest, flags.source) : load_run_of(flags.source);
+  const Dataset dataset = manifest ? carried_by(*manifest) : load_run_of(flags.source);
   const auto earlier =
       flags.baseline.empty() ? std::nullopt : std::optional(load_run_of(flags.baseline));
   return html_report(manifest ? *manifest : usual_manifest(model, dataset), dataset, model,

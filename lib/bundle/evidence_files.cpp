@@ -47,8 +47,7 @@ Dataset read_evidence(const FileSet& files, const Machine& machine) {
     dataset.measurements = parse_measurements(files.at(collective_evidence), collective_evidence);
   if (files.contains(protocol_evidence))
     dataset.protocols = parse_protocols(files.at(protocol_evidence), protocol_evidence);
-  if (const std::string name = fs::path(evidence_folder) / run_file; files.contains(name))
-    dataset.run = run_in(YamlNode::parse(files.at(name), name));
+  dataset.run = run_in(files, evidence_folder);
   return dataset;
 }
 

@@ -10,7 +10,6 @@ inline constexpr const char* evidence_folder = "evidence";
 
 // The protocol sweep, per collective the times on the largest communicator, and the run's record.
 FileSet evidence_files(const Dataset& dataset);
-// Without the nodes' health, which load_run reads.
 Dataset read_evidence(const FileSet& files, const Machine& machine);
 
 }  // namespace hatmpi

@@ -59,23 +59,30 @@ FileSet run_files(const RunRecord& run) {
   return files;
 }
 
-RunRecord run_in(const YamlNode& root) {
-  root.require_format(run_format);
-  root.allow_only({"format", "date", "hosts"});
-  RunRecord run{root.at("date").text()};
-  if (has_control_character(run.date)) root.at("date").fail("date must be one line");
-  for (const auto& host : root.texts_at("hosts")) run.hosts.push_back(plain_name(host));
+RunRecord run_in(const FileSet& files, const fs::path& folder) {
+  RunRecord run;
+  if (const std::string name = folder / run_file; files.contains(name)) {
+    const YamlNode root = YamlNode::parse(files.at(name), name);
+    root.require_format(run_format);
+    root.allow_only({"format", "date", "hosts"});
+    run.date = root.at("date").text();
+    if (has_control_character(run.date)) root.at("date").fail("date must be one line");
+    for (const auto& host : root.texts_at("hosts")) run.hosts.push_back(plain_name(host));
+  }
+  if (const std::string name = folder / health_file; files.contains(name)) {
+    parse_csv(files.at(name), name, health_columns(),
+              [&](const CsvRow& row) { run.health.push_back(figure_in(row)); });
+  }
   return run;
 }
 
 RunRecord load_run(const fs::path& folder) {
-  RunRecord run;
-  if (fs::exists(folder / run_file)) run = run_in(YamlNode::load(folder / run_file));
-  if (const fs::path path = folder / health_file; fs::exists(path)) {
-    parse_csv(read_text(path, max_csv_bytes), path.string(), health_columns(),
-              [&](const CsvRow& row) { run.health.push_back(figure_in(row)); });
+  FileSet files;
+  for (const auto& [name, limit] :
+       {std::pair{run_file, max_yaml_bytes}, {health_file, max_csv_bytes}}) {
+    if (fs::exists(folder / name)) files[folder / name] = read_text(folder / name, limit);
   }
-  return run;
+  return run_in(files, folder);
 }
 
 }  // namespace hatmpi

@@ -4,7 +4,6 @@
 
 #include "support/files.hpp"
 #include "support/names.hpp"
-#include "support/yaml.hpp"
 
 // When and on which nodes a dataset was measured, and how fast each of them was.
 namespace hatmpi {
@@ -46,8 +45,8 @@ inline constexpr const char* health_file = "health.csv";
 
 // Only the files that have something to say.
 FileSet run_files(const RunRecord& run);
-RunRecord run_in(const YamlNode& root);
-// Either file may be absent.
+// From the files that are named as in that folder. Either may be absent.
+RunRecord run_in(const FileSet& files, const fs::path& folder);
 RunRecord load_run(const fs::path& folder);
 
 }  // namespace hatmpi

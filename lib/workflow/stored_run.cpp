@@ -7,14 +7,12 @@
 
 namespace hatmpi {
 
-Dataset carried_by(const Manifest& manifest, const fs::path& folder) {
-  Dataset dataset = read_evidence(manifest.evidence, manifest.tuning.machine);
-  dataset.run = load_run(folder / evidence_folder);
-  return dataset;
+Dataset carried_by(const Manifest& manifest) {
+  return read_evidence(manifest.evidence, manifest.tuning.machine);
 }
 
 Dataset load_run_of(const fs::path& folder) {
-  return is_bundle(folder) ? carried_by(load_manifest(folder), folder) : load_dataset(folder);
+  return is_bundle(folder) ? carried_by(load_manifest(folder)) : load_dataset(folder);
 }
 
 bool has_measurements_from(const fs::path& folder, const fs::path& dataset) {
@@ -25,14 +23,14 @@ bool has_measurements_from(const fs::path& folder, const fs::path& dataset) {
   });
 }
 
-Dataset measurements_behind(const Manifest& manifest, const fs::path& folder) {
+Dataset measurements_behind(const Manifest& manifest) {
   try {
     Dataset dataset = merge(load_datasets(manifest.datasets));
     if (evidence_files(dataset) == manifest.evidence) return dataset;
   } catch (const InputError& error) {
     log_debug(error.what());
   }
-  return carried_by(manifest, folder);
+  return carried_by(manifest);
 }
 
 }  // namespace hatmpi

@@ -6,13 +6,13 @@
 namespace hatmpi {
 
 // The few measurements that a bundle carries.
-Dataset carried_by(const Manifest& manifest, const fs::path& folder);
+Dataset carried_by(const Manifest& manifest);
 // Those, or a dataset.
 Dataset load_run_of(const fs::path& folder);
 // Whether the folder is that dataset, or a bundle that was made from it.
 bool has_measurements_from(const fs::path& folder, const fs::path& dataset);
 // The datasets that a bundle was made from, while they are there and unchanged.
 // Otherwise, the measurements that it carries.
-Dataset measurements_behind(const Manifest& manifest, const fs::path& folder);
+Dataset measurements_behind(const Manifest& manifest);
 
 }  // namespace hatmpi
