@@ -99,7 +99,7 @@ Exit check_drift(const CheckFlags& flags) {
   const bool has_failed = manifest.status() == Status::failed;
   const bool fails =
       drift.is_stale() || !unsafe.empty() || has_failed || (flags.strict && drift.has_unchecked());
-  const std::string command = regenerating_command(manifest, flags.bundle, flags.layout);
+  const auto [command, request] = regeneration_of(manifest, flags.bundle, flags.layout);
   std::string verdict = fails ? "Some facts were not checked, which --strict does not allow."
                               : "The bundle is current.";
   if (drift.is_stale()) verdict = "The bundle is stale. To regenerate it: " + command;
@@ -118,7 +118,7 @@ Exit check_drift(const CheckFlags& flags) {
                 {"unsafe_rules", unsafe},
                 {"status", name_of(manifest.status())},
                 {"regenerate", command},
-                {"flags", tuning_request(manifest, {})}},
+                {"flags", request}},
                (list.empty() ? "" : format_table(table)) + verdict + "\n");
   return fails ? Exit::finding : Exit::done;
 }

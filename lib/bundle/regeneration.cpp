@@ -62,10 +62,7 @@ Strings request_of(const Manifest& manifest, const WantedLayout& wanted) {
   return words;
 }
 
-}  // namespace
-
-Strings tuning_request(const Manifest& manifest, const WantedLayout& wanted) {
-  Strings words = request_of(manifest, wanted);
+Strings tuning_request(const Manifest& manifest, Strings words) {
   const LaunchSettings& settings = manifest.at(Level::fast).settings();
   if (!asks_for(manifest, {"--stack"}) &&
       std::any_of(settings.begin(), settings.end(),
@@ -74,19 +71,22 @@ Strings tuning_request(const Manifest& manifest, const WantedLayout& wanted) {
   const int nodes = measured_nodes(manifest);
   if (!asks_for(manifest, {"--measure-nodes"}) && nodes < manifest.tuning.layout.nodes)
     append(words, {"--measure-nodes", std::to_string(nodes)});
+  if (!manifest.program.empty()) words.emplace_back("--");
+  append(words, manifest.program);
   return words;
 }
 
-std::string regenerating_command(const Manifest& manifest, const fs::path& folder,
-                                 const WantedLayout& wanted) {
+}  // namespace
+
+Regeneration regeneration_of(const Manifest& manifest, const fs::path& folder,
+                             const WantedLayout& wanted) {
+  const Strings request = request_of(manifest, wanted);
+  const Strings flags = tuning_request(manifest, request);
   Strings words = is_predicted(manifest) ? Strings{"hatmpi", "emit", "--machine", "MACHINE"}
                                          : Strings{"hatmpi", "tune", "--dataset", "FRESH_DATASET"};
   append(words, {"--out", is_published(folder) ? "BUNDLE" : folder.string()});
-  append(words,
-         is_predicted(manifest) ? request_of(manifest, wanted) : tuning_request(manifest, wanted));
-  if (!manifest.program.empty()) words.emplace_back("--");
-  append(words, manifest.program);
-  return shell_line(words);
+  append(words, is_predicted(manifest) ? request : flags);
+  return {shell_line(words), flags};
 }
 
 }  // namespace hatmpi

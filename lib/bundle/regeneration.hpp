@@ -5,10 +5,15 @@
 // Asking again for what a bundle was made for.
 namespace hatmpi {
 
-// The flags of `tune`. They measure on no more nodes than the bundle was measured on.
-Strings tuning_request(const Manifest& manifest, const WantedLayout& wanted);
-// With `emit` for a bundle that was only predicted.
-std::string regenerating_command(const Manifest& manifest, const fs::path& folder,
-                                 const WantedLayout& wanted);
+struct Regeneration {
+  // With `emit` for a bundle that was only predicted.
+  std::string command;
+  // Those of `tune`, which end with the bundle's program if it has one. They measure on no more
+  // nodes than the bundle was measured on.
+  Strings flags;
+};
+
+Regeneration regeneration_of(const Manifest& manifest, const fs::path& folder,
+                             const WantedLayout& wanted);
 
 }  // namespace hatmpi

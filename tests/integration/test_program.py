@@ -36,8 +36,9 @@ def test_the_program_decides_and_a_failure_bars_its_candidate(two_nodes):
     assert "the program runs 1.25x faster" in result["verdict"] and Path("b.dataset/profile.yaml").exists()
     assert "only that can verify it" in hatmpi("verify", "b", status=2).stderr
     assert "one program" in hatmpi("install", "b", "--prefix", "p", status=2).stderr
-    regenerate = harness.hatmpi_json("check", "b", "--machine", "b.dataset/machine.yaml")["regenerate"]
-    assert "--runs 22" in regenerate and regenerate.endswith(f" -- {Path('app').resolve()}")
+    found = harness.hatmpi_json("check", "b", "--machine", "b.dataset/machine.yaml")
+    assert "--runs 22" in found["regenerate"] and found["regenerate"].endswith(f" -- {Path('app').resolve()}")
+    assert found["flags"][-2:] == ["--", str(Path("app").resolve())]
 
 
 def test_a_program_that_does_not_qualify_keeps_to_the_safe_level_and_ties_keep_the_default():
