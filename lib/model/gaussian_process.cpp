@@ -41,8 +41,18 @@ struct Place {
   Eigen::Matrix<double, 5, 1> position;
 };
 
-double covariance_of(const Place& a, const Place& b) {
-  const double nearness = std::exp(-(a.position - b.position).norm());
+// The choices of a cell follow each other, and share what the exponential costs.
+std::vector<double> nearness_to(const Place& place, const std::vector<Place>& others) {
+  std::vector<double> nearness(others.size());
+  for (size_t i = 0; i < others.size(); ++i) {
+    nearness[i] = i > 0 && others[i].position == others[i - 1].position
+                      ? nearness[i - 1]
+                      : std::exp(-(place.position - others[i].position).norm());
+  }
+  return nearness;
+}
+
+double covariance_of(const Place& a, const Place& b, double nearness) {
   // The whole machine is faster or slower, and so is everything in a cell.
   double covariance = 0.5 + cell_deviation * cell_deviation * nearness;
   if (a.family == b.family)
@@ -86,13 +96,19 @@ std::vector<LogTimes> condition_on(const std::vector<Observation>& observations,
   Eigen::MatrixXd gram(count, count);
   // The last column holds the residuals, so that one solve serves both.
   Eigen::MatrixXd cross(count, std::ssize(wanted) + 1);
+  std::vector<double> to_seen;
+  std::vector<double> to_wanted;
   for (Eigen::Index i = 0; i < count; ++i) {
+    if (i == 0 || seen[i].position != seen[i - 1].position) {
+      to_seen = nearness_to(seen[i], seen);
+      to_wanted = nearness_to(seen[i], wanted);
+    }
     for (Eigen::Index j = 0; j <= i; ++j)
-      gram(i, j) =
-          covariance_of(seen[i], seen[j]) + shared_noise_of(observations[i], observations[j]);
+      gram(i, j) = covariance_of(seen[i], seen[j], to_seen[j]) +
+                   shared_noise_of(observations[i], observations[j]);
     gram(i, i) += std::pow(least_noise, 2) + std::pow(observations[i].error, 2);
     for (Eigen::Index j = 0; j < std::ssize(wanted); ++j)
-      cross(i, j) = covariance_of(seen[i], wanted[j]);
+      cross(i, j) = covariance_of(seen[i], wanted[j], to_wanted[j]);
     cross(i, cross.cols() - 1) = observations[i].log_time - observations[i].point.log_time;
   }
   if (count > 0) {
@@ -112,7 +128,7 @@ std::vector<LogTimes> condition_on(const std::vector<Observation>& observations,
       log_times.means.push_back(wanted[a].point.log_time +
                                 cross.col(a).dot(cross.col(cross.cols() - 1)));
       for (Eigen::Index b = first; b < end; ++b) {
-        log_times.prior_covariance.push_back(covariance_of(wanted[a], wanted[b]));
+        log_times.prior_covariance.push_back(covariance_of(wanted[a], wanted[b], 1));
         log_times.covariance.push_back(log_times.prior_covariance.back() -
                                        cross.col(a).dot(cross.col(b)));
       }
