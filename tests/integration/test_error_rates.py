@@ -1,7 +1,9 @@
 """The error rates that "verified" promises, on the rehearsal cluster. Its seeds are fixed, so nothing here varies."""
 
 import json
+import os
 import statistics
+from concurrent.futures import ThreadPoolExecutor
 
 import harness
 
@@ -9,9 +11,13 @@ SEEDS = 200
 
 
 def rehearse(shared, speedup, one_rule_speedup, mode="sift", budget=0, seeds=SEEDS):
-    model, recording = harness.SOURCE / "data/model", shared / "datasets/summit"
-    words = (model, recording, mode, speedup, one_rule_speedup, budget, 0, seeds)
-    runs = list(map(json.loads, harness.run(harness.HELPERS / "rehearse", *words, timeout=1800).stdout.splitlines()))
+    scenario = (harness.SOURCE / "data/model", shared / "datasets/summit", mode, speedup, one_rule_speedup, budget)
+
+    def ten_from(first):
+        return harness.run(harness.HELPERS / "rehearse", *scenario, first, 10, timeout=1800).stdout.splitlines()
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        runs = [json.loads(line) for lines in pool.map(ten_from, range(0, seeds, 10)) for line in lines]
     assert len(runs) == seeds
     return runs
 
