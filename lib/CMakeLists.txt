@@ -27,3 +27,6 @@ hatmpi_library(report USES bundle health)
 hatmpi_library(workflow USES probe import simulate verify health)
 hatmpi_optimise_lightly(hatmpi_machine hatmpi_settings hatmpi_bundle hatmpi_verify
                         hatmpi_health hatmpi_evaluate hatmpi_report hatmpi_workflow)
+# Unoptimised, Eigen's kernels took a third of the sanitized tests' time.
+set_source_files_properties(numerics/least_squares.cpp model/gaussian_process.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
