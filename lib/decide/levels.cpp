@@ -77,6 +77,9 @@ bool turns_adapt_on(const LaunchSetting& setting) {
 }
 
 Text fault_of(const LaunchSetting& setting, const Machine& running) {
+  // Where it cannot serve a datatype or a transport, UCX 1.22 sends eagerly at any size.
+  if (variable(setting.variables, "UCX_RNDV_SCHEME").value_or("").ends_with("_zcopy"))
+    return "can make a receiver buffer messages of any size, and so run out of memory";
   if (!turns_adapt_on(setting) || running.stack.pml.value_or("ucx") != "ucx") return {};
   return "crashes or hangs a program with persistent requests under the UCX pml";
 }

@@ -82,10 +82,7 @@ Rows protocol_rows(const Machine& machine, const Layout& layout) {
       {.variable = "UCX_RNDV_SCHEME",
        .stage = Stage::protocol,
        .usual = "auto",
-       // Over TCP, get_zcopy leaves UCX without a rendezvous, whatever the threshold.
-       .values = machine.fabric.kind == FabricKind::tcp && layout.nodes > 1
-                     ? std::vector<Value>{"put_zcopy", "am"}
-                     : std::vector<Value>{"get_zcopy", "put_zcopy", "am"},
+       .values = {"am"},
        .effect = all_messages(32 * KiB)},
       {.variable = "UCX_MAX_RNDV_RAILS",
        .stage = Stage::protocol,

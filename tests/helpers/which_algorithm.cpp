@@ -1,6 +1,7 @@
 // For each argument "collective:ranks:bytes", makes that call on the first ranks and prints what
 // the preloaded tracer saw. "send:bytes" and "isend:bytes" print whether the last rank, which is
-// the most remote, can complete that send before rank 0 receives it.
+// the most remote, can complete that send before rank 0 receives it. "strided:bytes" is an Isend of
+// a datatype with gaps.
 #include <dlfcn.h>
 #include <mpi.h>
 #include <unistd.h>
@@ -62,13 +63,18 @@ std::string trace(const std::string& name, int size, int bytes) {
   return seen;
 }
 
-std::string protocol(bool blocking, int bytes) {
-  std::vector<char> data(bytes);
+std::string protocol(const std::string& send, int bytes) {
+  std::vector<char> data(2 * static_cast<size_t>(bytes));
   int completed = 0;
   if (rank == ranks - 1) {
     MPI_Request request = MPI_REQUEST_NULL;
-    if (blocking)
+    MPI_Datatype with_gaps = MPI_DATATYPE_NULL;
+    MPI_Type_vector(bytes / 8, 8, 16, MPI_BYTE, &with_gaps);
+    MPI_Type_commit(&with_gaps);
+    if (send == "send")
       MPI_Send(data.data(), bytes, MPI_BYTE, 0, 1, MPI_COMM_WORLD);
+    else if (send == "strided")
+      MPI_Isend(data.data(), 1, with_gaps, 0, 1, MPI_COMM_WORLD, &request);
     else
       MPI_Isend(data.data(), bytes, MPI_BYTE, 0, 1, MPI_COMM_WORLD, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -99,8 +105,9 @@ int main(int argc, char** argv) {
     int second = 0;
     char colon = 0;
     std::getline(fields, name, ':') >> first >> colon >> second;
-    const std::string seen = name == "send" || name == "isend" ? protocol(name == "send", first)
-                                                               : trace(name, first, second);
+    const std::string seen = name == "send" || name == "isend" || name == "strided"
+                                 ? protocol(name, first)
+                                 : trace(name, first, second);
     if (rank == 0) std::cout << "ran " << request << ' ' << seen << '\n';
   }
   MPI_Finalize();

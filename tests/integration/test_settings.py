@@ -83,6 +83,19 @@ def test_the_libraries_know_every_variable_and_value_in_the_table():
 
 
 @pytest.mark.mpi
+@pytest.mark.parametrize("transports", ["sm,self", "posix,self"], ids=["usual", "as in a container"])
+def test_no_value_for_ucx_makes_the_receiver_buffer_a_large_message(transports):
+    machine = made_up.this_stack()
+    machine = {**machine, "fabric": {"kind": "roce"}, "stack": {**machine["stack"], "pml": "ucx"}}
+    settings = [one for one in candidates(machine, 2, 1).values() if one["stage"] == "protocol"]
+    assert len(settings) > 3
+    for setting in settings:
+        job = ("mpirun", "-n", 2, harness.HELPERS / "which_algorithm", "isend:4000000", "strided:4000000")
+        seen = harness.WITH_UCX.run(*job, env={**setting["variables"], "UCX_TLS": transports}).stdout
+        assert seen.count(" rendezvous") == 2, setting["label"]
+
+
+@pytest.mark.mpi
 def test_every_value_for_a_collective_gets_the_legal_calls_right(two_nodes):
     with conformance.Job(harness.HERE, 2) as job:
         shifted = {}

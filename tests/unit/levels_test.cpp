@@ -128,7 +128,7 @@ TEST_CASE("an algorithm is forced only where it spans the layout and loses nowhe
 
 TEST_CASE("only --stack lets the safe level replace a value that the site has set") {
   Machine machine = rehearsal_machine();
-  const LaunchSetting scheme{"", Stage::protocol, {{"UCX_RNDV_SCHEME", "get_zcopy"}}, {}};
+  const LaunchSetting scheme{"", Stage::protocol, {{"UCX_RNDV_SCHEME", "auto"}}, {}};
   const LaunchSetting under_stack{"", Stage::transport, {{"UCX_TLS", "all"}}, {}};
   CHECK(assumptions_of(scheme, machine).empty());
   machine.site_settings = {{"UCX_RNDV_SCHEME", {"put_zcopy"}}, {"UCX_TLS", {"tcp,self"}}};
@@ -140,7 +140,7 @@ TEST_CASE("a setting that names a part of the stack is for the fast level") {
   const auto is_safe = [](const std::string& name, const std::string& value) {
     return assumptions_of(LaunchSetting{.variables = {{name, value}}}, rehearsal_machine()).empty();
   };
-  CHECK((is_safe("UCX_TLS", "all") && is_safe("UCX_RNDV_SCHEME", "get_zcopy") &&
+  CHECK((is_safe("UCX_TLS", "all") && is_safe("UCX_RNDV_SCHEME", "auto") &&
          is_safe("OMPI_MCA_coll_adapt_priority", "0")));
   CHECK_FALSE(is_safe("UCX_TLS", "dc,sm,self"));
   CHECK_FALSE(is_safe("OMPI_MCA_pml", "ucx"));

@@ -102,8 +102,6 @@ TEST_CASE("a program of collectives gets a threshold above its blocks, rules and
   for (const std::string& wanted : Strings{planted_threshold, planted_scheme, "other_pml=ob1",
                                            "the best alltoall at each size"})
     CHECK(contains(labels, wanted));
-  // Its nodes are joined by TCP.
-  CHECK_FALSE(contains(labels, "UCX_RNDV_SCHEME=get_zcopy"));
 }
 
 TEST_CASE("no candidate assumes what the profile has not shown") {

@@ -4,6 +4,7 @@
 #include "dataset/dataset_file.hpp"
 #include "dataset/verdicts_file.hpp"
 #include "decide/changes.hpp"
+#include "decide/levels.hpp"
 #include "decide/one_rule.hpp"
 #include "machine/differences.hpp"
 #include "machine/machine_file.hpp"
@@ -81,8 +82,7 @@ TEST_CASE("a setting that cannot matter on the machine is no candidate") {
   machine.fabric.kind = FabricKind::tcp;
   machine.stack.net_devices = "eth0";
   machine.site_settings["UCX_RNDV_SCHEME"] = {"AM"};
-  CHECK(candidate_labels(machine, {1, {8}}, Stage::protocol) ==
-        Strings{"ucx_rndv_scheme=auto", "ucx_rndv_scheme=get_zcopy", "ucx_rndv_scheme=put_zcopy"});
+  CHECK(candidate_labels(machine, {1, {8}}, Stage::protocol) == Strings{"ucx_rndv_scheme=auto"});
   CHECK_FALSE(offers({2, {8}}, "ucx_max_rndv_rails=1"));
   machine.stack.pml = "ob1";
   CHECK(candidate_labels(machine, {2, {8}}, Stage::protocol).empty());
@@ -287,6 +287,21 @@ TEST_CASE("a stored winner that has since proved harmful is not written") {
   CHECK((tuning.settings().empty() && has_text(tuning.notes.at(0), "persistent requests")));
 }
 
+TEST_CASE("a scheme that can leave UCX without a rendezvous leaves datasets and bundles") {
+  SettingsRun site;
+  site.plant("UCX_RNDV_SCHEME", "am", 2);
+  const TuneResult result = site.run();
+  for (const std::string scheme : {"get_zcopy", "put_zcopy"}) {
+    Dataset dataset = result.measured.dataset;
+    for (auto& arm : dataset.arms) arm.setting->variables = {{"UCX_RNDV_SCHEME", scheme}};
+    CHECK(decide(Model(), dataset, site.campaign.tuning).settings().empty());
+    Tuning stored = result.manifest.tuning;
+    stored.set_settings({find_arm(dataset, "protocol/ucx_rndv_scheme=am")->setting.value()});
+    CHECK(has_text(join(unsafe_changes(stored), " "), "run out of memory"));
+    CHECK(cut_down_to(Level::fast, stored).settings().empty());
+  }
+}
+
 TEST_CASE("a race whose largest points do not fit the memory still has a winner") {
   SettingsRun site;
   site.campaign.plan.max_memory = 4 * MiB;
@@ -346,7 +361,7 @@ TEST_CASE("a transport that slows every job's start must gain much") {
 TEST_CASE("a short budget goes to the threshold, and says which settings were not tried") {
   SettingsRun site;
   site.campaign.plan.threshold = true;
-  const TuneResult result = site.run(1, 200);
+  const TuneResult result = site.run(1, 150);
   CHECK(result.manifest.tuning.thresholds.live);
   CHECK(result.measured.untried_settings.contains("ucx_rndv_scheme"));
 }
