@@ -45,7 +45,7 @@ class Cluster:
     ranks_per_node: int
 
     def flags(self) -> list[Any]:
-        # Both nodes have the same cores, and would bind their ranks to the same one.
+        # Open MPI would bind the ranks of both nodes to the machine's first cores.
         return ["--hostfile", self.site.hostfile, "--ranks-per-node", self.ranks_per_node,
                 "--launcher-args", "--bind-to none"]
 
@@ -122,14 +122,25 @@ def compare(cluster: Cluster, program: Program, arms: dict[str, Arm], rounds: in
 
 
 def measure(cluster: Cluster, arguments: argparse.Namespace) -> None:
+    chosen = [one for one in programs.prepare(2 * cluster.ranks_per_node, arguments.npb)
+              if re.search(arguments.only, one.name)]
+    # This warms the file cache, and finds a program that cannot run before minutes go into tuning.
+    for program in chosen:
+        cluster.run(program, Arm())
     shared = site_arms(cluster, arguments.tunes)
     if arguments.by_hand:
         shared.update({f"hand: {name}": Arm(variables=variables) for name, variables in BY_HAND.items()})
-    for program in programs.prepare(2 * cluster.ranks_per_node, arguments.npb):
-        if re.search(arguments.only, program.name):
-            print(program.name + (" (held out)" if program.is_held_out() else ""), flush=True)
-            own = {} if arguments.no_own else own_arm(cluster, program)
-            compare(cluster, program, {**shared, **own}, arguments.rounds)
+    for program in chosen:
+        print(program.name + (" (held out)" if program.is_held_out() else ""), flush=True)
+        own = {} if arguments.no_own else own_arm(cluster, program)
+        compare(cluster, program, {**shared, **own}, arguments.rounds)
+
+
+def give_each_node_its_cores(site: harness.Site) -> None:
+    """Otherwise a run's time depends on whether ranks of different nodes happen to share one."""
+    cores = list(map(str, sorted(os.sched_getaffinity(0))))
+    site.prefix += ["taskset", "-c", ",".join(cores[: len(cores) // 2])]
+    site.env["REMOTE_ENVIRONMENT"] += " taskset -c " + ",".join(cores[len(cores) // 2:])
 
 
 def main() -> None:
@@ -156,6 +167,7 @@ def main() -> None:
                 if harness.openmpi_major() < 5:
                     variables["LD_PRELOAD"] = str(harness.HELPERS / "libyield_when_idle.so")
             site.env.update(variables, REMOTE_ENVIRONMENT=" ".join(map("=".join, variables.items())))
+            give_each_node_its_cores(site)
             measure(Cluster(site, int(layout[-1])), arguments)
 
 

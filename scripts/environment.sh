@@ -114,7 +114,7 @@ install_applications() {
   export HATMPI_APPLICATIONS=/usr HATMPI_APPLICATION_INPUTS=$cache/application-inputs
   unpack_debian "$HATMPI_APPLICATION_INPUTS" quantum-espresso-data lammps-examples
   if [[ $stack == debian ]]; then
-    apt_install quantum-espresso lammps hpcc libfftw3-mpi-dev
+    apt_install quantum-espresso lammps hpcc libfftw3-dev libfftw3-mpi-dev
   else
     HATMPI_APPLICATIONS=$cache/applications
     conda_install "$HATMPI_APPLICATIONS" openmpi=5.0 ucx=1.22 qe=7.5 'lammps=*=cpu*openmpi*' 'fftw=*=mpi_openmpi*'
