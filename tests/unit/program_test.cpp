@@ -1,6 +1,7 @@
 // Tuning on one program: its metric, its candidates and their race.
 #include <random>
 
+#include "bundle/manifest.hpp"
 #include "decide/changes.hpp"
 #include "decide/workload_focus.hpp"
 #include "measure/metric.hpp"
@@ -9,6 +10,7 @@
 #include "search/program_race.hpp"
 #include "support/log.hpp"
 #include "testing.hpp"
+#include "workload/profile_file.hpp"
 
 namespace hatmpi {
 namespace {
@@ -163,6 +165,19 @@ TEST_CASE("one run that fails bars its candidate, and every combination with it"
     CHECK(runs == failing_run);
     CHECK(race.candidates.at(race.leaders.at(0)).label == planted_scheme);
   }
+}
+
+TEST_CASE("a program's stored manifest and profile open whole") {
+  const fs::path folder = fs::path(HATMPI_SOURCE_DIR) / "tests/fixtures/format-3/program";
+  const Manifest manifest = load_manifest(folder);
+  CHECK(manifest.program == Strings{"./solver", "collectives:20:100000"});
+  REQUIRE_FALSE(manifest.tuning.calls.empty());
+  CHECK(has_text(read_bytes(folder / "tuning.yaml", MiB),
+                 to_yaml({{"calls", manifest_document(manifest).at("calls")}})));
+  const Profile profile = load_profile(folder / "profile.yaml");
+  CHECK(profile.links.contains(Path::intra));
+  CHECK(std::any_of(profile.collectives.begin(), profile.collectives.end(),
+                    [](const auto& row) { return row.usage.waiting_seconds > 0; }));
 }
 
 TEST_CASE("a race in which everything loses has no leader") {
