@@ -257,9 +257,14 @@ class WithdrawalRounds {
   // An overhead reaches every job, whether or not it makes the calls that gain.
   bool drop_costly_components(const Timings& timings) {
     if (timings.costs.empty()) return false;
-    std::vector<Change> costly = gaining_less_than(policy::speedup_worth_an_overhead, timings);
-    std::erase_if(costly,
-                  [&](const Change& change) { return !brings_a_component(tuning_, change); });
+    const std::vector<Change> minor = gaining_less_than(policy::speedup_worth_an_overhead, timings);
+    std::vector<Change> costly = changes_in(tuning_);
+    std::erase_if(costly, [&](const Change& change) {
+      const bool reaches_all_who_pay =
+          !tuning_.calls.empty() || (change.setting && replaces_transport(change.setting->stage));
+      return !brings_a_component(tuning_, change) ||
+             (reaches_all_who_pay && !contains(minor, change));
+    });
     set_aside(costly, "their gain is not worth their cost: " + join(timings.costs, "; "));
     return !costly.empty();
   }

@@ -195,9 +195,13 @@ TEST_CASE("a rule that loses only with late ranks, or in the columns of a grid, 
   }
 }
 
-TEST_CASE("a component that slows the making of communicators stays only for a large gain") {
-  for (const double speedup : {1.2, 2.0}) {
+TEST_CASE(
+    "a component that slows the making of communicators stays only for a program's large gain") {
+  for (const auto& entry : {std::pair{1.2, true}, {2.0, true}, {2.0, false}}) {
+    const double speedup = entry.first;
+    const bool has_profile = entry.second;
     Rehearsal rehearsal({small_rule});
+    if (has_profile) rehearsal.manifest.tuning.calls = {{"solver", "barrier", 64, 32, 0, 0.6, 1e6}};
     rehearsal.manifest.tuning.set_settings({{"xhc=40",
                                              Stage::collectives,
                                              {{"OMPI_MCA_coll_xhc_priority", "40"}},
@@ -210,7 +214,7 @@ TEST_CASE("a component that slows the making of communicators stays only for a l
     const Verdict verdict = rehearsal.verify();
     CHECK((verdict.passes() && mentions(verdict.timings.costs, "making a communicator takes")));
     rehearsal.run_rounds();
-    CHECK(rehearsal.changes().size() == (speedup > 1.5 ? 2 : 1));
+    CHECK(rehearsal.changes().size() == (has_profile && speedup > 1.5 ? 2 : 1));
     CHECK(mentions(rehearsal.manifest.tuning.notes, "making a communicator takes"));
   }
 }
