@@ -66,7 +66,8 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that none is left to run alone at the end."""
-    items.sort(key=lambda item: item.path.stem not in ("test_conformance", "test_error_rates", "test_verbs"))
+    longest = ("test_conformance", "test_error_rates", "test_verbs", "test_verify")
+    items.sort(key=lambda item: item.path.stem not in longest)
 
 
 @pytest.hookimpl(hookwrapper=True)
