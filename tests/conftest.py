@@ -1,8 +1,13 @@
-"""The --long option. pytest takes options only from a conftest.py this close to the root."""
+"""The options. pytest takes options only from a conftest.py this close to the root."""
 
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="also run the tests that take minutes")
+
+
+def pytest_configure(config):
+    # Newer releases of xdist would start the files with the most tests first, not the longest.
+    config.option.loadscopereorder = False
 
 
 def pytest_collection_modifyitems(config, items):

@@ -66,8 +66,9 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that none is left to run alone at the end."""
-    longest = ("test_conformance", "test_error_rates", "test_verbs", "test_verify")
-    items.sort(key=lambda item: item.path.stem not in longest)
+    longest = ["error_rates", "verbs", "bench", "conformance", "verify", "settings", "launch_matrix", "in_force"]
+    places = {f"test_{name}": place for place, name in enumerate(longest)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
 @pytest.hookimpl(hookwrapper=True)
