@@ -1,4 +1,5 @@
 #include "bundle/bundle.hpp"
+#include "bundle/evidence_files.hpp"
 #include "bundle/regeneration.hpp"
 #include "commands.hpp"
 #include "health/baseline.hpp"

@@ -1,5 +1,6 @@
 #include "report/report.hpp"
 
+#include "bundle/evidence_files.hpp"
 #include "commands.hpp"
 #include "tuning_flags.hpp"
 #include "workflow/stored_run.hpp"

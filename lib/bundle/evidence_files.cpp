@@ -41,8 +41,9 @@ FileSet evidence_files(const Dataset& dataset) {
   return files;
 }
 
-Dataset read_evidence(const FileSet& files, const Machine& machine) {
-  Dataset dataset{machine};
+Dataset carried_by(const Manifest& manifest) {
+  const FileSet& files = manifest.evidence;
+  Dataset dataset{manifest.tuning.machine};
   if (files.contains(collective_evidence))
     dataset.measurements = parse_measurements(files.at(collective_evidence), collective_evidence);
   if (files.contains(protocol_evidence))

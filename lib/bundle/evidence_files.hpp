@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bundle/manifest.hpp"
 #include "dataset/dataset.hpp"
 #include "support/files.hpp"
 
@@ -10,6 +11,6 @@ inline constexpr const char* evidence_folder = "evidence";
 
 // The protocol sweep, per collective the times on the largest communicator, and the run's record.
 FileSet evidence_files(const Dataset& dataset);
-Dataset read_evidence(const FileSet& files, const Machine& machine);
+Dataset carried_by(const Manifest& manifest);
 
 }  // namespace hatmpi

@@ -24,7 +24,7 @@ bool comes_unasked(const Manifest& manifest, Collective collective) {
 }
 
 int measured_nodes(const Manifest& manifest) {
-  const Dataset evidence = read_evidence(manifest.evidence, manifest.tuning.machine);
+  const Dataset evidence = carried_by(manifest);
   int nodes = manifest.evidence.empty() ? policy::nodes_to_measure_on : 2;
   // A profile or a plan can keep every communicator smaller than the job.
   nodes = std::max(nodes, static_cast<int>(evidence.run.hosts.size()));

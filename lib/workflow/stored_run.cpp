@@ -7,10 +7,6 @@
 
 namespace hatmpi {
 
-Dataset carried_by(const Manifest& manifest) {
-  return read_evidence(manifest.evidence, manifest.tuning.machine);
-}
-
 Dataset load_run_of(const fs::path& folder) {
   return is_bundle(folder) ? carried_by(load_manifest(folder)) : load_dataset(folder);
 }

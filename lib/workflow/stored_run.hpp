@@ -5,9 +5,7 @@
 // The measurements behind a folder, whether that is a dataset or a bundle.
 namespace hatmpi {
 
-// The few measurements that a bundle carries.
-Dataset carried_by(const Manifest& manifest);
-// Those, or a dataset.
+// A dataset, or the few measurements that a bundle carries.
 Dataset load_run_of(const fs::path& folder);
 // Whether the folder is that dataset, or a bundle that was made from it.
 bool has_measurements_from(const fs::path& folder, const fs::path& dataset);
