@@ -68,15 +68,17 @@ std::string protocol(const std::string& send, int bytes) {
   int completed = 0;
   if (rank == ranks - 1) {
     MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Datatype with_gaps = MPI_DATATYPE_NULL;
-    MPI_Type_vector(bytes / 8, 8, 16, MPI_BYTE, &with_gaps);
-    MPI_Type_commit(&with_gaps);
-    if (send == "send")
+    if (send == "send") {
       MPI_Send(data.data(), bytes, MPI_BYTE, 0, 1, MPI_COMM_WORLD);
-    else if (send == "strided")
+    } else if (send == "strided") {
+      MPI_Datatype with_gaps = MPI_DATATYPE_NULL;
+      MPI_Type_vector(bytes / 8, 8, 16, MPI_BYTE, &with_gaps);
+      MPI_Type_commit(&with_gaps);
       MPI_Isend(data.data(), 1, with_gaps, 0, 1, MPI_COMM_WORLD, &request);
-    else
+      MPI_Type_free(&with_gaps);
+    } else {
       MPI_Isend(data.data(), bytes, MPI_BYTE, 0, 1, MPI_COMM_WORLD, &request);
+    }
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Send(nullptr, 0, MPI_BYTE, 0, 2, MPI_COMM_WORLD);
   } else if (rank == 0) {

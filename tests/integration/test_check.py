@@ -144,8 +144,8 @@ def test_a_report_says_when_its_curves_are_predicted(shared):
     assert "Latency on 4096 ranks, 64 nodes: measured" in Page(shared / "datasets/marenostrum5").text
 
 
-def regeneration_of(bundle):
-    found = hatmpi_json("check", bundle, "--machine", "d/machine.yaml", status=None)
+def regeneration_of(bundle, *flags):
+    found = hatmpi_json("check", bundle, "--machine", "d/machine.yaml", *flags, status=None)
     assert found["regenerate"].endswith(shlex.join(found["flags"]))
     return " ".join(found["flags"])
 
@@ -158,6 +158,7 @@ def test_regeneration_measures_on_as_few_nodes_as_before_and_names_no_collective
     Path("d/run.yaml").write_text("format: 1\ndate: 2026-01-31\nhosts: [n1, n2, n3]\n")
     hatmpi("emit", "--data", "d", "--nodes", 200, "--out", "b")
     assert regeneration_of("b").endswith("--measure-nodes 3")
+    assert "--nodes 300 --ranks-per-node 8 " in regeneration_of("b", "--nodes", 300, "--ranks-per-node", 8)
     with open("d/measurements.csv", "a") as rows:
         rows.write("bcast,default,0,4,2,8,1,slowest_rank,9\n")
     hatmpi("emit", "--data", "d", "--out", "b")
