@@ -75,6 +75,8 @@ struct RaceArm {
   std::string baseline = default_label;
   // Unset for a threshold.
   std::optional<LaunchSetting> setting = {};
+  // Of the bundle that it is judged for, and so not stored.
+  bool is_for_profiles = false;
 };
 
 // A row of traffic.csv: a real job's time under launch-time settings.

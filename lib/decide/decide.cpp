@@ -67,7 +67,7 @@ void decide_about_hcoll(const TimeTable& table, const Dataset& dataset, Tuning& 
 
 void decide_settings(const Dataset& dataset, const TuningOptions& options, Tuning& tuning) {
   if (!options.settings.enabled) return;
-  ForwardSelection selection = selection_before_threshold(dataset, options.layout);
+  ForwardSelection selection = selection_before_threshold(dataset, options);
   for (const Stage stage : stages_after_threshold) selection.select(stage);
   selection.select_late();
   LaunchSettings wanted = within(selection.winners(), dataset.machine, options.rules.assumed());

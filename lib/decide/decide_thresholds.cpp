@@ -138,7 +138,7 @@ ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options,
 ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
                                     const TuningOptions& options) {
   const LaunchSettings before = options.settings.enabled
-                                    ? selection_before_threshold(dataset, options.layout).winners()
+                                    ? selection_before_threshold(dataset, options).winners()
                                     : LaunchSettings{};
   const Machine machine =
       machine_under(dataset.machine, within(before, dataset.machine, options.rules.assumed()));

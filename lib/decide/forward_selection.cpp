@@ -68,7 +68,8 @@ Race ForwardSelection::next_race(Stage stage) const {
   for (auto& setting : settings) {
     if (finished_.contains(setting.label) || finished_.contains(setting.name())) continue;
     if (setting.most_ranks) setting.most_ranks = jobs_[0].ranks;
-    RaceArm arm{race.label_of(setting), setting.variables, {}, race.baseline, setting};
+    RaceArm arm{race.label_of(setting), setting.variables, {},
+                race.baseline,          setting,           is_for_profiles_};
     for (const Shape& job : jobs_) {
       const auto raced = raced_points(dataset_, arm.label, job);
       append(arm.points, raced.empty() ? points_for(setting, job) : raced);
@@ -136,9 +137,9 @@ Strings ForwardSelection::losers() const {
   return names;
 }
 
-ForwardSelection selection_before_threshold(const Dataset& dataset, const Layout& layout) {
-  ForwardSelection selection(dataset, layout,
-                             jobs_that_speak_for(layout, jobs_in(dataset.traffic)));
+ForwardSelection selection_before_threshold(const Dataset& dataset, const TuningOptions& options) {
+  ForwardSelection selection(dataset, options,
+                             jobs_that_speak_for(options.layout, jobs_in(dataset.traffic)));
   for (const Stage stage : stages_before_threshold) selection.select(stage);
   return selection;
 }

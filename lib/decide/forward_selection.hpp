@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "decide/decide.hpp"
 #include "decide/race_result.hpp"
 
 // Which launch-time settings win, race by race. Measuring and deciding make the same selection, so
@@ -32,8 +33,11 @@ std::vector<RaceArm> winners_of(const Race& race, const std::vector<TrafficTimin
 class ForwardSelection {
  public:
   // The dataset may grow between the stages, and in `hold`.
-  ForwardSelection(const Dataset& dataset, const Layout& layout, std::vector<Shape> jobs)
-      : dataset_(dataset), layout_(layout), jobs_(std::move(jobs)) {}
+  ForwardSelection(const Dataset& dataset, const TuningOptions& options, std::vector<Shape> jobs)
+      : dataset_(dataset),
+        layout_(options.layout),
+        is_for_profiles_(!options.calls.empty()),
+        jobs_(std::move(jobs)) {}
 
   // `hold` is called before each race is judged. What looked good beside a winner goes on to
   // another race, and so does what a winner has made possible.
@@ -54,6 +58,7 @@ class ForwardSelection {
 
   const Dataset& dataset_;
   const Layout& layout_;
+  bool is_for_profiles_;
   std::vector<Shape> jobs_;
   LaunchSettings winners_;
   // By label, and by name.
@@ -69,6 +74,6 @@ inline constexpr std::array stages_before_threshold{Stage::transport, Stage::pro
 inline constexpr std::array stages_after_threshold{Stage::collectives, Stage::ucc};
 
 // The selection up to the threshold, as the dataset's rows decide it for the layout.
-ForwardSelection selection_before_threshold(const Dataset& dataset, const Layout& layout);
+ForwardSelection selection_before_threshold(const Dataset& dataset, const TuningOptions& options);
 
 }  // namespace hatmpi

@@ -124,6 +124,12 @@ bool are_independent(const RaceArm& a, const RaceArm& b) {
   return true;
 }
 
+bool is_worth_an_overhead(const std::optional<LaunchSetting>& setting, double speedup,
+                          bool is_for_profiles) {
+  return speedup >= policy::speedup_worth_an_overhead &&
+         (is_for_profiles || (setting && replaces_transport(setting->stage)));
+}
+
 RaceResult race_result(const std::vector<TrafficTiming>& rows, const RaceArm& arm) {
   if (std::any_of(rows.begin(), rows.end(), [&](const TrafficTiming& row) {
         return row.settings == arm.label && !row.time_us;
@@ -156,8 +162,8 @@ RaceResult race_result(const std::vector<TrafficTiming>& rows, const RaceArm& ar
   if (gains.empty()) return {RaceOutcome::untried, true};
   result.speedup = std::exp(mean(gains));
   std::tie(result.worst_speedup, result.worst) = *by_speedup.begin();
-  findings.may_lose |=
-      of_overheads.surely_loses && result.speedup < policy::speedup_worth_an_overhead;
+  findings.may_lose |= of_overheads.surely_loses &&
+                       !is_worth_an_overhead(arm.setting, result.speedup, arm.is_for_profiles);
   result.outcome = findings.may_lose ? RaceOutcome::loses
                    : findings.gains  ? RaceOutcome::wins
                                      : RaceOutcome::ties;

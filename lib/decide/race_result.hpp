@@ -8,6 +8,11 @@ namespace hatmpi {
 // Whether neither can change the other's traffic, so that one job can time both.
 bool are_independent(const RaceArm& a, const RaceArm& b);
 
+// Every job pays an overhead, whether or not it makes the calls that gain. So only a transport may
+// have one, or a change in a bundle for profiles, which holds only what their programs call.
+bool is_worth_an_overhead(const std::optional<LaunchSetting>& setting, double speedup,
+                          bool is_for_profiles);
+
 // From worst to best.
 enum class RaceOutcome { untried, fails, loses, ties, wins };
 

@@ -126,8 +126,8 @@ inline constexpr double least_promising_speedup = 1.02;
 // The table has dozens of settings and most change nothing, so each is held to a stricter standard.
 inline constexpr double setting_error_chance = 0.005;
 inline constexpr double least_speedup_of_a_setting = 1.05;
-// A change that slows every job's start, or the making of communicators, must gain this much. Even
-// then only a transport stays, or a change for programs that are known to make its calls.
+// A change that slows every job's start, or the making of communicators, must gain this much. See
+// is_worth_an_overhead for who may pay at all.
 inline constexpr double speedup_worth_an_overhead = 1.5;
 
 // Verification

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "decide/race_result.hpp"
 #include "numerics/statistics.hpp"
 #include "policy/policy.hpp"
 #include "support/log.hpp"
@@ -12,17 +13,16 @@
 namespace hatmpi {
 namespace {
 
-std::vector<Change> gaining_less_than(double speedup, const Timings& timings) {
+// Over the checks on which each must gain.
+std::map<Change, double> speedups_in(const Timings& timings) {
   std::map<Change, std::vector<double>> gains;
   for (const auto& result : timings.results) {
     if (result.check.must_gain())
       gains[*result.check.change].push_back(std::log(result.comparison.speedup()));
   }
-  std::vector<Change> changes;
-  for (const auto& [change, each] : gains) {
-    if (std::exp(mean(each)) < speedup) changes.push_back(change);
-  }
-  return changes;
+  std::map<Change, double> speedups;
+  for (const auto& [change, each] : gains) speedups[change] = std::exp(mean(each));
+  return speedups;
 }
 
 class WithdrawalRounds {
@@ -254,16 +254,13 @@ class WithdrawalRounds {
     return false;
   }
 
-  // An overhead reaches every job, whether or not it makes the calls that gain.
   bool drop_costly_components(const Timings& timings) {
     if (timings.costs.empty()) return false;
-    const std::vector<Change> minor = gaining_less_than(policy::speedup_worth_an_overhead, timings);
+    std::map<Change, double> speedups = speedups_in(timings);
     std::vector<Change> costly = changes_in(tuning_);
     std::erase_if(costly, [&](const Change& change) {
-      const bool reaches_all_who_pay =
-          !tuning_.calls.empty() || (change.setting && replaces_transport(change.setting->stage));
       return !brings_a_component(tuning_, change) ||
-             (reaches_all_who_pay && !contains(minor, change));
+             is_worth_an_overhead(change.setting, speedups[change], !tuning_.calls.empty());
     });
     set_aside(costly, "their gain is not worth their cost: " + join(timings.costs, "; "));
     return !costly.empty();
@@ -271,8 +268,11 @@ class WithdrawalRounds {
 
   // A setting reaches every job, so it stays only if fresh launches show its gain again.
   bool drop_idle_settings(const Timings& timings) {
-    std::vector<Change> idle = gaining_less_than(policy::least_promising_speedup, timings);
-    std::erase_if(idle, [](const Change& change) { return change.kind != ChangeKind::launch; });
+    std::vector<Change> idle;
+    for (const auto& [change, speedup] : speedups_in(timings)) {
+      if (change.kind == ChangeKind::launch && speedup < policy::least_promising_speedup)
+        idle.push_back(change);
+    }
     set_aside(idle, "their gain did not show again in verification");
     return !idle.empty();
   }

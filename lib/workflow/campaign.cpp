@@ -24,7 +24,7 @@ void open_dataset(LiveRun& run, const Site& site) {
   run.journal = std::make_unique<Journal>(run.folder, machine);
   run.rows_before = row_count(run.dataset());
   record_run(site, run.health, *run.journal);
-  run.settings.emplace(run.dataset(), tuning.layout,
+  run.settings.emplace(run.dataset(), tuning,
                        tuning.settings.enabled ? jobs_of(tuning.layout) : std::vector<Shape>{});
 }
 

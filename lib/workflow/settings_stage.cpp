@@ -166,7 +166,7 @@ void plan_settings(DryRun& run, std::span<const Stage> stages, double seconds) {
   const Layout& layout = campaign.tuning.layout;
   const double end = run.seconds_spent() + seconds;
   const Dataset empty{run.planned.machine};
-  ForwardSelection selection(empty, layout, jobs_of(layout));
+  ForwardSelection selection(empty, campaign.tuning, jobs_of(layout));
   for (const Stage stage : stages) {
     selection.select(stage, [&](Race& race) {
       fit_to_memory(race.arms, campaign.plan, empty.machine);

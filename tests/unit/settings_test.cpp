@@ -278,26 +278,22 @@ TEST_CASE("a stored race keeps its winner, whatever the table says today") {
   CHECK(variables_of(decided().settings()) == Environment{{"UCX_RNDV_SCHEME", "am"}});
 }
 
-TEST_CASE("a stored winner that has since proved harmful is not written") {
-  SettingsRun site;
-  site.plant("UCX_RNDV_SCHEME", "am", 2);
-  Dataset dataset = site.run().measured.dataset;
-  for (auto& arm : dataset.arms) arm.setting->variables = {{"OMPI_MCA_coll_adapt_priority", "40"}};
-  const Tuning tuning = decide(Model(), dataset, site.campaign.tuning);
-  CHECK((tuning.settings().empty() && has_text(tuning.notes.at(0), "persistent requests")));
-}
-
-TEST_CASE("a scheme that can leave UCX without a rendezvous leaves datasets and bundles") {
+TEST_CASE("a stored winner that has since proved harmful leaves datasets and bundles") {
   SettingsRun site;
   site.plant("UCX_RNDV_SCHEME", "am", 2);
   const TuneResult result = site.run();
-  for (const std::string scheme : {"get_zcopy", "put_zcopy"}) {
+  const std::map<Environment, std::string> harms{
+      {{{"OMPI_MCA_coll_adapt_priority", "40"}}, "persistent requests"},
+      {{{"UCX_RNDV_SCHEME", "get_zcopy"}}, "run out of memory"},
+      {{{"UCX_RNDV_SCHEME", "put_zcopy"}}, "run out of memory"}};
+  for (const auto& [variables, harm] : harms) {
     Dataset dataset = result.measured.dataset;
-    for (auto& arm : dataset.arms) arm.setting->variables = {{"UCX_RNDV_SCHEME", scheme}};
-    CHECK(decide(Model(), dataset, site.campaign.tuning).settings().empty());
+    for (auto& arm : dataset.arms) arm.setting->variables = variables;
+    const Tuning tuning = decide(Model(), dataset, site.campaign.tuning);
+    CHECK((tuning.settings().empty() && has_text(tuning.notes.at(0), harm)));
     Tuning stored = result.manifest.tuning;
     stored.set_settings({find_arm(dataset, "protocol/ucx_rndv_scheme=am")->setting.value()});
-    CHECK(has_text(join(unsafe_changes(stored), " "), "run out of memory"));
+    CHECK(has_text(join(unsafe_changes(stored), " "), harm));
     CHECK(cut_down_to(Level::fast, stored).settings().empty());
   }
 }
@@ -356,6 +352,20 @@ TEST_CASE("a transport that slows every job's start must gain much") {
           (speedup > 1.5));
     CHECK(has_text(join(tuning.notes, " "), "not worth their cost") == false);
   }
+}
+
+TEST_CASE("a component that slows every job's start wins its race only for profiles") {
+  SettingsRun site;
+  site.machine.stack.components.emplace_back("coll_xhc");
+  site.campaign.tuning.settings.nonblocking.clear();
+  site.plant("OMPI_MCA_coll_xhc_priority", "40", 2);
+  site.plant("OMPI_MCA_coll_xhc_priority", "40", 0.25, "job_start");
+  site.campaign.tuning.collectives = {Collective::barrier};
+  const Dataset dataset = site.run().measured.dataset;
+  TuningOptions options = site.campaign.tuning;
+  CHECK(decide(Model(), dataset, options).settings().empty());
+  options.calls = {{"solver", "barrier", 32, 8, 0, 0.6, 1e6}};
+  CHECK(label_of(decide(Model(), dataset, options).settings()) == "coll_xhc_priority=40");
 }
 
 TEST_CASE("a short budget goes to the threshold, and says which settings were not tried") {
