@@ -29,6 +29,8 @@ BY_HAND = {
     "linear, eager": "OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_tuned_alltoall_algorithm=1 "
     "OMPI_MCA_coll_tuned_alltoallv_algorithm=1 UCX_RNDV_THRESH=16M",
 }
+# By arm and round, as Cluster.run returns them.
+Costs = dict[str, list[tuple[float, float]]]
 
 
 @dataclasses.dataclass
@@ -110,12 +112,25 @@ def own_arm(cluster: Cluster, program: Program) -> dict[str, Arm]:
     return {"own": loading(bundle, result["level"], cluster)} if race["wins"] else {}
 
 
-def compare(cluster: Cluster, program: Program, arms: dict[str, Arm], rounds: int) -> None:
-    arms = {"default": Arm(), **arms}
-    costs: dict[str, list[tuple[float, float]]] = {name: [] for name in arms}
-    for number in range(rounds if len(arms) > 1 else 0):
+def costs_of(cluster: Cluster, program: Program, arms: dict[str, Arm], rounds: int) -> Costs:
+    costs: Costs = {name: [] for name in arms}
+    for number in range(rounds):
         for name in random.Random(number).sample(list(arms), len(arms)):
             costs[name].append(cluster.run(program, arms[name]))
+    return costs
+
+
+def best_by_hand(cluster: Cluster, program: Program, rounds: int) -> dict[str, Arm]:
+    """It is chosen in rounds of its own, since the best of several noisy figures is partly luck."""
+    arms = {f"hand: {name}": Arm(variables=variables) for name, variables in BY_HAND.items()}
+    costs = costs_of(cluster, program, arms, rounds)
+    best = min(arms, key=lambda name: statistics.mean(own for own, _ in costs[name]))
+    return {best: arms[best]}
+
+
+def compare(cluster: Cluster, program: Program, arms: dict[str, Arm], rounds: int) -> None:
+    arms = {"default": Arm(), **arms}
+    costs = costs_of(cluster, program, arms, rounds if len(arms) > 1 else 0)
     for name in list(arms)[1:]:
         own, wall = ([usual[i] - now[i] for usual, now in zip(costs["default"], costs[name])] for i in (0, 1))
         print(f"  {name:22}{speedup_text(own):24}in wall time {speedup_text(wall)}", flush=True)
@@ -128,12 +143,11 @@ def measure(cluster: Cluster, arguments: argparse.Namespace) -> None:
     for program in chosen:
         cluster.run(program, Arm())
     shared = site_arms(cluster, arguments.tunes)
-    if arguments.by_hand:
-        shared.update({f"hand: {name}": Arm(variables=variables) for name, variables in BY_HAND.items()})
     for program in chosen:
         print(program.name + (" (held out)" if program.is_held_out() else ""), flush=True)
         own = {} if arguments.no_own else own_arm(cluster, program)
-        compare(cluster, program, {**shared, **own}, arguments.rounds)
+        hand = best_by_hand(cluster, program, arguments.rounds // 2) if arguments.by_hand else {}
+        compare(cluster, program, {**shared, **own, **hand}, arguments.rounds)
 
 
 def give_each_node_its_cores(site: harness.Site) -> None:
@@ -152,7 +166,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="run only the programs that match this pattern")
     parser.add_argument("--tunes", type=int, default=3, help="independent bundles for the site")
     parser.add_argument("--rounds", type=int, default=12)
-    parser.add_argument("--by-hand", action="store_true", help="also time settings that an expert would try")
+    parser.add_argument("--by-hand", action="store_true", help="also time the best of some settings of an expert")
     parser.add_argument("--no-own", action="store_true", help="make no bundle for each program")
     arguments = parser.parse_args()
     for layout, rate in itertools.product(arguments.layouts, arguments.rates):
