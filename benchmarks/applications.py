@@ -63,11 +63,11 @@ class Cluster:
         return -figure if program.is_rate else figure, wall
 
 
-def speedup_text(gains: list[float]) -> str:
-    """With a 95% interval, from resampling the rounds."""
+def speedup_of(gains: list[float]) -> tuple[float, float, float]:
+    """With the ends of a 95% interval, from resampling the rounds."""
     draw = random.Random(0).choices
     means = sorted(statistics.mean(draw(gains, k=len(gains) - 1)) for _ in range(4000))
-    return f"{math.exp(statistics.mean(gains)):.2f} ({math.exp(means[99]):.2f} to {math.exp(means[-100]):.2f})"
+    return math.exp(statistics.mean(gains)), math.exp(means[99]), math.exp(means[-100])
 
 
 def changes_in(level: Any) -> str:
@@ -128,12 +128,16 @@ def best_by_hand(cluster: Cluster, program: Program, rounds: int) -> dict[str, A
     return {best: arms[best]}
 
 
-def compare(cluster: Cluster, program: Program, arms: dict[str, Arm], rounds: int) -> None:
-    arms = {"default": Arm(), **arms}
-    costs = costs_of(cluster, program, arms, rounds if len(arms) > 1 else 0)
-    for name in list(arms)[1:]:
-        own, wall = ([usual[i] - now[i] for usual, now in zip(costs["default"], costs[name])] for i in (0, 1))
-        print(f"  {name:22}{speedup_text(own):24}in wall time {speedup_text(wall)}", flush=True)
+def compare(cluster: Cluster, program: Program, arms: dict[str, Arm], rounds: int) -> list[str]:
+    """Returns the arms that lose over 3% with significance, by either clock."""
+    costs = costs_of(cluster, program, {"default": Arm(), **arms}, rounds if arms else 0)
+    losers = []
+    for name in arms:
+        both = [speedup_of([usual[i] - now[i] for usual, now in zip(costs["default"], costs[name])]) for i in (0, 1)]
+        own, wall = ("{:.2f} ({:.2f} to {:.2f})".format(*figures) for figures in both)
+        print(f"  {name:22}{own:24}in wall time {wall}", flush=True)
+        losers += [name] * any(speedup < 0.97 and high < 1 for speedup, _, high in both)
+    return losers
 
 
 def measure(cluster: Cluster, arguments: argparse.Namespace) -> None:
@@ -147,7 +151,11 @@ def measure(cluster: Cluster, arguments: argparse.Namespace) -> None:
         print(program.name + (" (held out)" if program.is_held_out() else ""), flush=True)
         own = {} if arguments.no_own else own_arm(cluster, program)
         hand = best_by_hand(cluster, program, arguments.rounds // 2) if arguments.by_hand else {}
-        compare(cluster, program, {**shared, **own, **hand}, arguments.rounds)
+        arms = {**shared, **own}
+        # Among so many figures some lose by chance, so fresh rounds decide.
+        losers = set(compare(cluster, program, {**arms, **hand}, arguments.rounds)) - set(hand)
+        again = {f"{name} again": arms[name] for name in sorted(losers)}
+        compare(cluster, program, again, 4 * arguments.rounds)
 
 
 def give_each_node_its_cores(site: harness.Site) -> None:
