@@ -22,6 +22,14 @@ def rehearse(shared, speedup, one_rule_speedup, mode="sift", budget=0, seeds=SEE
     return runs
 
 
+# The longest comes first, since xdist queues another file behind a file's last two tests.
+def test_ten_minutes_on_1024_ranks_give_a_verified_bundle_with_most_of_the_gain(shared):
+    unlimited, hurried = (rehearse(shared, 0, 0, "whole", budget, 50) for budget in (0, 600))
+    gains = [statistics.median(run["speedup_of_all_calls"] - 1 for run in runs) for runs in (unlimited, hurried)]
+    assert gains[1] >= 0.9 * gains[0]
+    assert sum(run["status"] == "verified" and run["cluster_seconds"] <= 600 for run in hurried) >= 0.9 * 50
+
+
 def test_a_bundle_that_gains_nothing_is_verified_at_most_once_in_a_hundred(shared):
     assert sum(run["status"] == "verified" for run in rehearse(shared, 1, 1)) <= 0.01 * SEEDS
 
@@ -32,10 +40,3 @@ def test_one_rule_that_loses_15_percent_is_withdrawn(shared):
 
 def test_a_true_gain_is_verified(shared):
     assert sum(run["status"] == "verified" for run in rehearse(shared, 1.2, 1.2)) >= 0.9 * SEEDS
-
-
-def test_ten_minutes_on_1024_ranks_give_a_verified_bundle_with_most_of_the_gain(shared):
-    unlimited, hurried = (rehearse(shared, 0, 0, "whole", budget, 50) for budget in (0, 600))
-    gains = [statistics.median(run["speedup_of_all_calls"] - 1 for run in runs) for runs in (unlimited, hurried)]
-    assert gains[1] >= 0.9 * gains[0]
-    assert sum(run["status"] == "verified" and run["cluster_seconds"] <= 600 for run in hurried) >= 0.9 * 50
