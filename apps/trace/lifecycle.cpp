@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "buffering_log.hpp"
+#include "call_log.hpp"
 #include "interpose.hpp"
 #include "links.hpp"
 #include "message_log.hpp"
@@ -31,6 +32,7 @@ int begin(int result) {
     message_log.start(world_size());
     recorder.start();
     buffering_log.start(world_size());
+    call_log.start(world_size());
   }
   return result;
 }
@@ -61,6 +63,7 @@ void collect(std::string text, MPI_Comm comm) {
 
 void finish() {
   recorder.stop();
+  double run_seconds = now() - recorder.started();
   std::string text = recorder.text();
   text += buffering_log.text();
   text += message_log.text();
@@ -69,6 +72,10 @@ void finish() {
   PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &comm);
   PMPI_Comm_rank(comm, &rank);
   text += time_links(comm);
+  if (call_log.is_on()) {
+    PMPI_Allreduce(MPI_IN_PLACE, &run_seconds, 1, MPI_DOUBLE, MPI_MAX, comm);
+    text += call_log.text(run_seconds);
+  }
   if (rank == 0) {
     collect(text, comm);
   } else {
@@ -83,7 +90,9 @@ void finish() {
 // Open MPI hands out the same handle again for other ranks.
 void forget(const MPI_Comm* comm) {
   const auto lock = recorder.lock();
-  if (comm != nullptr) recorder.forget(*comm);
+  if (comm == nullptr) return;
+  recorder.forget(*comm);
+  call_log.forget(*comm);
 }
 
 }  // namespace

@@ -86,19 +86,23 @@ void MessageLog::log_sources(const Region& region) {
   }
 }
 
-void MessageLog::sent(const void* caller, const Group& group, int peer, const Region& region) {
+SendOrigin MessageLog::sent(const void* caller, const Group& group, int peer,
+                            const Region& region) {
   const std::int64_t ordinal = sent_to_[peer]++;
-  if (region.bytes == 0 || group.own_rank < 0 || peer == group.world_rank(group.own_rank)) return;
+  if (region.bytes == 0 || group.own_rank < 0 || peer == group.world_rank(group.own_rank))
+    return {};
   const SiteKey key{caller, group.id};
   auto site = sites_.find(key);
   if (site == sites_.end()) {
-    if (sites_.size() >= max_sites) return;
+    if (sites_.size() >= max_sites) return {};
     site = sites_.emplace(key, Site{sites_.size()}).first;
   }
-  if (++site->second.sends > sends_to_log(group) || lines_left_ <= 0) return;
+  const SendOrigin origin{static_cast<std::int64_t>(site->second.index) + 1, site->second.sends++};
+  if (origin.ordinal >= sends_to_log(group) || lines_left_ <= 0) return origin;
   log("send", {region, peer, ordinal});
   lines_ += fields(site->second.index) + '\n';
   log_sources(region);
+  return origin;
 }
 
 std::string MessageLog::text() const {

@@ -4,13 +4,21 @@
 
 namespace trace {
 
+// Where in the code a send was made.
+struct SendOrigin {
+  // Counted from 1, or 0 for a send that no pattern can have.
+  std::int64_t site = 0;
+  // How many it had made before.
+  std::int64_t ordinal = 0;
+};
+
 // The first sends from each call site, each with the earlier receives that its data may come from.
 // This is what pattern detection reads. Callers hold the recorder's lock.
 class MessageLog {
  public:
   void start(int world_size);
   // `peer` is a rank of MPI_COMM_WORLD.
-  void sent(const void* caller, const Group& group, int peer, const Region& region);
+  SendOrigin sent(const void* caller, const Group& group, int peer, const Region& region);
   void received(int peer, const Region& region) {
     receipts_[next_receipt_++ % receipts_.size()] = {region, peer, received_from_[peer]++};
   }

@@ -1,65 +1,77 @@
 // Calls that can take long and that tuning does not aim at. All count as time in MPI, and neighbour
 // collectives and one-sided calls get a row each.
 #include "buffering_log.hpp"
+#include "call_log.hpp"
 #include "interpose.hpp"
 #include "requests.hpp"
 
 namespace trace {
 namespace {
 
-// `row` and `request` may be null.
+struct OtherCall {
+  const char* name;
+  bool has_row = false;
+  bool receives = false;
+  // Where it returns a request or a communicator, if it does.
+  const void* request = nullptr;
+  const void* communicator = nullptr;
+};
+
 template <typename Call>
-int count_time(const char* row, const void* request, bool receives, const Call& call) {
+int count_time(const OtherCall& other, const Call& call) {
   if (!is_recorded()) return call();
   const Timed done = timed(call);
   const auto lock = recorder.lock();
   recorder.add_time(done.seconds);
-  if (receives) buffering_log.posted(BufferingLog::anyone);
-  if (row == nullptr || done.result != MPI_SUCCESS) return done.result;
-  Tally& tally = recorder.other_call(row);
+  call_log.other(other.name);
+  if (other.receives) buffering_log.posted(BufferingLog::anyone);
+  if (done.result != MPI_SUCCESS) return done.result;
+  if (other.communicator != nullptr)
+    call_log.created(*static_cast<const MPI_Comm*>(other.communicator));
+  if (!other.has_row) return done.result;
+  Tally& tally = recorder.other_call(other.name);
   ++tally.calls;
   tally.seconds += done.seconds;
-  if (request != nullptr) remember({*static_cast<const MPI_Request*>(request), &tally});
+  if (other.request != nullptr) remember({*static_cast<const MPI_Request*>(other.request), &tally});
   return done.result;
 }
 
 }  // namespace
 
 // The assembler names get around the prototypes in mpi.h.
-#define HATMPI_COUNT(name, row, request, receives)                                          \
+#define HATMPI_COUNT(name, ...)                                                             \
   __attribute__((visibility("default"))) int timed_##name(HATMPI_WORDS) asm("PMPI_" #name); \
   int timed_##name(HATMPI_WORDS) {                                                          \
     static const auto real =                                                                \
         reinterpret_cast<int (*)(HATMPI_WORDS)>(dlsym(RTLD_NEXT, "PMPI_" #name));           \
-    return count_time(row, request, receives, [&] { return real(HATMPI_PASS_WORDS); });     \
+    return count_time({#name, __VA_ARGS__}, [&] { return real(HATMPI_PASS_WORDS); });       \
   }                                                                                         \
   __attribute__((visibility("default"), alias("PMPI_" #name))) int public_##name(           \
       HATMPI_WORDS) asm("MPI_" #name);
-#define HATMPI_TIME(name) HATMPI_COUNT(name, nullptr, nullptr, false)
-#define HATMPI_RECEIVE(name) HATMPI_COUNT(name, nullptr, nullptr, true)
-#define HATMPI_ROW(name) HATMPI_COUNT(name, #name, nullptr, false)
-// `request` is the one of HATMPI_WORDS in which the call returns it.
-#define HATMPI_STARTED_ROW(name, request) HATMPI_COUNT(name, #name, request, false)
+#define HATMPI_TIME(name) HATMPI_COUNT(name, false)
+#define HATMPI_RECEIVE(name) HATMPI_COUNT(name, false, true)
+#define HATMPI_ROW(name) HATMPI_COUNT(name, true)
+// `request` and `communicator` are the one of HATMPI_WORDS in which the call returns that.
+#define HATMPI_STARTED_ROW(name, request) HATMPI_COUNT(name, true, false, request)
+#define HATMPI_CREATE(name, communicator) HATMPI_COUNT(name, false, false, nullptr, communicator)
 
-HATMPI_RECEIVE(Mrecv)
-HATMPI_RECEIVE(Imrecv)
 HATMPI_RECEIVE(Isendrecv)
 HATMPI_RECEIVE(Isendrecv_replace)
 
+HATMPI_CREATE(Comm_dup, b)
+HATMPI_CREATE(Comm_dup_with_info, c)
+HATMPI_CREATE(Comm_split, d)
+HATMPI_CREATE(Comm_split_type, e)
+HATMPI_CREATE(Comm_create, c)
+HATMPI_CREATE(Comm_create_group, d)
+HATMPI_CREATE(Cart_create, f)
+HATMPI_CREATE(Cart_sub, c)
+HATMPI_CREATE(Dist_graph_create, i)
+HATMPI_CREATE(Dist_graph_create_adjacent, j)
+HATMPI_CREATE(Intercomm_merge, c)
+
 HATMPI_TIME(Probe)
-HATMPI_TIME(Mprobe)
-HATMPI_TIME(Comm_dup)
-HATMPI_TIME(Comm_dup_with_info)
-HATMPI_TIME(Comm_split)
-HATMPI_TIME(Comm_split_type)
-HATMPI_TIME(Comm_create)
-HATMPI_TIME(Comm_create_group)
-HATMPI_TIME(Cart_create)
-HATMPI_TIME(Cart_sub)
-HATMPI_TIME(Dist_graph_create)
-HATMPI_TIME(Dist_graph_create_adjacent)
 HATMPI_TIME(Intercomm_create)
-HATMPI_TIME(Intercomm_merge)
 HATMPI_TIME(File_open)
 HATMPI_TIME(File_close)
 HATMPI_TIME(File_sync)

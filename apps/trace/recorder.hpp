@@ -19,6 +19,9 @@ inline double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+// Multiplying by it spreads any number over the high bits.
+inline constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+
 struct Tally {
   std::int64_t calls = 0;
   Bytes bytes = 0;
@@ -57,6 +60,7 @@ class Recorder {
  public:
   void start();
   bool is_on() const { return on_; }
+  double started() const { return started_; }
   bool is_threaded() const { return threaded_; }
   bool is_remote(int world_rank) const { return world_rank < 0 || !on_this_node_[world_rank]; }
   // What timing adds to a time.
@@ -130,6 +134,12 @@ struct ThreadState {
   std::uint64_t timed_polls;
   // Spent on polls that found nothing; the next request to complete is what they waited for.
   double polled_seconds;
+  // Since the thread's last call in the call log.
+  std::int64_t polls;
+  // Of its latest call. A poll counts from when it has found something, and takes no time.
+  double call_start;
+  double call_seconds;
+  bool call_is_poll;
 };
 inline thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
 
@@ -147,6 +157,9 @@ Timed timed(const Call& call) {
   const int result = call();
   const double seconds = now() - start;
   this_thread.inside_mpi = false;
+  this_thread.call_start = start;
+  this_thread.call_seconds = seconds;
+  this_thread.call_is_poll = false;
   return {result, seconds};
 }
 

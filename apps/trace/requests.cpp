@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "buffering_log.hpp"
+#include "call_log.hpp"
 #include "interpose.hpp"
 #include "message_log.hpp"
 
@@ -18,7 +19,6 @@ constexpr unsigned bucket_bits = 12;
 std::array<Bucket, 1U << bucket_bits> in_flight;
 
 Bucket& bucket_of(MPI_Request request) {
-  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
   return in_flight[reinterpret_cast<std::uintptr_t>(request) * golden_ratio >> (64 - bucket_bits)];
 }
 
@@ -41,6 +41,7 @@ class Scratch {
 template <typename Call>
 Timed sampled(const Call& call) {
   ThreadState& thread = this_thread;
+  ++thread.polls;
   if (thread.polls_to_skip > 0) {
     --thread.polls_to_skip;
     return {call(), 0};
@@ -60,7 +61,28 @@ struct Completed {
   const int* indices;
 };
 
-void book(const MPI_Request* requests, const MPI_Status* statuses, Completed completed,
+enum class Mode { waits, polls };
+
+void note_successful_poll() {
+  if (!call_log.is_on()) return;
+  this_thread.call_start = now();
+  this_thread.call_seconds = 0;
+  this_thread.call_is_poll = true;
+}
+
+void book_request(MPI_Request request, const MPI_Status& status, double seconds, double polling) {
+  for (Pending& pending : bucket_of(request)) {
+    if (pending.request != request) continue;
+    if (pending.tally == nullptr)
+      return note_receive(std::exchange(pending, {}), status, false, seconds, polling);
+    // Kept, because all sends that finish at once share one handle.
+    pending.tally->seconds += seconds;
+    pending.tally->polling += polling;
+  }
+  call_log.waited(request);
+}
+
+void book(Mode mode, const MPI_Request* requests, const MPI_Status* statuses, Completed completed,
           double seconds) {
   const auto lock = recorder.lock();
   recorder.add_time(seconds);
@@ -70,25 +92,15 @@ void book(const MPI_Request* requests, const MPI_Status* statuses, Completed com
   };
   int active = 0;
   for (int i = 0; i < completed.count; ++i) active += request_at(i) != MPI_REQUEST_NULL ? 1 : 0;
+  if (mode == Mode::polls && active == 0) call_log.add_failed_polls(seconds);
   if (active == 0) return;
+  if (mode == Mode::polls) note_successful_poll();
   const double share = std::exchange(this_thread.polled_seconds, 0) / active;
   const double polling = std::max(share - seconds / active, 0.0);
   for (int i = 0; i < completed.count; ++i) {
-    for (Pending& pending : bucket_of(request_at(i))) {
-      if (pending.request != request_at(i)) continue;
-      if (pending.tally != nullptr) {
-        // Kept, because all sends that finish at once share one handle.
-        pending.tally->seconds += share;
-        pending.tally->polling += polling;
-      } else {
-        note_receive(*pending.group, pending.address, statuses[i], false, share, polling);
-        pending = {};
-      }
-    }
+    if (request_at(i) != MPI_REQUEST_NULL) book_request(request_at(i), statuses[i], share, polling);
   }
 }
-
-enum class Mode { waits, polls };
 
 // `call` takes the statuses to fill, which we need even when the application does not.
 template <Mode mode, typename Call, typename Outcome>
@@ -103,7 +115,7 @@ int complete(int count, const MPI_Request* requests, MPI_Status* statuses, const
   const Timed done = mode == Mode::polls ? sampled(run) : timed(run);
   const Completed completed = done.result == MPI_SUCCESS ? outcome() : Completed{};
   if (completed.count > 0 || done.seconds > 0)
-    book(before.data(), statuses, completed, done.seconds);
+    book(mode, before.data(), statuses, completed, done.seconds);
   return done.result;
 }
 
@@ -112,19 +124,27 @@ int complete(int count, const MPI_Request* requests, MPI_Status* statuses, const
 template <typename Call>
 int poll_one(MPI_Request* request, MPI_Status* status, const int* flag, const Call& call) {
   --this_thread.polls_to_skip;
+  ++this_thread.polls;
   MPI_Request before = *request;
   MPI_Status own;
   if (status == MPI_STATUS_IGNORE) status = &own;
   const int result = call(status);
-  if (result == MPI_SUCCESS && *flag != 0 && is_recorded()) book(&before, status, {1, nullptr}, 0);
+  if (result == MPI_SUCCESS && *flag != 0 && is_recorded())
+    book(Mode::polls, &before, status, {1, nullptr}, 0);
   return result;
 }
 
 template <typename Call>
-int count_poll(const Call& call) {
+int count_probe(const int* flag, const Call& call) {
   if (!is_recorded()) return call();
   const Timed done = sampled(call);
-  if (done.seconds > 0) book(nullptr, nullptr, {}, done.seconds);
+  if (done.seconds > 0) book(Mode::polls, nullptr, nullptr, {}, done.seconds);
+  // One that finds its message at once has not waited.
+  if (done.result == MPI_SUCCESS && *flag != 0 && this_thread.polls > 1 && call_log.is_on()) {
+    const auto lock = recorder.lock();
+    note_successful_poll();
+    call_log.other("Probe");
+  }
   return done.result;
 }
 
@@ -163,18 +183,19 @@ void remember(const Pending& pending) {
   bucket.front() = pending;
 }
 
-void note_receive(const Group& group, const char* address, const MPI_Status& status, bool blocking,
-                  double seconds, double polling) {
+void note_receive(const Pending& receive, const MPI_Status& status, bool blocking, double seconds,
+                  double polling) {
   int cancelled = 0;
   if (!blocking) PMPI_Test_cancelled(&status, &cancelled);
   if (cancelled != 0 || status.MPI_SOURCE < 0) return;
   MPI_Count bytes = 0;
   PMPI_Get_elements_x(&status, MPI_BYTE, &bytes);
-  const int peer = group.world_rank(status.MPI_SOURCE);
+  const int peer = receive.group->world_rank(status.MPI_SOURCE);
   recorder.add_receiving(peer, bytes, seconds, polling);
   // The others were logged when they were started.
   if (blocking) buffering_log.posted(peer, bytes);
-  if (peer >= 0) message_log.received(peer, {address, bytes});
+  if (peer >= 0) message_log.received(peer, {receive.address, bytes});
+  call_log.received({receive.communicator, peer, status.MPI_TAG}, bytes, receive.request);
 }
 
 HATMPI_WRAP(Wait, MPI_Request* request, MPI_Status* status) {
@@ -235,12 +256,18 @@ HATMPI_WRAP(Testsome, int count, MPI_Request* requests, int* done, int* indices,
 }
 
 HATMPI_WRAP(Iprobe, int source, int tag, MPI_Comm comm, int* flag, MPI_Status* status) {
-  return count_poll([&] { return HATMPI_REAL(Iprobe)(source, tag, comm, flag, status); });
+  return count_probe(flag, [&] { return HATMPI_REAL(Iprobe)(source, tag, comm, flag, status); });
 }
 
 HATMPI_WRAP(Improbe, int source, int tag, MPI_Comm comm, int* flag, MPI_Message* message,
             MPI_Status* status) {
-  return count_poll([&] { return HATMPI_REAL(Improbe)(source, tag, comm, flag, message, status); });
+  const int result = count_probe(
+      flag, [&] { return HATMPI_REAL(Improbe)(source, tag, comm, flag, message, status); });
+  if (result == MPI_SUCCESS && *flag != 0 && is_recorded()) {
+    const auto lock = recorder.lock();
+    remember_probed(*message, comm);
+  }
+  return result;
 }
 
 }  // namespace trace

@@ -11,13 +11,18 @@ struct Pending {
   Tally* tally = nullptr;
   const Group* group = nullptr;
   const char* address = nullptr;
+  // The call log's key.
+  std::int64_t communicator = 0;
 };
 
 // Callers hold the recorder's lock. With too many in flight, the oldest are forgotten.
 void remember(const Pending& pending);
 
 // Books a receive that has completed.
-void note_receive(const Group& group, const char* address, const MPI_Status& status, bool blocking,
-                  double seconds, double polling = 0);
+void note_receive(const Pending& receive, const MPI_Status& status, bool blocking, double seconds,
+                  double polling = 0);
+
+// A message that a probe has matched is received without naming its communicator.
+void remember_probed(MPI_Message message, MPI_Comm comm);
 
 }  // namespace trace

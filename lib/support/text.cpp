@@ -80,6 +80,14 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+std::string_view take_word(std::string_view& text) {
+  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
+  const auto* first = std::find_if_not(text.begin(), text.end(), is_blank);
+  const auto* last = std::find_if(first, text.end(), is_blank);
+  text = {last, text.end()};
+  return {first, last};
+}
+
 Strings lines_of(std::string_view text) {
   Strings lines;
   while (!text.empty()) lines.emplace_back(take_line(text));
@@ -124,6 +132,16 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 std::optional<double> parse_number(std::string_view text) {
   const auto value = parse_whole<double>(text);
   return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+std::optional<std::vector<std::int64_t>> parse_counts(std::string_view text) {
+  std::vector<std::int64_t> counts;
+  for (auto word = take_word(text); !word.empty(); word = take_word(text)) {
+    const auto count = parse_integer(word);
+    if (!count || *count < 0) return std::nullopt;
+    counts.push_back(*count);
+  }
+  return counts;
 }
 
 std::string cite(std::string_view text) {

@@ -19,6 +19,8 @@ Strings split(std::string_view text, std::string_view separators = " \t\r\n");
 Strings quoted_words(const std::string& text);
 // Removes the first line from the text, whatever the line ending, and returns it.
 std::string_view take_line(std::string_view& text);
+// The same for the first word between blanks.
+std::string_view take_word(std::string_view& text);
 // Every line, empty ones too, whatever the line ending.
 Strings lines_of(std::string_view text);
 // About as many as lines_of would give, without building them.
@@ -32,6 +34,8 @@ bool has_control_character(std::string_view text);
 // The whole text must be the number; infinities and NaN are not numbers.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_number(std::string_view text);
+// Whole numbers from 0 on, between blanks.
+std::optional<std::vector<std::int64_t>> parse_counts(std::string_view text);
 
 // Input quoted for a one-line message: shortened, with control characters replaced.
 std::string cite(std::string_view text);

@@ -15,6 +15,10 @@ class RecordReader {
     std::string word;
     for (std::string line; std::getline(stream, line);) {
       ++line_number_;
+      if (line.starts_with("call ")) {
+        read_call(std::string_view(line).substr(5));
+        continue;
+      }
       fields_.clear();
       fields_.str(line);
       word = next<std::string>();
@@ -63,6 +67,7 @@ class RecordReader {
     if (word == "ucx") return read_version(trace_.ranks.back().loaded.ucx);
     if (word == "thresholds") return read_thresholds();
     if (word == "buffering") return read_buffering();
+    if (word == "window") return read_window();
     if (word == "site") return read_site();
     if (word == "send") return read_send();
     require((word == "overlaps" || word == "follows") && !trace_.sends.empty());
@@ -170,6 +175,19 @@ class RecordReader {
       require(step.peer >= (step.sends ? 0 : TracedStep::anyone) && step.peer < world_);
       rank.steps.push_back(step);
     }
+  }
+
+  void read_window() {
+    trace_.windows.push_back(
+        {next<Nanoseconds>(), next<Nanoseconds>(), next<Nanoseconds>(), {}, next<int>() != 0});
+    require(trace_.windows.size() == trace_.ranks.size());
+  }
+
+  void read_call(std::string_view words) {
+    auto call = parse_logged_call(words, world_);
+    require(call && !trace_.windows.empty() && call->site < std::ssize(trace_.sites) - first_site_);
+    if (call->site >= 0) call->site += first_site_;
+    trace_.windows.back().calls.push_back(std::move(*call));
   }
 
   void read_site() {

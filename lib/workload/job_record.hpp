@@ -3,12 +3,11 @@
 #include <istream>
 #include <map>
 
+#include "workload/logged_call.hpp"
 #include "workload/profile.hpp"
 
 // What the preload library in apps/trace/ records about one job. Ranks are those of the world.
 namespace hatmpi {
-
-using GroupId = std::uint64_t;
 
 // UCX's settings in one rank, as it prints them.
 struct TracedThresholds {
@@ -121,6 +120,8 @@ struct JobRecord {
   std::vector<TracedSite> sites;
   // Rank by rank, each in the order of sending.
   std::vector<TracedSend> sends;
+  // One for each rank, when a trace was asked for.
+  std::vector<LoggedWindow> windows;
 
   std::vector<int> node_of_ranks() const;
 };

@@ -1,5 +1,6 @@
 #include "workload/recording.hpp"
 
+#include <cmath>
 #include <fstream>
 
 #include "launch/installation.hpp"
@@ -40,6 +41,14 @@ Environment with_tracing(Environment environment, const fs::path& folder) {
 
 }  // namespace
 
+Environment TraceWindow::variables() const {
+  const auto milliseconds = [](double time) {
+    return fmt::format("{:.0f}", std::ceil(time * 1e3));
+  };
+  return {{"OMPI_HATMPI_TRACE_WINDOW_MS", milliseconds(seconds)},
+          {"OMPI_HATMPI_TRACE_FROM_MS", from ? milliseconds(*from) : "-1"}};
+}
+
 Recording record_application(const Command& command, const fs::path& scratch,
                              const std::function<int(const Command&)>& run_it) {
   const TemporaryFolder folder(scratch);
@@ -65,6 +74,7 @@ Recording record_application(const Command& command, const fs::path& scratch,
       loads_stack(*longest, stack_on_path(command.environment));
   recording.profile->findings =
       find_patterns(*longest, describe_call_sites(longest->code, command.environment));
+  recording.record = std::move(*longest);
   return recording;
 }
 
