@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "workload/recognition.hpp"
+#include "workload/occurrences.hpp"
 #include "workload/saving.hpp"
 #include "workload/shapes.hpp"
 
@@ -111,7 +111,7 @@ class PatternFinder {
       if (found && (!among_all_only || flow.data.size() == members.size()) &&
           (flow.depth > 1 || found->pattern != Collective::gather || all_send_alike(sends))) {
         for (const int send : sends) explained_[send] = true;
-        return add(describe(*found, flow.depth, members, sends));
+        return add(describe(*found, flow, members, sends));
       }
       if (flow.depth == 1) return;
     }
@@ -172,10 +172,10 @@ class PatternFinder {
                     depth * total / static_cast<double>(sends.size()));
   }
 
-  Finding describe(const Recognised& found, int depth, const std::vector<int>& members,
+  Finding describe(const Recognised& found, const Dataflow& flow, const std::vector<int>& members,
                    const Sends& sends) const {
     Finding finding{found.pattern,
-                    route_of(sends, depth),
+                    route_of(sends, flow.depth),
                     !found.proven,
                     {},
                     replacement_for(found),
@@ -183,9 +183,12 @@ class PatternFinder {
                     placement_.kind_of(members),
                     found.bytes};
     const auto totals = sends_by_rank(sends);
+    std::map<int, std::int64_t> calls;
     for (const auto& [origin, messages] : found.messages_per_call) {
-      finding.calls += messages > 0 ? std::max(std::llround(totals.at(origin) / messages), 1LL) : 1;
+      calls[origin] = messages > 0 ? std::max(std::llround(totals.at(origin) / messages), 1LL) : 1;
+      finding.calls += calls[origin];
     }
+    finding.occurrences = occurrences_of(trace_, sends, flow, found, members, calls);
     std::set<std::string> sites;
     for (const int send : sends) {
       sites.insert(call_sites_[site_of(send).code]);
@@ -194,7 +197,7 @@ class PatternFinder {
     }
     finding.call_sites.assign(sites.begin(), sites.end());
     const double ratio = collective_cost(found.pattern, finding.ranks, found.bytes) /
-                         cost_of(sends, depth, finding.calls);
+                         cost_of(sends, flow.depth, finding.calls);
     finding.estimated_saving_seconds = ratio < 0.99 ? finding.seconds * (1 - ratio) : 0;
     return finding;
   }
@@ -209,6 +212,7 @@ class PatternFinder {
       }
       other.candidate = other.candidate || finding.candidate;
       other.calls += finding.calls;
+      append(other.occurrences, finding.occurrences);
       other.seconds += finding.seconds;
       other.estimated_saving_seconds += finding.estimated_saving_seconds;
       return;

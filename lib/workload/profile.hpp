@@ -60,6 +60,18 @@ struct OtherUsage {
   double seconds = 0;
 };
 
+// One group of ranks that runs a pattern, from call sites that do nothing else.
+struct Occurrence {
+  // Ascending.
+  std::vector<int> members;
+  // An index into those.
+  int root = 0;
+  // By an index into JobRecord::sites.
+  std::map<int, std::int64_t> sends_per_call = {};
+  // A rank's block, as a share of all that one call sends.
+  double block_share = 0;
+};
+
 // A collective that the program builds from point-to-point messages.
 struct Finding {
   Collective pattern{};
@@ -76,6 +88,8 @@ struct Finding {
   std::int64_t calls = 0;
   double seconds = 0;
   double estimated_saving_seconds = 0;
+  // They refer to the job's record, so no file keeps them.
+  std::vector<Occurrence> occurrences = {};
 };
 
 // Whether a run was seen to meet an assumption.

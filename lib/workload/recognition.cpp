@@ -6,8 +6,6 @@
 namespace hatmpi {
 namespace {
 
-// Every rank's record holds at least this many calls of a pattern.
-constexpr size_t calls_in_every_record = 3;
 // A 27-point halo exchange joins every pair of up to this many ranks.
 constexpr size_t largest_complete_halo = 27;
 

@@ -4,6 +4,9 @@
 
 namespace hatmpi {
 
+// Every rank's record holds at least this many calls of a pattern.
+inline constexpr size_t calls_in_every_record = 3;
+
 struct Recognised {
   Collective pattern{};
   bool proven = true;
