@@ -7,6 +7,7 @@
 #include "health.hpp"
 #include "inspection.hpp"
 #include "protocols.hpp"
+#include "replay.hpp"
 #include "running_version.hpp"
 #include "selected_pml.hpp"
 #include "variables.hpp"
@@ -65,7 +66,11 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   const std::chrono::duration<double> starting = std::chrono::steady_clock::now() - start;
   try {
-    worker::serve(starting.count());
+    const std::string replay_flag = "--replay=";
+    if (const std::string word = argc > 1 ? argv[1] : ""; word.rfind(replay_flag, 0) == 0)
+      worker::replay(word.substr(replay_flag.size()));
+    else
+      worker::serve(starting.count());
   } catch (const std::exception& error) {
     std::cerr << "hatmpi-worker: " << error.what() << '\n';
     MPI_Abort(MPI_COMM_WORLD, 1);
