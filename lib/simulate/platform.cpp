@@ -24,6 +24,20 @@ PathCosts nominal_path(double overhead, double latency, double bytes_per_us, dou
   return costs;
 }
 
+// UCX spreads one message over at most two ports.
+double rails_of(const Machine& machine) {
+  return std::min(static_cast<double>(machine.fabric.ports.value_or(1)), 2.0);
+}
+
+// For one message, after its headers.
+double bytes_per_us_of(const Machine& machine) {
+  constexpr double bytes_per_us_at_1_gbps = 125;
+  const double port =
+      machine.fabric.rate_gbps.value_or(machine.fabric.kind == FabricKind::tcp ? 10 : 100) *
+      bytes_per_us_at_1_gbps;
+  return 0.9 * port * rails_of(machine);
+}
+
 }  // namespace
 
 double PathCosts::transfer_time(Bytes bytes) const {
@@ -85,20 +99,16 @@ int packing_of(const Shape& shape, const std::vector<int>& layouts) {
 }
 
 Platform nominal_platform(const Machine& machine) {
-  constexpr double bytes_per_us_at_1_gbps = 125;
   const bool tcp = machine.fabric.kind == FabricKind::tcp;
-  const double port = machine.fabric.rate_gbps.value_or(tcp ? 10 : 100) * bytes_per_us_at_1_gbps;
   const auto ports = static_cast<double>(machine.fabric.ports.value_or(1));
-  // UCX spreads one message over at most two ports.
-  const double rails = std::min(ports, 2.0);
   const double slower = 2500.0 / static_cast<double>(machine.cpu.clock_mhz.value_or(2500));
   // A socket's memory feeds about a dozen copying cores.
   const double memory_lanes = 12.0 * static_cast<double>(machine.cpu.sockets.value_or(2));
   const bool dragonfly = has_text(lower(machine.fabric.topology.value_or("")), "dragonfly");
   return {.topology = dragonfly ? FabricTopology::dragonfly : FabricTopology::fat_tree,
           .paths = {nominal_path(0.1 * slower, 0.25, 5000, memory_lanes),
-                    nominal_path((tcp ? 3 : 0.15) * slower, tcp ? 15 : 1.2, 0.9 * port * rails,
-                                 ports / rails)},
+                    nominal_path((tcp ? 3 : 0.15) * slower, tcp ? 15 : 1.2,
+                                 bytes_per_us_of(machine), ports / rails_of(machine))},
           .threshold = 16 * KiB,
           .call_overhead = 0.2,
           .reduce_in_cache = 1.5e-4 * slower,
@@ -108,6 +118,19 @@ Platform nominal_platform(const Machine& machine) {
           .ports = ports,
           .node_variability = 0.02,
           .time_variability = 0.02};
+}
+
+Platform at_rate_of(Platform platform, const Machine& before, const Machine& after) {
+  auto& times = platform.paths[static_cast<size_t>(Path::inter)].transfer;
+  // What the wire was seen to carry, where that is more than is usual.
+  const double rate =
+      std::max(bytes_per_us_of(before), static_cast<double>(transfer_sizes.back()) / times.back());
+  const double ratio = bytes_per_us_of(before) / bytes_per_us_of(after);
+  for (size_t i = 0; i < times.size(); ++i) {
+    const double on_the_wire = static_cast<double>(transfer_sizes[i]) / rate;
+    times[i] = std::max(times[i] - on_the_wire, 0.0) + on_the_wire * ratio;
+  }
+  return platform;
 }
 
 Document platform_document(Platform platform) {

@@ -69,6 +69,9 @@ int packing_of(const Shape& shape, const std::vector<int>& layouts);
 // Typical costs for the machine's fabric and processor, without a measurement.
 Platform nominal_platform(const Machine& machine);
 
+// With the time of each byte on the wire changed from one machine's link rate to another's.
+Platform at_rate_of(Platform platform, const Machine& before, const Machine& after);
+
 Document platform_document(Platform platform);
 Platform read_platform(const Document& document);
 

@@ -11,6 +11,9 @@
 #include "probe/dumps/dump.hpp"
 #include "probe/llm/llm.hpp"
 #include "probe/llm/redact.hpp"
+#include "replay/replay_result.hpp"
+#include "replay/trace_file.hpp"
+#include "simulate/traced_collectives.hpp"
 #include "support/error.hpp"
 
 namespace hatmpi {
@@ -87,6 +90,15 @@ void fuzz_log(const std::string& text) {
       import_logs({{"fuzz", parse_benchmark_log(text, "fuzz", warnings)}}, options, {}, warnings);
   must_read_back(rows.measurements);
   must_read_back(protocols_text(rows.protocols), parse_protocols);
+}
+
+// Without the last line, whose checksum no fuzzer would guess.
+void fuzz_trace(const std::string& text) {
+  const CallTrace trace = parse_call_trace(text + "end " + sha256(text), "fuzz");
+  must_read_back(trace_text(trace), parse_call_trace);
+  replay_text(trace, {{1}});
+  const TracedCollectives collectives(trace, trace.nodes, 0);
+  for (const auto& part : collectives.parts_of(0)) collectives.schedule_of(part, {});
 }
 
 // A model's answer on the first line, then the notes.

@@ -124,4 +124,15 @@ TEST_CASE("calibration on small jobs recovers the times of a larger one") {
 }
 
 }  // namespace
+TEST_CASE("another link rate changes the time on the wire, and not what the nodes add to it") {
+  const Machine measured{.fabric = {.rate_gbps = 10}};
+  Platform platform = nominal_platform(measured);
+  for (double& time : platform.paths[1].transfer) time += 1000;
+  const Platform slower = at_rate_of(platform, measured, {.fabric = {.rate_gbps = 1}});
+  const double on_the_wire = MiB / (0.9 * 1250);
+  CHECK(std::abs(slower.paths[1].transfer_time(MiB) - platform.paths[1].transfer_time(MiB) -
+                 9 * on_the_wire) < 1);
+  CHECK(slower.paths[0].transfer == platform.paths[0].transfer);
+}
+
 }  // namespace hatmpi
