@@ -18,6 +18,7 @@ Action define_emit(CLI::App& command);
 Action define_tune(CLI::App& command);
 Action define_verify(CLI::App& command);
 Action define_profile(CLI::App& command);
+Action define_replay(CLI::App& command);
 Action define_install(CLI::App& command);
 Action define_check(CLI::App& command);
 Action define_explain(CLI::App& command);

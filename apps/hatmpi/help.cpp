@@ -11,7 +11,8 @@ const std::initializer_list<std::pair<const char*, const char*>> flags_by_headin
     {"What to write",
      "--out --dataset --name --requires --level --trust --model --openmpi --ucx --keep-if-as-good"},
     {"Where to start from",
-     "--data --machine --from --llm --llm-model --llm-timeout --replay --simulate --calibrate"},
+     "--data --machine --from --llm --llm-model --llm-timeout --replay --simulate --calibrate "
+     "--bundle"},
     {"Nodes and launcher",
      "--nodes --ranks-per-node --measure-nodes --hostfile --launcher --launcher-args --worker"},
     {"What to tune",
@@ -51,6 +52,10 @@ const std::initializer_list<Example> examples{
     {"emit", "Predict for a cluster that was not measured",
      "--machine machine.yaml --nodes 64 --out bundle"},
     {"verify", "Time a bundle against the default", "bundle --hostfile hosts"},
+    {"replay", "Time a trace, and what its hand-written collectives cost",
+     "solver.trace --hostfile hosts"},
+    {"replay", "Predict its time and a bundle's gain on another machine",
+     "solver.trace --simulate --machine new.yaml --calibrate data --bundle bundle"},
     {"install", "Publish a bundle for everyone", "bundle --prefix /opt/hatmpi"},
 };
 

@@ -25,6 +25,7 @@ const std::initializer_list<Subcommand> subcommands{
     {"tune", "Probe, measure, verify and write a bundle", define_tune},
     {"verify", "Prove that a bundle is in force and gains", define_verify},
     {"profile", "Record where an application spends its time in MPI", define_profile},
+    {"replay", "Make the calls of a recorded trace again, and time them", define_replay},
     {"install", "Publish a bundle as a generation, or move the default", define_install},
     {"check", "Find a stale bundle, a slower machine or a bad rules file", define_check},
     {"explain", "Show what a bundle does with one call, and why", define_explain},

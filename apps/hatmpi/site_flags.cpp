@@ -56,6 +56,10 @@ void SiteFlags::add_to(CLI::App& command) {
       ->type_name("FILE");
 }
 
+std::optional<Allocation> SiteFlags::allocation() const {
+  return submit ? std::nullopt : std::optional(launch.launcher().allocation);
+}
+
 Site SiteFlags::open(std::optional<int> nodes) const {
   const Launcher launcher = launch.launcher();
   if (!launcher.allocation.slurm_job && !(slurm.partition + slurm.account + slurm.time).empty())

@@ -19,6 +19,8 @@ struct SiteFlags {
   const CLI::App* parsed = nullptr;
 
   void add_to(CLI::App& command);
+  // Nothing for a job that is still to be submitted.
+  std::optional<Allocation> allocation() const;
   Site open(std::optional<int> nodes) const;
   // Runs this same request as a batch job.
   Exit submit_job(const WantedLayout& layout, bool json) const;

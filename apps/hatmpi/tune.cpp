@@ -3,30 +3,15 @@
 #include "bundle/bundle.hpp"
 #include "commands.hpp"
 #include "health/health_text.hpp"
-#include "program_flags.hpp"
 #include "report/levels_text.hpp"
 #include "request_words.hpp"
-#include "site_flags.hpp"
 #include "tune_program.hpp"
+#include "tune_workloads.hpp"
 #include "workflow/stored_run.hpp"
 #include "workflow/submit.hpp"
 
 namespace hatmpi {
 namespace {
-
-struct TuneFlags {
-  std::string dataset;
-  std::string earlier;
-  std::string baseline;
-  bool skips_health = false;
-  SiteFlags site;
-  CampaignFlags campaign;
-  BundleOptions bundle;
-  std::optional<int> pairs;
-  ProgramFlags program;
-  int runs = policy::runs_of_a_program;
-  bool json = false;
-};
 
 // Tuning around a fault would fit the settings to it, and hide it.
 Exit report_fault(const TuneResult& result, const Allocation& allocation,
@@ -92,53 +77,12 @@ Exit report_tune(const TuneResult& result, const Model& model, const Allocation&
   return failed ? Exit::finding : Exit::failed;
 }
 
-int pairs_for_program(const TuneFlags& flags) {
-  return flags.pairs.value_or(std::max(flags.runs / policy::parts_of_the_runs, 2));
-}
-
-void check_program_flags(const TuneFlags& flags) {
-  const CLI::App& command = *flags.site.parsed;
-  if (flags.program.words.empty()) {
-    if (command.count("--runs") > 0) throw InputError("--runs needs a program after --");
-    return;
-  }
-  for (const char* flag : {"--workload", "--measure-nodes", "--keep-if-as-good", "--baseline",
-                           "--dry-run", "--openmpi", "--ucx"}) {
-    if (command.count(flag) > 0) throw InputError("{} cannot go with a program after --", flag);
-  }
-  // Two for the profile, and two each for the default and one candidate.
-  if (const int least = 2 * pairs_for_program(flags) + 6; flags.runs < least)
-    throw InputError("--pairs {} needs --runs {} or more", pairs_for_program(flags), least);
-}
-
-TuneResult tune_on_program(const TuneFlags& flags, const Site& site, const Model& model,
-                           CampaignRequest request, TuneOptions options) {
-  const Layout layout = resolve_layout(request.tuning.layout,
-                                       natural_layout(site.launcher.allocation, site.cores.count));
-  ProgramRunner runner(site, layout, flags.program.program().value());
-  const fs::path beside = absolute_path(flags.bundle.out).parent_path();
-  fs::create_directories(beside);
-  const Profile profile = profile_program(site, runner, beside);
-  request.tuning.profiles["the program"] = profile;
-  request.tuning.layout = {profile.world.nodes, {profile.world.ranks_per_node()}};
-  const auto& answers = profile.assumptions;
-  if (flags.site.parsed->count("--level") == 0 &&
-      std::none_of(answers.begin(), answers.end(),
-                   [](const auto& entry) { return entry.second == Met::no; }))
-    request.tuning.options.rules.level = Level::fast;
-  options.campaign = campaign_on(site, request, flags.site.options);
-  options.program.emplace(
-      ProgramTuning{runner, profile, flags.runs, pairs_for_program(flags), !flags.pairs});
-  return tune(site, model, options);
-}
-
 Exit run_tune(const TuneFlags& flags) {
-  const bool has_program = flags.program.program().has_value();
   check_program_flags(flags);
   const int pairs = flags.pairs.value_or(VerifyOptions().pairs);
   require_room_for_bundle(flags.bundle.out);
   const Model model = load_named_model(flags.campaign.model);
-  const CampaignRequest request = flags.campaign.request_on(flags.site);
+  const CampaignRequest request = request_with_replays_placed(flags);
   if (flags.campaign.dry_run) {
     const auto budget = flags.site.options.budget;
     return print_dry_run(
@@ -160,17 +104,15 @@ Exit run_tune(const TuneFlags& flags) {
   }
   if (flags.site.submit) return flags.site.submit_job(request.measured_layout(), flags.json);
   const Site site = flags.site.open(request.measured_layout().nodes);
-  TuneOptions options{{},
-                      flags.bundle,
-                      dataset,
-                      pairs,
-                      earlier,
-                      baseline,
-                      !flags.skips_health,
-                      flags.site.options.force};
-  if (!has_program) options.campaign = campaign_on(site, request, flags.site.options);
-  const TuneResult result = has_program ? tune_on_program(flags, site, model, request, options)
-                                        : tune(site, model, options);
+  const TuneOptions options{{},
+                            flags.bundle,
+                            dataset,
+                            pairs,
+                            earlier,
+                            baseline,
+                            !flags.skips_health,
+                            flags.site.options.force};
+  const TuneResult result = tune_as_asked(flags, site, model, request, options);
   const Allocation& allocation = site.launcher.allocation;
   return result.outcome >= TuneOutcome::unhealthy
              ? report_fault(result, allocation, dataset, flags.json)
@@ -201,7 +143,7 @@ Action define_tune(CLI::App& command) {
   add_count(command, "--pairs", flags->pairs, 2, 1000,
             "Verification launches with the bundle, and as many without (default: 4)");
   stored(add_count(command, "--runs", flags->runs, 10, 10'000,
-                   "The most runs of a program after -- (default: 60)"));
+                   "The most runs of a program after --, or of one trace (default: 60)"));
   flags->program.add_to(command);
   command.footer("After --, give a program or a whole mpirun command to tune on that.");
   add_json_flag(command, flags->json);

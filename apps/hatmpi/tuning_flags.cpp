@@ -46,8 +46,9 @@ void add_tuning_flags(CLI::App& command, TuningRequest& request, std::string& mo
   add_layout_flags(command, request.layout);
   stored(command.add_option("--model", model, "A model folder (default: the bundled model)"))
       ->type_name("MODEL");
-  stored(command.add_option("--workload", request.workloads,
-                            "Tune for the applications in these profiles, and lose on none"))
+  stored(command.add_option_function<Strings>(
+             "--workload", [&request](const Strings& files) { request.add_workloads(files); },
+             "Tune for the applications in these profiles or traces, and lose on none"))
       ->take_all()
       ->type_name("FILE");
   Strings tunable;

@@ -1,44 +1,10 @@
 #include "workflow/verify.hpp"
 #include "commands.hpp"
-#include "program_flags.hpp"
 #include "report/summary.hpp"
-#include "site_flags.hpp"
-#include "verify/application.hpp"
+#include "verify_runs.hpp"
 
 namespace hatmpi {
 namespace {
-
-struct VerifyFlags {
-  std::string bundle;
-  ProgramFlags program;
-  WantedLayout layout;
-  SiteFlags site;
-  VerifyOptions options;
-  std::optional<Level> level;
-  bool strict = false;
-  bool json = false;
-};
-
-Exit verify_application(const VerifyFlags& flags, const Site& site, const Manifest& manifest,
-                        const Layout& layout) {
-  if (!flags.site.options.force) require_fabric_for(site, layout);
-  const Level level = flags.level.value_or(manifest.tuning.level());
-  ProgramRunner runner(site, layout, flags.program.program().value());
-  const ProgramVerdict verdict = verify_program(site, {manifest.at(level), manifest.home}, layout,
-                                                runner, flags.options.pairs);
-  const Comparison& result = verdict.runs;
-  const bool loses = verdict.judgement().loses();
-  // No job gets the other level without asking, so one program's loss there fails nothing.
-  if (level == manifest.tuning.level())
-    keep_programs_verdict(manifest, figure_of(shell_line(flags.program.words), result), loses);
-  print_result(flags.json,
-               {{"passed", !loses},
-                {"speedup", round_to_digits(result.speedup(), 4)},
-                {"low", round_to_digits(result.low(), 4)},
-                {"high", round_to_digits(result.high(), 4)}},
-               verdict.sentence() + "\n");
-  return loses || (flags.strict && !verdict.judgement().gains) ? Exit::finding : Exit::done;
-}
 
 std::string verdict_text(const Verdict& verdict) {
   std::string costs;
@@ -75,10 +41,14 @@ Exit report_verdict(const VerifyFlags& flags, Level level, const KeptVerdict& ke
 
 Exit run_verify(const VerifyFlags& flags) {
   const bool has_program = flags.program.program().has_value();
-  if (flags.level && !has_program)
+  if (has_program && !flags.traces.empty())
+    throw InputError("--workload cannot go with a program after --");
+  if (flags.level && !has_program && flags.traces.empty())
     throw InputError(
-        "--level is for timing a program after --; without one, both levels are verified");
+        "--level is for timing a program after --, or a replay; otherwise both levels are "
+        "verified");
   const Manifest manifest = load_bundle_in_place(flags.bundle);
+  if (!flags.traces.empty()) return verify_replays(flags);
   if (!has_program && !manifest.program.empty()) {
     throw InputError(
         "{} was tuned on one program, so only that can verify it: hatmpi verify {} -- {}",
@@ -91,7 +61,7 @@ Exit run_verify(const VerifyFlags& flags) {
   const Site site = flags.site.open(flags.layout.nodes);
   VerifyOptions options = flags.options;
   options.layout = resolve_layout(flags.layout, layout_to_verify(manifest.tuning.layout, site));
-  if (has_program) return verify_application(flags, site, manifest, options.layout);
+  if (has_program) return verify_application(flags, site, options.layout);
   fit_to_allocation(options.plan, site.launcher.allocation);
   options.allow_tcp_fallback = flags.site.options.force;
   return report_verdict(flags, manifest.tuning.level(),
@@ -112,8 +82,11 @@ Action define_verify(CLI::App& command) {
            "Buffers per node (default: a quarter of its memory)");
   add_count(command, "--pairs", flags->options.pairs, 2, 1000,
             "Launches with the bundle, and as many without (default: 4)");
+  command.add_option("--workload", flags->traces, "Time the replays of these traces instead")
+      ->take_all()
+      ->type_name("TRACE");
   flags->program.add_to(command);
-  add_level_flag(command, flags->level, "The level to time a program with");
+  add_level_flag(command, flags->level, "The level to time a program or a replay with");
   command.add_flag("--strict", flags->strict, "Also exit with 3 when the result is inconclusive");
   add_json_flag(command, flags->json);
   return [flags] { return run_verify(*flags); };

@@ -71,7 +71,9 @@ Strings tuning_request(const Manifest& manifest, Strings words) {
   const int nodes = measured_nodes(manifest);
   if (!asks_for(manifest, {"--measure-nodes"}) && nodes < manifest.tuning.layout.nodes)
     append(words, {"--measure-nodes", std::to_string(nodes)});
-  if (!manifest.program.empty()) words.emplace_back("--");
+  // With a workload, the program's trace stood in for it.
+  if (manifest.program.empty() || asks_for(manifest, {"--workload"})) return words;
+  words.emplace_back("--");
   append(words, manifest.program);
   return words;
 }

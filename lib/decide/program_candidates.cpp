@@ -186,8 +186,6 @@ class Candidates {
 Assumptions assumptions_met(const Profile& profile, const EvidenceRules& rules) {
   Assumptions met = rules.granted;
   if (rules.level == Level::safe) return met;
-  // The program's own runs show this one.
-  met.insert(Assumption::no_workaround);
   for (const auto& [assumption, answer] : profile.assumptions) {
     if (answer == Met::yes) met.insert(assumption);
   }

@@ -4,6 +4,7 @@
 
 #include "policy/judge.hpp"
 #include "support/log.hpp"
+#include "verify/bundle_arms.hpp"
 #include "verify/trial_bundle.hpp"
 
 namespace hatmpi {
@@ -11,14 +12,14 @@ namespace {
 
 // The suspects first. A collective's rules go together, because each group costs a launch per
 // round.
-std::vector<std::vector<Change>> groups_to_try(const Tuning& tuning, const Check& guard) {
+std::vector<std::vector<Change>> groups_to_try(const Tuning& tuning,
+                                               const std::vector<Change>& suspects) {
   std::vector<std::vector<Change>> groups;
   for (const auto& change : changes_in(tuning)) {
     const bool joins = !groups.empty() && groups.back()[0].is_rule() &&
                        groups.back()[0].collective == change.collective;
     (joins ? groups.back() : groups.emplace_back()).push_back(change);
   }
-  const std::vector<Change> suspects = suspects_of(tuning, guard);
   std::stable_partition(groups.begin(), groups.end(),
                         [&](const auto& group) { return contains(suspects, group[0]); });
   return groups;
@@ -50,13 +51,13 @@ std::optional<Comparison> compare_arms(std::vector<Sample> baseline,
   return Comparison(baseline);
 }
 
-class GuardUnderVariants : public Workload {
+class SymptomUnderVariants : public Workload {
  public:
-  GuardUnderVariants(const Site& site, const Manifest& manifest, const VerifyOptions& options,
-                     const Check& guard)
-      : guard_(guard), pairs_(options.pairs) {
+  SymptomUnderVariants(const Site& site, const Manifest& manifest, const VerifyOptions& options,
+                       const Symptom& symptom)
+      : symptom_(symptom), pairs_(options.pairs) {
     variants_.emplace_back(site, manifest, options, std::vector<Change>{}, 0);
-    for (const auto& group : groups_to_try(manifest.tuning, guard))
+    for (const auto& group : groups_to_try(manifest.tuning, symptom.suspects))
       variants_.emplace_back(site, manifest, options, group, variants_.size());
   }
 
@@ -74,7 +75,7 @@ class GuardUnderVariants : public Workload {
 
   void run(const Arm& arm) override {
     Variant& variant = variants_.at(arm.is_baseline ? 0 : std::stoul(arm.label));
-    Sample sample = variant.launches.time_in_fresh_job({guard_}, !arm.is_baseline).at(0);
+    Sample sample = symptom_.time(variant.bundle.manifest, variant.launches, !arm.is_baseline);
     if (!variants_[0].launches.has_control()) sample.log_control = 0;
     (arm.is_baseline ? by_default_ : variant.samples).push_back(sample);
   }
@@ -113,7 +114,7 @@ class GuardUnderVariants : public Workload {
                : found.with_all.low(policy::ruling_out_error_chance) > policy::tolerated_speedup;
   }
 
-  const Check& guard_;
+  const Symptom& symptom_;
   int pairs_;
   int looks_ = 0;
   // The first is the whole bundle.
@@ -123,19 +124,33 @@ class GuardUnderVariants : public Workload {
 
 }  // namespace
 
-std::vector<Change> suspects_of(const Tuning& tuning, const Check& guard) {
+Symptom symptom_of(const Tuning& tuning, const Check& guard) {
   std::vector<Change> suspects = changes_in(tuning);
   std::erase_if(suspects, [&](const Change& change) {
     return !contains(change.reaches, collective_in(guard.operation));
   });
-  return suspects.empty() ? changes_in(tuning) : suspects;
+  return {guard.operation, suspects.empty() ? changes_in(tuning) : suspects,
+          [guard](const Manifest&, Launches& launches, bool with_bundle) {
+            return launches.time_in_fresh_job({guard}, with_bundle).at(0);
+          }};
+}
+
+Symptom symptom_of(const Tuning& tuning, const std::string& name, const StoredTrace& replay,
+                   ProgramRunner& runner, const Machine& machine) {
+  return {"the replay of " + name, changes_in(tuning),
+          [&runner, ranks = replay.layout.ranks(), without = arm_without(tuning, machine)](
+              const Manifest& bundle, Launches&, bool with_bundle) {
+            return Sample{
+                with_bundle,
+                std::log(runner.cost_under(with_bundle ? arm_with(bundle, ranks) : without))};
+          }};
 }
 
 Inquiry find_culprit(const Site& site, const Manifest& manifest, const VerifyOptions& options,
-                     const Check& guard) {
+                     const Symptom& symptom) {
   log_info(
-      fmt::format("{} got slower; trying the bundle without each change in turn", guard.operation));
-  GuardUnderVariants workload(site, manifest, options, guard);
+      fmt::format("{} got slower; trying the bundle without each change in turn", symptom.name));
+  SymptomUnderVariants workload(site, manifest, options, symptom);
   run_experiment(workload, site);
   return workload.inquiry();
 }

@@ -2,11 +2,8 @@
 
 #include "verify/launches.hpp"
 
-// Which change has slowed a call that none of them aims at.
+// Which change has slowed a replay, or a call that none of them aims at.
 namespace hatmpi {
-
-// Those that are known to reach the call, or else all.
-std::vector<Change> suspects_of(const Tuning& tuning, const Check& guard);
 
 struct Inquiry {
   // The whole bundle against the default, in fresh launches.
@@ -17,9 +14,23 @@ struct Inquiry {
   std::vector<Change> culprit = {};
 };
 
-// Times the guard under the bundle without each change in turn. Throws OutOfTime when there is no
-// time for two rounds.
+// What got slower.
+struct Symptom {
+  std::string name;
+  // These are left out first.
+  std::vector<Change> suspects;
+  // One run with that bundle, whose launches these are, or without any. Throws JobFailure.
+  std::function<Sample(const Manifest&, Launches&, bool with_bundle)> time;
+};
+// Its suspects are those that are known to reach the call, or else all.
+Symptom symptom_of(const Tuning& tuning, const Check& guard);
+// It refers to the runner.
+Symptom symptom_of(const Tuning& tuning, const std::string& name, const StoredTrace& replay,
+                   ProgramRunner& runner, const Machine& machine);
+
+// Times it under the bundle without each change in turn. Throws OutOfTime when there is no time for
+// two rounds.
 Inquiry find_culprit(const Site& site, const Manifest& manifest, const VerifyOptions& options,
-                     const Check& guard);
+                     const Symptom& symptom);
 
 }  // namespace hatmpi

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "numerics/comparison.hpp"
+#include "replay/stored_trace.hpp"
 #include "verify/conformance.hpp"
 #include "verify/in_force.hpp"
 
@@ -15,6 +16,7 @@ struct VerifyOptions {
   bool allow_tcp_fallback = false;
   // Another bundle to compare with, in place of the untouched default.
   const Manifest* rival = nullptr;
+  StoredTraces replays = {};
 };
 
 // The bundle is not in force, or no job runs under it.

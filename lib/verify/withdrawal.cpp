@@ -7,6 +7,7 @@
 #include "numerics/statistics.hpp"
 #include "policy/policy.hpp"
 #include "support/log.hpp"
+#include "verify/application.hpp"
 #include "verify/culprit.hpp"
 #include "verify/trial_bundle.hpp"
 
@@ -45,6 +46,8 @@ class WithdrawalRounds {
         set_aside(not_yet_passed(changes_in(tuning_)), "losses kept appearing in verification");
     } catch (const BundleFault& fault) {
       verdict = Verdict{fault.faults};
+    } catch (const ProgramBroken& failure) {
+      verdict = Verdict{{failure.what()}};
     } catch (const OutOfTime&) {
       ran_out_of_time_ = true;
       set_aside(not_yet_passed(changes_in(tuning_)), "there was no time to verify them");
@@ -95,9 +98,8 @@ class WithdrawalRounds {
     log_warning(tuning_.notes.back());
   }
 
-  void reject(const Change& change, const CheckResult& result) {
-    const double speedup = result.comparison.speedup();
-    reject({change, speedup}, fmt::format("a loss ({}: {:.2f}x)", result.check.subject, speedup));
+  void reject(const Change& change, const std::string& subject, double speedup) {
+    reject({change, speedup}, fmt::format("a loss ({}: {:.2f}x)", subject, speedup));
   }
 
   // Nothing is known against these, so the dataset does not remember them.
@@ -124,7 +126,11 @@ class WithdrawalRounds {
     if (!tuning_.changes_anything()) return std::nullopt;
     const auto screening = screen_tuning();
     if (!screening || !tuning_.changes_anything()) return std::nullopt;
+    const auto replayed = time_replays();
+    if (!replayed) return std::nullopt;
     Verdict verdict = time_tuning(*screening);
+    for (const auto& [name, comparison] : *replayed)
+      verdict.timings.programs.insert_or_assign(name, comparison);
     remember_passes(verdict.timings);
     if (reject_wide_losses(verdict.timings) || reject_programs_loss(verdict.timings) ||
         reject_overall_loss(verdict.timings) || drop_costly_components(verdict.timings) ||
@@ -185,7 +191,8 @@ class WithdrawalRounds {
   }
 
   void drop(const CheckResult& result) {
-    if (shows_loss(result.comparison)) return reject(*result.check.change, result);
+    if (shows_loss(result.comparison))
+      return reject(*result.check.change, result.check.subject, result.comparison.speedup());
     withdraw(tuning_, *result.check.change, Reason::not_verified);
     note(fmt::format(
         "verification could not rule out a loss ({}: {:.2f}x), so {} went back to the "
@@ -213,26 +220,52 @@ class WithdrawalRounds {
     });
   }
 
-  // For a call that no change aims at. False when fresh launches clear it, which then stand for it.
-  bool remove_cause_of(CheckResult& loss) {
-    const std::vector<Change> suspects = suspects_of(tuning_, loss.check);
+  // Nothing when one of them was slower, and its cause is now withdrawn.
+  std::optional<std::map<std::string, Comparison>> time_replays() {
+    std::map<std::string, Comparison> comparisons;
+    for (const auto& [name, replay] : options_.replays) {
+      log_info("replaying " + name);
+      ProgramRunner runner = replay.runner_on(site_);
+      const TrialBundle trial(tuning_, home_, "trial");
+      Comparison runs =
+          verify_program(site_, trial.manifest, replay.layout, runner, options_.pairs).runs;
+      const Symptom symptom = symptom_of(tuning_, name, replay, runner, site_.machine);
+      if ((shows_loss(runs) || judge(runs, policy::single_check).seems_slow) &&
+          remove_cause_of(symptom, symptom.name, runs))
+        return std::nullopt;
+      comparisons.emplace(name, runs);
+    }
+    return comparisons;
+  }
+
+  // False when fresh launches clear it, which then stand for it.
+  bool remove_cause_of(const Symptom& symptom, const std::string& subject, Comparison& loss) {
     // If the time runs out meanwhile, none of them may stay.
     const std::set<Change> passed = passed_;
-    for (const auto& change : suspects) passed_.erase(change);
-    const Inquiry inquiry = find_culprit(site_, {tuning_, home_}, options_, loss.check);
+    for (const auto& change : symptom.suspects) passed_.erase(change);
+    const Inquiry inquiry = find_culprit(site_, {tuning_, home_}, options_, symptom);
     passed_ = passed;
     if (!inquiry.recurs) {
-      loss = {loss.check, inquiry.with_all};
+      loss = inquiry.with_all;
       return false;
     }
-    for (const auto& change : inquiry.culprit) reject(change, loss);
+    for (const auto& change : inquiry.culprit) reject(change, subject, loss.speedup());
     if (inquiry.culprit.empty()) {
-      set_aside(suspects,
-                fmt::format(
-                    "a call got slower ({}: {:.2f}x), and no single one was found to be the cause",
-                    loss.check.subject, loss.comparison.speedup()));
+      set_aside(
+          symptom.suspects,
+          fmt::format(
+              "something got slower ({}: {:.2f}x), and no single one was found to be the cause",
+              subject, loss.speedup()));
     }
     return true;
+  }
+
+  // For a call that no change aims at.
+  bool remove_cause_of(CheckResult& loss) {
+    if (remove_cause_of(symptom_of(tuning_, loss.check), loss.check.subject, loss.comparison))
+      return true;
+    loss = {loss.check, loss.comparison};
+    return false;
   }
 
   // The call that costs the program most stands for its loss.
@@ -256,11 +289,13 @@ class WithdrawalRounds {
 
   bool drop_costly_components(const Timings& timings) {
     if (timings.costs.empty()) return false;
-    std::map<Change, double> speedups = speedups_in(timings);
+    const std::map<Change, double> speedups = speedups_in(timings);
     std::vector<Change> costly = changes_in(tuning_);
     std::erase_if(costly, [&](const Change& change) {
+      // One that no check asks to gain has nothing to set against its cost.
+      const double speedup = speedups.contains(change) ? speedups.at(change) : 1;
       return !brings_a_component(tuning_, change) ||
-             is_worth_an_overhead(change.setting, speedups[change], !tuning_.calls.empty());
+             is_worth_an_overhead(change.setting, speedup, !tuning_.calls.empty());
     });
     set_aside(costly, "their gain is not worth their cost: " + join(timings.costs, "; "));
     return !costly.empty();

@@ -3,37 +3,12 @@
 #include "dataset/dataset_file.hpp"
 #include "machine/machine_file.hpp"
 #include "probe/probe.hpp"
-#include "simulate/calibration.hpp"
 #include "simulate/simulation.hpp"
-#include "support/log.hpp"
 #include "workflow/search_stage.hpp"
+#include "workflow/simulation.hpp"
 #include "workflow/site.hpp"
 
 namespace hatmpi {
-namespace {
-
-Platform platform_for(const Machine& machine, const Strings& datasets) {
-  if (datasets.empty()) {
-    log_warning("without --calibrate the simulation has typical costs, not this machine's");
-    return nominal_platform(machine);
-  }
-  const Dataset dataset = merge(load_datasets(datasets));
-  if (dataset.machine.site != machine.site) {
-    log_warning(fmt::format("the nodes and adapters will be as fast as those of {}",
-                            cite(dataset.machine.name)));
-  }
-  log_info("calibrating on " + join(datasets, ", "));
-  const Calibration fitted = calibrate(nominal_platform(machine), dataset);
-  log_info(
-      fmt::format("fitted {} rows with a median error of {:.1f}%; rendezvous from {}; nodes vary "
-                  "by {:.1f}%, times by {:.1f}%",
-                  fitted.rows, 100 * fitted.median_error, format_bytes(fitted.platform.threshold),
-                  100 * fitted.platform.node_variability, 100 * fitted.platform.time_variability));
-  log_debug(platform_document(fitted.platform).dump());
-  return fitted.platform;
-}
-
-}  // namespace
 
 PlannedCampaign plan_campaign(const CampaignRequest& request, const Launcher& launcher,
                               const std::string& machine_path) {
@@ -81,7 +56,7 @@ CampaignResult simulate(const std::string& machine_path, const Strings& calibrat
   campaign.exhaustive = campaign.exhaustive || !budget;
   const auto sweeps =
       plan_sweeps(machine, campaign.tuning.layout, campaign.plan, campaign.tuning.focus);
-  SimulatedMeasurer measurer(simulator, machine, platform_for(machine, calibration));
+  SimulatedMeasurer measurer(simulator, machine, platforms_for(machine, calibration).wanted);
   unwind_on_signals();
   return run_offline(measurer, machine, sweeps, model, campaign, out, deadline);
 }

@@ -131,12 +131,15 @@ ProgramOutcome judge_by_program(const LiveRun& run, const ProgramTuning& program
   const TuningOptions& options = run.campaign.tuning;
   ProgramRunner& runner = program.runner;
   manifest = manifest_for(run.model, run.dataset(), options, bundle);
-  manifest.program = runner.program().words;
+  manifest.program = program.profile.command;
   const VerifyOptions verifying{options.layout, run.campaign.plan, program.pairs,
                                 run.campaign.allow_tcp_fallback};
 
+  Profile profile = program.profile;
+  // The program's own runs will show this one, which a replay cannot.
+  if (!program.is_replay) profile.assumptions[Assumption::no_workaround] = Met::yes;
   std::vector<Candidate> candidates =
-      candidates_for_program(run.model, run.dataset(), program.profile, options);
+      candidates_for_program(run.model, run.dataset(), profile, options);
   Site for_worker = site;
   for_worker.deadline = site.now() + screening_share_of_time * site.seconds_left();
   estimate_with_worker(for_worker, candidates, manifest.home, verifying);

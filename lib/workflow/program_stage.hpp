@@ -17,6 +17,7 @@ struct ProgramTuning {
   int pairs = 0;
   // Whether the verdict also gets the runs that the race leaves.
   bool uses_all_runs = false;
+  bool is_replay = false;
 };
 
 // Where one run leaves open whether the program relies on buffered sends, a second settles it.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "decide/workload_focus.hpp"
+#include "replay/trace_file.hpp"
 #include "support/log.hpp"
 #include "workload/profile_file.hpp"
 
@@ -18,21 +19,24 @@ Layout resolve_layout(const WantedLayout& wanted, const Layout& otherwise) {
   return layout;
 }
 
+void TuningRequest::add_workloads(const Strings& files) {
+  for (const fs::path file : std::set(files.begin(), files.end())) {
+    std::string name = plain_name(file.filename());
+    while (profiles.contains(name)) name += "_";
+    profiles[name] =
+        is_trace(file) ? (replays[name] = StoredTrace::load(file)).profile : load_profile(file);
+  }
+}
+
 TuningOptions TuningRequest::resolve(Layout otherwise) const {
   if (options.thresholds.cap && options.thresholds.floor > *options.thresholds.cap)
     throw InputError("--min-threshold is above --max-threshold");
   TuningOptions resolved = options;
-  std::map<std::string, Profile> all = profiles;
-  for (const fs::path file : std::set(workloads.begin(), workloads.end())) {
-    std::string name = plain_name(file.filename());
-    while (all.contains(name)) name += "_";
-    all[name] = load_profile(file);
-  }
-  if (!all.empty()) {
-    focus_on(all, resolved);
+  if (!profiles.empty()) {
+    focus_on(profiles, resolved);
     int nodes = 1;
     std::set<int> densities;
-    for (const auto& [name, profile] : all) {
+    for (const auto& [name, profile] : profiles) {
       nodes = std::max(nodes, profile.world.nodes);
       densities.insert(profile.world.ranks_per_node());
     }

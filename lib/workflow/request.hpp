@@ -2,6 +2,7 @@
 
 #include "bundle/drift.hpp"
 #include "launch/allocation.hpp"
+#include "replay/stored_trace.hpp"
 #include "workflow/campaign.hpp"
 
 // What the user asked for, before the machine has filled in what that leaves open.
@@ -13,11 +14,13 @@ Layout resolve_layout(const WantedLayout& wanted, const Layout& otherwise);
 // What shapes a tuning.
 struct TuningRequest {
   WantedLayout layout;
-  // The files of applications' profiles.
-  Strings workloads;
   TuningOptions options;
-  // Those that are in no file, by their program's name.
+  // By their program's name. A trace is in both.
   std::map<std::string, Profile> profiles = {};
+  StoredTraces replays = {};
+
+  // Files of profiles and of traces.
+  void add_workloads(const Strings& files);
 
   TuningOptions resolve(Layout otherwise) const;
 };

@@ -32,8 +32,12 @@ class LevelVerifier {
   LevelVerifier(const Site& site, const TuneOptions& options, TuneResult& result)
       : site_(site),
         options_(options),
-        verifying_{options.campaign.tuning.layout, options.campaign.plan, options.pairs,
-                   options.campaign.allow_tcp_fallback},
+        verifying_{options.campaign.tuning.layout,
+                   options.campaign.plan,
+                   options.pairs,
+                   options.campaign.allow_tcp_fallback,
+                   nullptr,
+                   options.replays},
         result_(result) {}
 
   // False when a level was not in force, or no job ran under it.

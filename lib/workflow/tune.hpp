@@ -23,6 +23,8 @@ struct TuneOptions {
   bool force = false;
   // Then its runs take the place of verification.
   std::optional<ProgramTuning> program = {};
+  // Verification withdraws what slows any of these.
+  StoredTraces replays = {};
 };
 
 enum class TuneOutcome {

@@ -50,6 +50,12 @@ set_target_properties(message_patterns PROPERTIES ENABLE_EXPORTS ON)
 add_executable(table_candidates table_candidates.cpp)
 target_link_libraries(table_candidates PRIVATE hatmpi_settings)
 
+add_executable(traced_calls traced_calls.cpp)
+target_link_libraries(traced_calls PRIVATE MPI::MPI_CXX)
+
+add_executable(busy_ring busy_ring.cpp)
+target_link_libraries(busy_ring PRIVATE MPI::MPI_CXX)
+
 add_executable(ordinary_job ordinary_job.cpp)
 target_link_libraries(ordinary_job PRIVATE MPI::MPI_CXX)
 

@@ -1,10 +1,14 @@
-"""hatmpi bench --simulate, and the counterparts that it runs."""
+"""hatmpi bench --simulate and replay --simulate, and the counterparts that they run."""
+import hashlib
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, HATMPI, HELPERS, hatmpi, openmpi_major, rows_of, run
+import made_up
+from harness import BUILD, HATMPI, HELPERS, hatmpi, hatmpi_json, openmpi_major, rows_of, run
+from test_replay import CALLS, record
 
 MACHINE = """format: 1
 name: planned
@@ -73,6 +77,8 @@ def test_calibration_learns_a_slower_machine_from_small_jobs():
     # A stand-in for real measurements, made up for this test.
     rows = Path("small/measurements.csv")
     rows.write_text(rows.read_text().replace("simulated", "measured"))
+    # Its machine file promises ten times what it gives.
+    shutil.copy("machine.yaml", "small/machine.yaml")
     simulate("truth", "--nodes", 8, rate=10, plan=plan.format([32]))
     simulate("fitted", "--nodes", 8, "--calibrate", "small", rate=100, plan=plan.format([32]))
     point = ("recursive_doubling", 32, 256 * 1024)
@@ -91,3 +97,76 @@ def test_says_when_simgrid_is_missing():
     Path("share").symlink_to(BUILD / "share")
     done = run("bin/hatmpi", "bench", "--simulate", "--machine", "m.yaml", "--nodes", 2, "--out", "out", status=2)
     assert "install libsimgrid-dev" in done.stderr
+
+
+def write_trace(nodes, steps_of, **more):
+    """A window of one second, which is a tenth of the run. `steps_of` gives a rank's lines."""
+    profile = {"format": 1, "command": ["app"], "ranks": len(nodes), "nodes": len(set(nodes)), "wall_seconds": 10,
+               "mpi_seconds": 1, "non_commutative": False, **more}
+    ranks = range(len(nodes))
+    lines = ["hatmpi-trace 1", f"profile {json.dumps(profile)}", "window 0 1000000000",
+             f"nodes {' '.join(map(str, nodes))}", f"communicator {' '.join(map(str, ranks))}"]
+    text = "".join(f"{line}\n" for line in lines + [line for rank in ranks for line in [f"rank {rank}", *steps_of(rank)]])
+    Path("t").write_text(f"{text}end {hashlib.sha256(text.encode()).hexdigest()}\n")
+
+
+def simulated_replay(*words, rate=1, **options):
+    Path("planned.yaml").write_text(MACHINE.format(rate=rate, topology="fat-tree"))
+    return hatmpi_json("replay", "t", "--simulate", "--machine", "planned.yaml", *words, **options)
+
+
+@needs_simgrid
+def test_a_simulated_replay_takes_its_gaps_and_the_time_on_the_wire():
+    # A quarter of a second of computing, and then what takes a second at 1 Gb/s.
+    write_trace([0, 1], lambda rank: [f"{'receive' if rank else 'send'} - 250000000 0 0 {1 - rank} 0 112500000"])
+    assert simulated_replay()["seconds"] == pytest.approx(12.5, rel=0.001)
+    assert simulated_replay(rate=4)["replayed_seconds"] == pytest.approx(0.5, rel=0.001)
+    assert simulated_replay("--nodes", 1)["replayed_seconds"] < 0.3
+
+
+@needs_simgrid
+@pytest.mark.parametrize("link, seconds", [(112.5e6, 0.5), (1e9, 1)])
+def test_a_trace_from_the_calibrated_machine_corrects_the_prediction_for_another_rate(link, seconds):
+    simulate("d", "--nodes", 2, "--ranks-per-node", 1, rate=1, plan="collectives: [bcast]\nmin_bytes: 1M\nmax_bytes: 16M")
+    rows = Path("d/measurements.csv")
+    rows.write_text(rows.read_text().replace("simulated", "measured"))
+    # At 1 Gb/s this takes twice the window.
+    write_trace([0, 1], lambda rank: [f"{'receive' if rank else 'send'} - 0 0 0 {1 - rank} 0 225000000"],
+                links=[{"path": "inter", "latency_seconds": 1e-6, "bytes_per_second": link}])
+    assert simulated_replay("--calibrate", "d", rate=2)["replayed_seconds"] == pytest.approx(seconds, rel=0.1)
+
+
+@needs_simgrid
+def test_a_simulated_replay_gains_what_the_bundles_rule_does():
+    write_trace([0, 1, 2, 3], lambda rank: [f"bcast - 0 0 0 2 0 {2**22}"] * 3)
+    machine = {"stack": {"openmpi": "4.1.6"}}
+    made_up.bundle("b", machine, [("bcast", "pipeline", 4, 4, [2**21, 2**22])])
+    result = simulated_replay("--bundle", "b")
+    # By default the root sends nine messages. In a chain a rank gets and sends three, and the last then needs one.
+    message = 10 * 2**22 / 112.5e6
+    assert (result["seconds"], result["bundle"]["seconds"]) == pytest.approx((9 * message, 7 * message), rel=0.01)
+    assert result["bundle"]["speedup"] == pytest.approx(9 / 7, rel=0.01) and result["approximated"] == []
+
+
+@needs_simgrid
+def test_a_nonblocking_collective_goes_on_while_its_rank_waits_for_something_else():
+    start, wait = "allreduce n 0 0 0 0 0 1000000", "wait - 0 0 0 0 0 0"
+    steps = {0: [start, "receive - 0 0 0 1 0 8", wait], 1: [start, wait, "send - 0 0 0 0 0 8"]}
+    write_trace([0, 1, 2, 3], lambda rank: steps.get(rank, [start, wait]))
+    assert simulated_replay()["approximated"] == ["iallreduce"]
+
+
+@needs_simgrid
+def test_every_recorded_call_and_replacement_is_simulated():
+    record("t", 4, CALLS, "collectives", 1)
+    assert simulated_replay("--nodes", 2)["replayed_seconds"] > 0
+    record("t", 5, HELPERS / "traffic", "gather_ring:1:100000")
+    # Ten blocks travel in a row, where the root needs four.
+    assert simulated_replay("--ranks-per-node", 1, rate=0.001)["findings"][0]["speedup"] > 1.5
+
+
+@needs_simgrid
+def test_a_trace_with_too_many_messages_is_refused():
+    write_trace([rank // 4 for rank in range(4096)], lambda rank: ["alltoall - 0 0 0 0 0 100000"] * 2)
+    Path("m.yaml").write_text(MACHINE.format(rate=1, topology="fat-tree"))
+    assert "shorter window" in hatmpi("replay", "t", "--simulate", "--machine", "m.yaml", status=2).stderr
