@@ -9,9 +9,9 @@ cache=${HATMPI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/hatmpi}
 debian_build=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libucx-dev ucx-utils
   libhwloc-dev libibverbs-dev libxgboost-dev libyaml-cpp-dev libspdlog-dev libfmt-dev libcli11-dev
   nlohmann-json3-dev libboost-dev libeigen3-dev libssl-dev libcurl4-openssl-dev catch2
-  librapidcheck-dev libarchive-dev)
+  librapidcheck-dev libarchive-dev libsimgrid-dev)
 debian_test=(python3-pytest python3-pytest-xdist python3-yaml lmod tcsh tcl iproute2 procps slurmctld slurmd
-  slurm-client munge jq rpm file dpkg-dev gfortran binutils libsimgrid-dev qemu-system-x86
+  slurm-client munge jq rpm file dpkg-dev gfortran binutils qemu-system-x86
   ibverbs-providers)
 conda_packages=(cxx-compiler sysroot_linux-64=2.28 patchelf cmake ninja pkg-config openmpi=5.0 ucx=1.22 libhwloc rdma-core
   'libxgboost=3.*=cpu*' yaml-cpp 'spdlog>=1.15' fmt cli11 nlohmann_json libboost-headers eigen openssl
