@@ -1,6 +1,7 @@
 """What a site's bundle and a program's own do for real programs, on two nodes. Needs root."""
 
 import argparse
+import contextlib
 import dataclasses
 import itertools
 import math
@@ -10,6 +11,7 @@ import re
 import statistics
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -51,10 +53,12 @@ class Cluster:
         return ["--hostfile", self.site.hostfile, "--ranks-per-node", self.ranks_per_node,
                 "--launcher-args", "--bind-to none"]
 
+    def hosts(self) -> str:
+        return ",".join(f"{host}:{self.ranks_per_node}" for host in self.site.hosts)
+
     def run(self, program: Program, arm: Arm) -> tuple[float, float]:
         """The logarithms of its own cost and of the wall time."""
-        hosts = ",".join(f"{host}:{self.ranks_per_node}" for host in self.site.hosts)
-        script = f'{arm.setup}\ntime mpirun --host {hosts} --bind-to none env {arm.variables} "$@"'
+        script = f'{arm.setup}\ntime mpirun --host {self.hosts()} --bind-to none env {arm.variables} "$@"'
         done = self.site.run("bash", "-c", script, "-", *program.words, env={"TIMEFORMAT": "%R"})
         wall = math.log(float(done.stderr.split()[-1]))
         if not program.metric:
@@ -112,6 +116,23 @@ def own_arm(cluster: Cluster, program: Program) -> dict[str, Arm]:
     return {"own": loading(bundle, result["level"], cluster)} if race["wins"] else {}
 
 
+def record(cluster: Cluster, program: Program) -> str:
+    trace = f"{program.name}.trace"
+    launch = ("mpirun", "--host", cluster.hosts(), "--bind-to", "none")
+    cluster.site.hatmpi("profile", "--trace", trace, "--", *launch, *program.words)
+    return trace
+
+
+def trace_arm(cluster: Cluster, program: Program) -> dict[str, Arm]:
+    start, trace, bundle = time.monotonic(), record(cluster, program), f"replayed-{program.name}"
+    result = cluster.site.json(
+        "tune", "--out", bundle, "--no-health", *cluster.flags(), "--workload", trace, timeout=7200)
+    race = result["program"]
+    print(f"  on the replay, after {time.monotonic() - start:.0f} s, {race.get('leader', 'nothing')} led at "
+          f"{race.get('speedup', 1)}x, and {'stays' if race['wins'] else 'goes'}", flush=True)
+    return {"from its trace": loading(bundle, result["level"], cluster)} if race["wins"] else {}
+
+
 def costs_of(cluster: Cluster, program: Program, arms: dict[str, Arm], rounds: int) -> Costs:
     costs: Costs = {name: [] for name in arms}
     for number in range(rounds):
@@ -150,19 +171,33 @@ def measure(cluster: Cluster, arguments: argparse.Namespace) -> None:
     for program in chosen:
         print(program.name + (" (held out)" if program.is_held_out() else ""), flush=True)
         own = {} if arguments.no_own else own_arm(cluster, program)
-        hand = best_by_hand(cluster, program, arguments.rounds // 2) if arguments.by_hand else {}
-        arms = {**shared, **own}
+        own.update(trace_arm(cluster, program) if arguments.traces else {})
+        hand = best_by_hand(cluster, program, max(arguments.rounds // 2, 1)) if arguments.by_hand else {}
+        bundles = {**shared, **own}
+        losers = compare(cluster, program, {**bundles, **hand}, arguments.rounds)
         # Among so many figures some lose by chance, so fresh rounds decide.
-        losers = set(compare(cluster, program, {**arms, **hand}, arguments.rounds)) - set(hand)
-        again = {f"{name} again": arms[name] for name in sorted(losers)}
+        again = {f"{name} again": arm for name, arm in bundles.items() if name in losers}
         compare(cluster, program, again, 4 * arguments.rounds)
 
 
-def give_each_node_its_cores(site: harness.Site) -> None:
-    """Otherwise a run's time depends on whether ranks of different nodes happen to share one."""
-    cores = list(map(str, sorted(os.sched_getaffinity(0))))
-    site.prefix += ["taskset", "-c", ",".join(cores[: len(cores) // 2])]
-    site.env["REMOTE_ENVIRONMENT"] += " taskset -c " + ",".join(cores[len(cores) // 2:])
+@contextlib.contextmanager
+def cluster_of(layout: str, rate: str) -> Iterator[Cluster]:
+    """In a folder of its own."""
+    with tempfile.TemporaryDirectory() as folder, harness.namespace_cluster(
+        rate=None if rate == "none" else rate
+    ) as site:
+        os.chdir(folder)
+        variables = {"OMP_NUM_THREADS": "1"}
+        if layout == "2x2":
+            variables["OMPI_MCA_mpi_yield_when_idle"] = "1"
+            if harness.openmpi_major() < 5:
+                variables["LD_PRELOAD"] = str(harness.HELPERS / "libyield_when_idle.so")
+        site.env.update(variables, REMOTE_ENVIRONMENT=" ".join(map("=".join, variables.items())))
+        # Otherwise a run's time depends on whether ranks of different nodes happen to share a core.
+        cores = list(map(str, sorted(os.sched_getaffinity(0))))
+        site.prefix += ["taskset", "-c", ",".join(cores[: len(cores) // 2])]
+        site.env["REMOTE_ENVIRONMENT"] += " taskset -c " + ",".join(cores[len(cores) // 2:])
+        yield Cluster(site, int(layout[-1]))
 
 
 def main() -> None:
@@ -175,22 +210,13 @@ def main() -> None:
     parser.add_argument("--tunes", type=int, default=3, help="independent bundles for the site")
     parser.add_argument("--rounds", type=int, default=12)
     parser.add_argument("--by-hand", action="store_true", help="also time the best of some settings of an expert")
+    parser.add_argument("--traces", action="store_true", help="also tune each program on its replay")
     parser.add_argument("--no-own", action="store_true", help="make no bundle for each program")
     arguments = parser.parse_args()
     for layout, rate in itertools.product(arguments.layouts, arguments.rates):
         print(f"\n{layout} ranks, rate limit {rate}, Open MPI {harness.openmpi_major()}", flush=True)
-        with tempfile.TemporaryDirectory() as folder, harness.namespace_cluster(
-            rate=None if rate == "none" else rate
-        ) as site:
-            os.chdir(folder)
-            variables = {"OMP_NUM_THREADS": "1"}
-            if layout == "2x2":
-                variables["OMPI_MCA_mpi_yield_when_idle"] = "1"
-                if harness.openmpi_major() < 5:
-                    variables["LD_PRELOAD"] = str(harness.HELPERS / "libyield_when_idle.so")
-            site.env.update(variables, REMOTE_ENVIRONMENT=" ".join(map("=".join, variables.items())))
-            give_each_node_its_cores(site)
-            measure(Cluster(site, int(layout[-1])), arguments)
+        with cluster_of(layout, rate) as cluster:
+            measure(cluster, arguments)
 
 
 if __name__ == "__main__":
