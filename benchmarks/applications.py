@@ -83,7 +83,8 @@ def changes_in(level: Any) -> str:
 
 
 def loading(bundle: str, level: str, cluster: Cluster) -> Arm:
-    return Arm(f"export HATMPI_LEVEL={level} HATMPI_RANKS={2 * cluster.ranks_per_node}; . ./{bundle}/env.sh")
+    ranks = f"HATMPI_RANKS={2 * cluster.ranks_per_node} HATMPI_RANKS_PER_NODE={cluster.ranks_per_node}"
+    return Arm(f"export HATMPI_LEVEL={level} {ranks}; . ./{bundle}/env.sh")
 
 
 def site_arms(cluster: Cluster, tunes: int) -> dict[str, Arm]:

@@ -25,8 +25,8 @@ def title(program: Program) -> str:
     return f"  {program.name + (' (held out)' if program.is_held_out() else ''):22}"
 
 
-def run_seconds() -> float:
-    """Of the latest profile."""
+def run_seconds(cluster: Cluster, program: Program) -> float:
+    record(cluster, program)
     return float(yaml.safe_load(Path("profile.yaml").read_text())["wall_seconds"])
 
 
@@ -72,7 +72,7 @@ def simulated(arguments: argparse.Namespace) -> None:
                 flags = ("--simulate", "--machine", machine_at(rate, "m.yaml"), "--calibrate", "data")
                 predicted = harness.hatmpi_json("replay", "t", *flags)
                 set_rate(cluster, rate)
-                real = statistics.median(record(cluster, program) and run_seconds() for _ in range(arguments.rounds))
+                real = statistics.median(run_seconds(cluster, program) for _ in range(arguments.rounds))
                 figures.append(f"{rate} {predicted['seconds'] / real:.2f} (the real run takes "
                                f"{real / predicted['window_seconds']:.2f} times the traced one)")
             print(title(program) + "; ".join(figures), "corrected by", predicted.get("known_error"), flush=True)

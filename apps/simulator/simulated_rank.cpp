@@ -1,5 +1,7 @@
 #include "simulated_rank.hpp"
 
+#include <xbt/log.h>
+
 #include <bit>
 #include <simgrid/s4u/Actor.hpp>
 #include <utility>

@@ -149,7 +149,19 @@ def test_a_sites_bundle_loses_the_change_that_slows_one_of_its_traces():
     shutil.copy("quick", "slow")
     Path("plan").write_text("format: 1\nthreshold: false\nsettings: false\nmax_bytes: 4K\n")
     worker = worker_with_timer("[[ $OMPI_MCA_coll_tuned_dynamic_rules_filename && $1 == */slow ]] && seconds=125")
-    flags = ("--collectives", "alltoall", "--plan", "plan", "--trust", "measured", "--level", "fast", "--pairs", 2, *worker)
+    flags = (
+        "--collectives",
+        "alltoall",
+        "--plan",
+        "plan",
+        "--trust",
+        "measured",
+        "--level",
+        "fast",
+        "--pairs",
+        2,
+        *worker,
+    )
     notes = hatmpi_json("tune", "--out", "b", *flags, "--workload", "quick", "slow", env=SLOW_DEFAULT)["notes"]
     assert [note for note in notes if "the replay of slow: 0.80x" in note and "alltoall" in note], notes
     assert not made_up.changes("b")
@@ -157,7 +169,11 @@ def test_a_sites_bundle_loses_the_change_that_slows_one_of_its_traces():
 
 @pytest.mark.mpi
 def test_hand_written_collectives_are_replayed_as_the_calls_that_would_replace_them():
-    calls = {"alltoall:5:100": "alltoall - 0 400", "bcast_tree:5:200": "bcast - 0 800", "gather:5:300": "gather - 0 1200"}
+    calls = {
+        "alltoall:5:100": "alltoall - 0 400",
+        "bcast_tree:5:200": "bcast - 0 800",
+        "gather:5:300": "gather - 0 1200",
+    }
     patterns = [finding["pattern"] for finding in record("t", 4, HELPERS / "traffic", *calls)["findings"]]
     assert sorted(patterns) == ["alltoall", "bcast", "gather"]
     for call in calls.values():
@@ -171,7 +187,13 @@ def test_hand_written_collectives_are_replayed_as_the_calls_that_would_replace_t
 
 def test_the_saving_is_the_replays_with_its_call_site():
     profile = record("t", 4, HELPERS / "traffic", "alltoall:3:100")
-    flags = ("--ranks-per-node", 4, "--runs", 2, *worker_with_timer("[[ $OMPI_HATMPI_REPLACED_FINDING ]] && seconds=80"))
+    flags = (
+        "--ranks-per-node",
+        4,
+        "--runs",
+        2,
+        *worker_with_timer("[[ $OMPI_HATMPI_REPLACED_FINDING ]] && seconds=80"),
+    )
     result = hatmpi_json("replay", "t", *flags)
     (finding,) = result["findings"]
     assert (finding["speedup"], finding["call_sites"]) == (1.25, profile["findings"][0]["call_sites"])

@@ -106,7 +106,9 @@ def write_trace(nodes, steps_of, **more):
     ranks = range(len(nodes))
     lines = ["hatmpi-trace 1", f"profile {json.dumps(profile)}", "window 0 1000000000",
              f"nodes {' '.join(map(str, nodes))}", f"communicator {' '.join(map(str, ranks))}"]
-    text = "".join(f"{line}\n" for line in lines + [line for rank in ranks for line in [f"rank {rank}", *steps_of(rank)]])
+    text = "".join(
+        f"{line}\n" for line in lines + [line for rank in ranks for line in [f"rank {rank}", *steps_of(rank)]]
+    )
     Path("t").write_text(f"{text}end {hashlib.sha256(text.encode()).hexdigest()}\n")
 
 
@@ -127,7 +129,9 @@ def test_a_simulated_replay_takes_its_gaps_and_the_time_on_the_wire():
 @needs_simgrid
 @pytest.mark.parametrize("link, seconds", [(112.5e6, 0.5), (1e9, 1)])
 def test_a_trace_from_the_calibrated_machine_corrects_the_prediction_for_another_rate(link, seconds):
-    simulate("d", "--nodes", 2, "--ranks-per-node", 1, rate=1, plan="collectives: [bcast]\nmin_bytes: 1M\nmax_bytes: 16M")
+    simulate(
+        "d", "--nodes", 2, "--ranks-per-node", 1, rate=1, plan="collectives: [bcast]\nmin_bytes: 1M\nmax_bytes: 16M"
+    )
     rows = Path("d/measurements.csv")
     rows.write_text(rows.read_text().replace("simulated", "measured"))
     # At 1 Gb/s this takes twice the window.
