@@ -143,7 +143,7 @@ bool is_wanted(const LaunchSetting& setting, const Machine& machine, const Tunin
   });
 }
 
-Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& options) {
+Tuning decide(const Model& model, const Dataset& dataset, TuningOptions options) {
   Tuning tuning{{},
                 dataset.machine,
                 options.layout,
@@ -152,6 +152,8 @@ Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& o
   tuning.notes = options.notes;
   tuning.calls = options.calls;
   decide_settings(dataset, options, tuning);
+  if (options.rules_for) options.layout.ranks_per_node = {*options.rules_for};
+  tuning.layout = options.layout;
   const Machine measured_on = tuning.running();
   Posterior posterior(model, measured_on, dataset.measurements);
   for (const auto collective : collectives_to_decide(posterior.table(), options)) {

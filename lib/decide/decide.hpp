@@ -38,6 +38,9 @@ struct TuningOptions {
   std::vector<ProgramCall> calls = {};
   // One program may trade a loss for a larger gain, and several may not.
   bool may_trade = true;
+  // The one of the layout's ranks per node that the rules are for. The threshold and the settings
+  // still suit all, since every collective was measured under them.
+  std::optional<int> rules_for = {};
 
   TuningOptions at(Level level) const {
     TuningOptions options = *this;
@@ -65,6 +68,6 @@ bool can_only_be_forced(const Machine& machine, Collective collective, const Evi
 std::vector<RankBlock> decide_collective(Posterior& posterior, Collective collective,
                                          const TuningOptions& options, Strings& notes);
 // For the options' level. The dataset may have no rows at all.
-Tuning decide(const Model& model, const Dataset& dataset, const TuningOptions& options);
+Tuning decide(const Model& model, const Dataset& dataset, TuningOptions options);
 
 }  // namespace hatmpi

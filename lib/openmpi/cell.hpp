@@ -49,4 +49,9 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
+// A layout's ranks per node, as people list them.
+std::optional<std::vector<int>> parse_densities(const std::string& text);
+inline constexpr const char* expected_densities =
+    "up to 16 counts from 1 to 16384, separated by commas";
+
 }  // namespace hatmpi

@@ -238,4 +238,12 @@ inline constexpr double least_run_deviation = 0.05;
 // The chance of reporting any change between equal machines.
 inline constexpr double baseline_error_chance = 0.01;
 
+// Real jobs with and without a generation. Of one report's false alarms, run times and bad endings
+// each get this chance, so that together they stay under 2%.
+inline constexpr double impact_error_chance = 0.008;
+// A slowdown is harmless once it is shown to be smaller than this.
+inline constexpr double harmless_slowdown = 1.03;
+// With fewer jobs on either side, their spread is not known well enough for an interval.
+inline constexpr int least_compared_jobs = 20;
+
 }  // namespace hatmpi::policy

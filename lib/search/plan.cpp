@@ -118,9 +118,6 @@ std::vector<int> rank_counts(const Layout& layout, int ranks_per_node) {
   for (int ranks = power_of_two_at_most(ranks_per_node); ranks >= 2; ranks /= 2)
     wanted.push_back(ranks);
   wanted.push_back(power_of_two_at_most(ranks_per_node) * 3 / 4);
-  // A site-wide rule needs the same count measured in every layout.
-  for (const int other : layout.ranks_per_node)
-    append(wanted, {other * layout.nodes, other, other * odd_nodes});
   std::vector<int> counts;
   for (const int ranks : wanted) {
     if (ranks >= 2 && ranks <= total && !contains(counts, ranks)) counts.push_back(ranks);

@@ -77,7 +77,14 @@ std::vector<Shape> jobs_of(const Layout& layout) {
     if (layout.nodes * per_node > 1)
       jobs.insert(jobs.begin(), {layout.nodes * per_node, layout.nodes});
   }
+  // The densest and the sparsest speak for those between, which verification then times.
+  if (jobs.size() > 2) jobs.erase(jobs.begin() + 1, jobs.end() - 1);
   return jobs;
+}
+
+double raced_ranks_per_node(const Layout& layout) {
+  const std::vector<Shape> jobs = jobs_of(layout);
+  return jobs.empty() ? 1 : (jobs.front().ranks_per_node() + jobs.back().ranks_per_node()) / 2.0;
 }
 
 }  // namespace hatmpi

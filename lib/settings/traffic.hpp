@@ -108,5 +108,7 @@ Bytes bytes_sent(const TrafficPoint& point);
 
 // The jobs in which settings for a layout are tried: all nodes at each density, the densest first.
 std::vector<Shape> jobs_of(const Layout& layout);
+// The mean over those, which a launch's traffic grows with.
+double raced_ranks_per_node(const Layout& layout);
 
 }  // namespace hatmpi

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "settings/traffic.hpp"
+
 namespace hatmpi {
 
 double guessed_seconds_per_launch(const Layout& layout) { return 1 + std::log2(layout.nodes); }
@@ -12,8 +14,7 @@ bool has_time_for_settings(double seconds, double seconds_per_launch, const Layo
                            bool is_late) {
   // Two rounds settle most values. A dozen launches are twice as long with their traffic.
   const double launches = is_late ? 2 * 2 : 12 * 2;
-  return seconds >
-         launches * seconds_per_launch * static_cast<double>(layout.ranks_per_node.size());
+  return seconds > launches * seconds_per_launch * static_cast<double>(jobs_of(layout).size());
 }
 
 double seconds_to_verify(double seconds_per_launch, int pairs, double seconds_left) {

@@ -3,6 +3,7 @@
 #include "bundle/bundle.hpp"
 #include "bundle/evidence_files.hpp"
 #include "dataset/dataset_file.hpp"
+#include "decide/any_layout.hpp"
 #include "machine/machine_file.hpp"
 #include "machine/site_defaults.hpp"
 #include "openmpi/releases.hpp"
@@ -43,7 +44,7 @@ void decide_both_levels(const Model& model, const Dataset& dataset, const Tuning
 // Writing the same changes again does not undo a verdict on them.
 void inherit_failure(Manifest& manifest) {
   if (!is_bundle(manifest.home)) return;
-  const Manifest present = load_manifest(manifest.home);
+  const Manifest present = load_manifest(manifest.home).for_layout(manifest.own_layout());
   for (Tuning* tuning : {&manifest.tuning, &manifest.other.value()}) {
     const Tuning& earlier = present.at(tuning->level());
     if (earlier.status != Status::failed || !shows_a_loss(earlier.verified) ||
@@ -90,6 +91,7 @@ Manifest manifest_for(const Model& model, Dataset dataset, TuningOptions options
                     bundle.required_module,
                     bundle.request,
                     evidence_files(dataset)};
+  manifest.site = bundle.site;
   decide_both_levels(model, dataset, options, manifest);
   for (Tuning* tuning : {&manifest.tuning, &*manifest.other}) {
     if (!bundle.name.empty()) tuning->name = bundle.name;
@@ -102,9 +104,48 @@ Manifest manifest_for(const Model& model, Dataset dataset, TuningOptions options
   return manifest;
 }
 
+std::vector<TuningOptions> options_by_layout(const TuningOptions& options) {
+  const std::vector<int>& layouts = options.layout.ranks_per_node;
+  if (options.for_application || layouts.size() == 1) return {options};
+  std::vector<TuningOptions> each(layouts.size(), options);
+  for (size_t i = 0; i < each.size(); ++i) each[i].rules_for = layouts[layouts.size() - 1 - i];
+  return each;
+}
+
+Manifest with_all_layouts(const Model& model, const Dataset& dataset, const TuningOptions& options,
+                          const std::vector<Manifest>& parts, int timed_nodes) {
+  Manifest whole = parts.at(0);
+  if (options.for_application) return whole;
+  const auto for_any = [&](const Tuning& own) {
+    Tuning tuning = for_any_layout(model, dataset, own, options.layout.ranks_per_node, timed_nodes);
+    tuning.status = Status::unverified;
+    tuning.verified.clear();
+    tuning.unsettled.clear();
+    return tuning;
+  };
+  const Manifest::Levels any{for_any(whole.tuning), for_any(whole.other.value())};
+  if (parts.size() > 1) {
+    for (const Manifest& part : parts) whole.layouts[part.own_layout()] = {part.tuning, part.other};
+    whole.tuning = any.tuning;
+    whole.other = any.other;
+  } else if (!level_differences(whole.tuning, any.tuning).empty() ||
+             !level_differences(*whole.other, *any.other).empty()) {
+    whole.layouts[any_layout] = any;
+  }
+  return whole;
+}
+
+Manifest decide_bundle(const Model& model, const Dataset& dataset, const TuningOptions& options,
+                       const BundleOptions& bundle) {
+  std::vector<Manifest> parts;
+  for (const TuningOptions& one : options_by_layout(options))
+    inherit_failure(parts.emplace_back(manifest_for(model, dataset, one, bundle)));
+  return with_all_layouts(model, dataset, options, parts, 0);
+}
+
 Manifest emit(const Model& model, const EmitRequest& request, const Launcher& launcher) {
   require_room_for_bundle(request.bundle.out);
-  Dataset dataset = dataset_to_emit(request, launcher);
+  const Dataset dataset = dataset_to_emit(request, launcher);
   Layout otherwise{request.datasets.empty() ? launcher.allocation.nodes : 1};
   if (const auto cores = dataset.machine.cpu.cores)
     otherwise.ranks_per_node = {static_cast<int>(*cores)};
@@ -112,11 +153,10 @@ Manifest emit(const Model& model, const EmitRequest& request, const Launcher& la
     otherwise.nodes = std::max(otherwise.nodes, row.path == Path::inter ? 2 : 1);
   otherwise = layout_of(dataset.protocols).value_or(layout_of(dataset.traffic).value_or(otherwise));
   const TuningOptions options = request.tuning.resolve(layout_of(dataset).value_or(otherwise));
-  Manifest manifest = manifest_for(model, std::move(dataset), options, request.bundle);
+  Manifest manifest = decide_bundle(model, dataset, options, request.bundle);
   for (const auto& folder : request.datasets) {
     if (fs::is_directory(folder)) manifest.datasets.push_back(absolute_path(folder).string());
   }
-  inherit_failure(manifest);
   write_bundle(manifest, manifest.home);
   return manifest;
 }

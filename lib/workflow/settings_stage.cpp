@@ -129,12 +129,12 @@ CostEstimate::Part cost_of(const Race& race, const std::vector<RaceArm>& arms,
     points += arm.points.size();
   }
   const int timed = rounds * static_cast<int>(points + baseline.size());
-  return {
-      name_of(race.stage) + " settings",
-      jobs_of(layout)[0],
-      baseline.rbegin()->bytes,
-      {timed, timed * live_seconds_for(campaign.plan.pace, typical_message_us * layout.densest())},
-      rounds * static_cast<double>((in_shared_jobs(arms).size() + 1) * jobs_of(layout).size())};
+  return {name_of(race.stage) + " settings",
+          jobs_of(layout)[0],
+          baseline.rbegin()->bytes,
+          {timed, timed * live_seconds_for(campaign.plan.pace,
+                                           typical_message_us * raced_ranks_per_node(layout))},
+          rounds * static_cast<double>((in_shared_jobs(arms).size() + 1) * jobs_of(layout).size())};
 }
 
 CostEstimate::Part scaled(CostEstimate::Part part, double share) {

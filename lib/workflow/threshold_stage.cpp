@@ -109,7 +109,8 @@ void plan_threshold(DryRun& run, double seconds) {
   if (jobs.empty() || plan.threshold_rounds == 0) return;
   const auto layouts = static_cast<int>(jobs.size());
   const double each =
-      points_per_raced_job * live_seconds_for(plan.pace, typical_message_us * layout.densest());
+      points_per_raced_job *
+      live_seconds_for(plan.pace, typical_message_us * raced_ranks_per_node(layout));
   const int wanted = layouts * std::min(plan.threshold_rounds, policy::rounds_to_win) *
                      static_cast<int>(policy::shortlist_length + 1);
   const auto affordable = static_cast<int>(std::clamp(

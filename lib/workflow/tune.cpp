@@ -14,16 +14,19 @@ namespace {
 
 // Whether the result of a run that was cut short is worth more than what is in its place.
 bool is_worth_writing(const Manifest& partial) {
-  if (!partial.at(Level::safe).changes_anything() && !partial.at(Level::fast).changes_anything())
-    return false;
+  if (!changes_anything(partial)) return false;
   if (!is_bundle(partial.home)) return true;
   const Manifest present = load_manifest(partial.home);
   const bool is_sound =
-      present.at(Level::fast).changes_anything() && faults_of(present).empty() &&
+      changes_anything(present) && faults_of(present).empty() &&
       present.status() != Status::failed &&
       describe_stale(differences(present.tuning.machine, partial.tuning.machine)).empty();
   return !is_sound ||
          (partial.status() == Status::verified && present.status() != Status::verified);
+}
+
+Tuning earlier_for(const Tuning& tuning, const TuneOptions& options) {
+  return options.earlier.value().for_layout(tuning.layout.densest()).at(tuning.level());
 }
 
 // Verifies one level after the other, the default first. What fails in one leaves both.
@@ -32,7 +35,7 @@ class LevelVerifier {
   LevelVerifier(const Site& site, const TuneOptions& options, TuneResult& result)
       : site_(site),
         options_(options),
-        verifying_{options.campaign.tuning.layout,
+        verifying_{result.manifest.tuning.layout,
                    options.campaign.plan,
                    options.pairs,
                    options.campaign.allow_tcp_fallback,
@@ -92,7 +95,7 @@ class LevelVerifier {
     const int nodes = campaign.tuning.layout.nodes;
     if (options_.earlier && rounds.verdict.passes() &&
         options_.earlier->tuning.layout.nodes == campaign.larger_nodes.value_or(nodes)) {
-      const Tuning earlier = cut_to_nodes(options_.earlier->at(tuning.level()), nodes);
+      const Tuning earlier = cut_to_nodes(earlier_for(tuning, options_), nodes);
       if (const auto verdict = keep_if_as_good(site_, earlier, level, verifying_)) {
         rounds.verdict = *verdict;
         kept_.insert(tuning.level());
@@ -129,6 +132,32 @@ void look_for_slow_nodes(LiveRun& run, const Site& site, const TuneOptions& opti
   run.is_stopped = result.health->has_finding() && !options.force;
 }
 
+// Leaves it in the result. False when it was not in force, or no job ran under it.
+bool decide_and_verify(const LiveRun& run, const Site& site, const TuneOptions& options,
+                       TuningOptions tuning, TuneResult& result) {
+  Manifest& manifest = result.manifest =
+      manifest_for(run.model, result.measured.dataset, tuning, options.bundle);
+  manifest.datasets = {absolute_path(options.dataset).string()};
+  if (manifest.tuning.layout.ranks() < 2) return true;
+  LevelVerifier verifier(site, options, result);
+  if (!verifier.run()) return false;
+  if (!run.campaign.larger_nodes) return true;
+
+  tuning.layout.nodes = *run.campaign.larger_nodes;
+  const Manifest larger = manifest_for(run.model, result.measured.dataset, tuning, options.bundle);
+  for (Tuning* level : {&manifest.tuning, &manifest.other.value()}) {
+    Tuning source = larger.at(level->level());
+    // What held on the measured nodes keeps the rules that were predicted from it.
+    if (verifier.has_kept(level->level())) {
+      const Tuning earlier = earlier_for(*level, options);
+      source.collectives = earlier.collectives;
+      source.forced = earlier.forced;
+    }
+    extend_to_larger_jobs(*level, source);
+  }
+  return true;
+}
+
 void verify_and_write(LiveRun& run, const Site& site, const TuneOptions& options,
                       TuneResult& result) {
   result.measured = run.result();
@@ -139,29 +168,29 @@ void verify_and_write(LiveRun& run, const Site& site, const TuneOptions& options
   }
 
   result.outcome = TuneOutcome::failed;
-  TuningOptions tuning = run.campaign.tuning;
-  Manifest& manifest = result.manifest =
-      manifest_for(run.model, result.measured.dataset, tuning, options.bundle);
-  manifest.datasets = {absolute_path(options.dataset).string()};
   result.complete = result.measured.complete;
-  LevelVerifier verifier(site, options, result);
-  if (!verifier.run()) return;
-
-  if (run.campaign.larger_nodes) {
-    tuning.layout.nodes = *run.campaign.larger_nodes;
-    const Manifest larger =
-        manifest_for(run.model, result.measured.dataset, tuning, options.bundle);
-    for (Tuning* level : {&manifest.tuning, &manifest.other.value()}) {
-      Tuning source = larger.at(level->level());
-      // What held on the measured nodes keeps the rules that were predicted from it.
-      if (verifier.has_kept(level->level())) {
-        source.collectives = options.earlier->at(level->level()).collectives;
-        source.forced = options.earlier->at(level->level()).forced;
-      }
-      extend_to_larger_jobs(*level, source);
-    }
+  const TuningOptions& tuning = run.campaign.tuning;
+  const std::vector<TuningOptions> layouts = options_by_layout(tuning);
+  std::vector<Manifest> parts(layouts.size());
+  // The densest comes last, so that it gets the time that the others leave, and its verdict stays.
+  for (size_t i = layouts.size(); i-- > 0;) {
+    if (layouts[i].rules_for)
+      log_info(fmt::format("verifying the layout with {} ranks per node", *layouts[i].rules_for));
+    Site within_its_share = site;
+    if (i > 0)
+      within_its_share.deadline = site.now() + site.seconds_left() / static_cast<double>(i + 1);
+    result.other_verdict.reset();
+    if (!decide_and_verify(run, i > 0 ? within_its_share : site, options, layouts[i], result))
+      return;
+    parts[i] = result.manifest;
   }
-
+  // What broke a legal call in one layout may do so in those that were verified before it.
+  for (const auto& withdrawal : result.measured.dataset.withdrawals) {
+    for (size_t i = 1; i < parts.size() && !withdrawal.speedup; ++i)
+      for_each_tuning(parts[i], [&](Tuning& level) { withdraw(level, withdrawal); });
+  }
+  Manifest& manifest = result.manifest =
+      with_all_layouts(run.model, result.measured.dataset, tuning, parts, tuning.layout.nodes);
   const bool writes = result.complete || is_worth_writing(manifest);
   result.outcome = writes ? TuneOutcome::written : TuneOutcome::out_of_time;
   if (writes) write_bundle(manifest, manifest.home);

@@ -52,13 +52,24 @@ void record(const Verdict& verdict, Tuning& tuning) {
   verdict.record_in(tuning);
 }
 
+// The bundle that a layout's part belongs to.
+Manifest whole_with(const Manifest& part) {
+  if (!part.is_part) return part;
+  Manifest whole = load_manifest(part.home);
+  if (whole.checksums != part.checksums)
+    throw RunError("the bundle has been written again meanwhile");
+  whole.update(part);
+  return whole;
+}
+
 void keep_status(const Manifest& manifest) {
   if (!is_published(manifest.home)) {
     if (!manifest.has_old_loaders && edited_files(manifest, manifest.home).empty())
-      rewrite_manifest(manifest);
+      rewrite_manifest(whole_with(manifest));
     return;
   }
-  const fs::path file = failure_file_of(manifest.home);
+  const fs::path file =
+      failure_file_of(manifest.home, manifest.is_part ? manifest.own_layout() : any_layout);
   if (manifest.status() != Status::failed) {
     fs::remove(file);
     return;
@@ -144,11 +155,14 @@ KeptVerdict verify_and_keep_verdict(const Site& site, const Manifest& manifest,
   }
   if (!broken.empty() && !is_published(manifest.home) &&
       edited_files(manifest, manifest.home).empty()) {
-    for (const auto& breakage : broken) {
-      withdraw_after(breakage.finding(), breakage.withdrawal(), updated.tuning);
-      if (updated.other) withdraw_after(breakage.finding(), breakage.withdrawal(), *updated.other);
-    }
-    result.withdrawn = try_to_keep(manifest.home, [&] { write_bundle(updated, updated.home); });
+    result.withdrawn = try_to_keep(manifest.home, [&] {
+      Manifest whole = whole_with(updated);
+      for (const auto& breakage : broken)
+        for_each_tuning(whole, [&](Tuning& tuning) {
+          withdraw_after(breakage.finding(), breakage.withdrawal(), tuning);
+        });
+      write_bundle(whole, whole.home);
+    });
     return result;
   }
   // A call that stays broken is a loss that no later timing refutes.

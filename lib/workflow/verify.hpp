@@ -7,6 +7,11 @@ namespace hatmpi {
 // Throws InputError for a bundle that was moved, whose files point elsewhere. An earlier
 // release's working copy is first written again as `install` would publish it.
 Manifest load_bundle_in_place(const std::string& bundle);
+// What a job with that many ranks on each node is timed with. A bundle with one layout is always
+// timed as that.
+inline Manifest part_to_verify(const Manifest& manifest, int ranks_per_node) {
+  return manifest.has_several_layouts() ? manifest.for_layout(ranks_per_node) : manifest;
+}
 // As much of a bundle's layout as the site has room for.
 Layout layout_to_verify(const Layout& tuned_for, const Site& site);
 

@@ -2,12 +2,13 @@
 // prints a line of JSON per seed.
 //
 //   rehearse MODEL RECORDING verify|sift|tune|whole SPEEDUP ONE_RULE_SPEEDUP BUDGET FIRST SEEDS
+//            [RANKS_PER_NODE]
 //
 // With a SPEEDUP of 0 the algorithms take their recorded times. Otherwise each is that much faster
 // than the default, except in one rule picked by the seed. `verify` and `sift` start from the
 // bundle that emit makes of the recording: the first judges it, and the second withdraws from it as
-// `tune` does. `whole` is a `tune` with the threshold stage, for 1,024 ranks. A BUDGET of 0 is
-// none.
+// `tune` does. `whole` is a `tune` with the threshold stage, for 1,024 ranks, or for four nodes of
+// 192 cores with those layouts. A BUDGET of 0 is none.
 #include <cmath>
 #include <iostream>
 
@@ -83,6 +84,10 @@ class Rehearsal {
     recording_.machine = machine_;
     options_.thresholds.enabled = mode_ == "whole";
     if (mode_ == "whole") options_.layout = {32, {32}};
+    if (arguments.size() > 9) {
+      machine_.cpu.cores = 192;
+      options_.layout = {4, parse_densities(arguments[9]).value()};
+    }
     options_.rules.level = Level::fast;
     options_.collectives = usual_collectives();
     emitted_ = decide(model_, recording_, options_);
@@ -96,7 +101,7 @@ class Rehearsal {
     std::erase_if(trials, [&](const Trial& trial) {
       return trial.change.kind != ChangeKind::rule || !always_differs(trial);
     });
-    const Change odd = trials.at(seed % trials.size()).change;
+    const Change odd = trials.empty() ? Change{} : trials[seed % trials.size()].change;
     const Truth truth =
         speedup_ == 0 ? recorded_
                       : planted_truth(recorded_, machine_, [&](const Cell& cell, const Choice&) {
@@ -154,7 +159,7 @@ class Rehearsal {
     tuning.bundle.out = manifest.home;
     tuning.dataset = manifest.home.string() + ".dataset";
     const TuneResult result = tune(site, model_, tuning);
-    manifest = result.manifest;
+    manifest = result.manifest.densest();
     return result.verdict;
   }
 

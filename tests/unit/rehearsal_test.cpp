@@ -1,11 +1,13 @@
 // verify and tune as a whole, on the rehearsal cluster, where the truth is known.
 #include "bundle/bundle.hpp"
+#include "bundle/install.hpp"
 #include "dataset/dataset_file.hpp"
 #include "rehearsal/cluster.hpp"
 #include "support/log.hpp"
 #include "testing.hpp"
 #include "verify/bundle_arms.hpp"
 #include "workflow/tune.hpp"
+#include "workflow/verify.hpp"
 
 namespace hatmpi {
 namespace {
@@ -497,6 +499,38 @@ TEST_CASE("tune finds and verifies a planted gain on 2,048 ranks") {
   CHECK(found >= 8);
   for (const auto& change : changes_in(tuning))
     CHECK((change.kind != ChangeKind::rule || change.choice == planted));
+}
+
+TEST_CASE("each layout gets the rule that wins on it, and any layout none that loses on one") {
+  Rehearsal stage;
+  stage.options.layout = {2, {4, 8}};
+  stage.options.plan = {.collectives = {Collective::alltoall},
+                        .min_bytes = 16,
+                        .max_bytes = 16,
+                        .ranks = {8},
+                        .threshold = false};
+  stage.scenario.noise = no_noise;
+  const auto winner_on = [](int nodes) {
+    return Choice::tuned(Collective::alltoall, nodes == 1 ? "pairwise" : "linear");
+  };
+  stage.scenario.truth = planted_truth(textbook_time, rehearsal_machine(),
+                                       [&](const Cell& cell, const Choice& choice) {
+                                         return choice == winner_on(cell.shape.nodes) ? 2 : 0.5;
+                                       });
+  stage.run_tune();
+  const Manifest written = load_manifest(stage.manifest.home);
+  const auto choice_with = [&](int per_node) {
+    return written.for_layout(per_node).tuning.decision_for(Collective::alltoall, 8, 16).choice;
+  };
+  CHECK((choice_with(4) == winner_on(2) && choice_with(any_layout).is_default()));
+  CHECK(written.status() == Status::verified);
+
+  // A loss in one layout of an installed generation is not undone by a gain in another.
+  const Prefix prefix(stage.scratch.path() / "prefix", {});
+  const fs::path generation = prefix.home_of(prefix.publish(written));
+  keep_programs_verdict(load_manifest(generation).for_layout(4), {"app", 0.8, 0.7, 0.9}, true);
+  keep_programs_verdict(load_manifest(generation).for_layout(8), {"app", 1.2, 1.1, 1.3}, false);
+  CHECK(load_manifest(generation).status() == Status::failed);
 }
 
 }  // namespace hatmpi
