@@ -21,7 +21,9 @@ Exit run_explain(const ExplainFlags& flags) {
   if (has_size && !flags.bytes) throw InputError("{} needs --bytes", name_of(flags.collective));
   if (flags.bytes >= max_message_bytes)
     throw InputError("--bytes must be below {}", format_bytes(max_message_bytes));
-  const Manifest manifest = load_manifest(flags.bundle);
+  const Manifest whole = load_manifest(flags.bundle);
+  const Manifest manifest =
+      whole.for_layout(flags.ranks_per_node.value_or(whole.tuning.layout.densest()));
   const Cell cell{
       flags.collective,
       Shape::packed(flags.ranks, flags.ranks_per_node.value_or(manifest.tuning.layout.densest())),

@@ -29,16 +29,18 @@ ReplayResult simulated(const ReplayFlags& flags, const CallTrace& trace,
                      flags.calibration,
                      {},
                      now_seconds() + flags.site.options.budget.value_or(no_deadline)};
-  if (flags.bundle) {
-    const Manifest manifest = with_both_levels(load_manifest(*flags.bundle));
-    site.tuning = manifest.at(flags.level.value_or(manifest.tuning.level()));
-  }
   const auto cores = site.machine.cpu.cores;
   const Allocation unlimited{
       .nodes = max_ranks,
       .slots_per_node = cores ? std::optional(static_cast<int>(*cores)) : std::nullopt};
+  const StoredTrace replay = placed(stored, flags.layout, unlimited);
+  if (flags.bundle) {
+    const Manifest manifest =
+        with_both_levels(load_manifest(*flags.bundle)).for_layout(replay.layout.densest());
+    site.tuning = manifest.at(flags.level.value_or(manifest.tuning.level()));
+  }
   unwind_on_signals();
-  return simulate_replay(trace, placed(stored, flags.layout, unlimited), site);
+  return simulate_replay(trace, replay, site);
 }
 
 ReplayResult live(const ReplayFlags& flags, const CallTrace& trace, const StoredTrace& replay) {

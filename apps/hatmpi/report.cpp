@@ -18,7 +18,7 @@ struct ReportFlags {
 std::string report_of(const ReportFlags& flags) {
   const Model model = load_named_model({});
   const auto manifest =
-      is_bundle(flags.source) ? std::optional(load_manifest(flags.source)) : std::nullopt;
+      is_bundle(flags.source) ? std::optional(load_manifest(flags.source).densest()) : std::nullopt;
   const Dataset dataset = manifest ? carried_by(*manifest) : load_run_of(flags.source);
   const auto earlier =
       flags.baseline.empty() ? std::nullopt : std::optional(load_run_of(flags.baseline));

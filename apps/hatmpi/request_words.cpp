@@ -13,12 +13,12 @@ std::string in_one_spelling(const CLI::Option& option, const std::string& value)
   return is_path && !value.empty() ? absolute_path(value).string() : value;
 }
 
-Strings words_of(const CLI::App& command, bool only_stored) {
+Strings words_of(const CLI::App& command, bool only_stored, const Strings& left_out = {}) {
   Strings words;
   for (const CLI::Option* option : command.get_options()) {
     const std::string name = option->get_name();
     if (option->count() == 0 || name == "--submit" || name == "--wait" ||
-        (only_stored && !option->get_configurable()))
+        contains(left_out, name) || (only_stored && !option->get_configurable()))
       continue;
     if (option->get_expected_max() == 0) {
       words.push_back(name);
@@ -37,6 +37,10 @@ Strings words_of(const CLI::App& command, bool only_stored) {
 CLI::Option* stored(CLI::Option* option) { return option->configurable()->take_last(); }
 
 Strings stored_request(const CLI::App& command) { return words_of(command, true); }
+
+Strings request_for_each_bundle(const CLI::App& command) {
+  return words_of(command, false, {"--site", "--out", "--accept-slowdown", "--json"});
+}
 
 Strings request_for_batch_job(const CLI::App& command) {
   Strings words{command_line().at(0), command.get_name()};

@@ -13,6 +13,8 @@ namespace hatmpi {
 CLI::Option* stored(CLI::Option* option);
 
 Strings stored_request(const CLI::App& command);
+// What `tune --site` hands on to the tuning of each bundle.
+Strings request_for_each_bundle(const CLI::App& command);
 // With the program and the subcommand in front, and without --submit and --wait.
 Strings request_for_batch_job(const CLI::App& command);
 

@@ -12,7 +12,13 @@ std::string verdict_text(const Verdict& verdict) {
   return verdict.text() + costs + status_text(verdict.status(), verdict.unsettled());
 }
 
-Exit report_verdict(const VerifyFlags& flags, Level level, const KeptVerdict& kept) {
+struct Report {
+  Document document;
+  std::string text;
+  bool has_finding = false;
+};
+
+Report report_of(const VerifyFlags& flags, Level level, const KeptVerdict& kept) {
   const Verdict& verdict = kept.verdict;
   std::string text = verdict_text(verdict);
   Document document = verdict.document();
@@ -34,9 +40,37 @@ Exit report_verdict(const VerifyFlags& flags, Level level, const KeptVerdict& ke
   document.update(
       {{"level", name_of(level)}, {"withdrawn", kept.withdrawn}, {"passed", kept.passes()}});
   if (!kept.passes()) document["status"] = name_of(Status::failed);
-  print_result(flags.json, document, text);
-  return kept.passes() && (!flags.strict || verdict.status() == Status::verified) ? Exit::done
-                                                                                  : Exit::finding;
+  return {document, text, !kept.passes() || (flags.strict && verdict.status() != Status::verified)};
+}
+
+Report verify_part(const VerifyFlags& flags, const Site& site, const VerifyOptions& options) {
+  const Manifest part =
+      part_to_verify(load_bundle_in_place(flags.bundle), options.layout.densest());
+  return report_of(flags, part.tuning.level(), verify_and_keep_verdict(site, part, options));
+}
+
+// Each with its own rules. The document is that of the worst.
+Report verify_each_layout(const VerifyFlags& flags, const Site& site, const Manifest& manifest,
+                          const VerifyOptions& all) {
+  Report whole;
+  Document list = Document::array();
+  for (const int layout : all.layout.ranks_per_node) {
+    VerifyOptions options = all;
+    options.layout.ranks_per_node = {layout};
+    if (!changes_anything(manifest.for_layout(layout)) || options.layout.ranks() < 2) continue;
+    Report one = verify_part(flags, site, options);
+    one.document["ranks_per_node"] = layout;
+    list.push_back(one.document);
+    whole.text += fmt::format("With {} ranks per node:\n{}\n", layout, one.text);
+    if (!whole.has_finding) whole.document = one.document;
+    whole.has_finding = whole.has_finding || one.has_finding;
+  }
+  if (list.empty())
+    throw InputError(
+        "{} changes nothing in the layouts that fit here, so there is nothing to verify",
+        flags.bundle);
+  whole.document["layouts"] = list;
+  return whole;
 }
 
 Exit run_verify(const VerifyFlags& flags) {
@@ -64,8 +98,11 @@ Exit run_verify(const VerifyFlags& flags) {
   if (has_program) return verify_application(flags, site, options.layout);
   fit_to_allocation(options.plan, site.launcher.allocation);
   options.allow_tcp_fallback = flags.site.options.force;
-  return report_verdict(flags, manifest.tuning.level(),
-                        verify_and_keep_verdict(site, manifest, options));
+  const Report report = manifest.has_several_layouts()
+                            ? verify_each_layout(flags, site, manifest, options)
+                            : verify_part(flags, site, options);
+  print_result(flags.json, report.document, report.text);
+  return report.has_finding ? Exit::finding : Exit::done;
 }
 
 }  // namespace

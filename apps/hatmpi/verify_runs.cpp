@@ -26,7 +26,7 @@ struct TimedRuns {
 TimedRuns time_runs(const VerifyFlags& flags, const Site& site, const Layout& layout,
                     ProgramRunner runner, const std::string& subject) {
   // An earlier replay may have changed its status.
-  const Manifest manifest = load_bundle_in_place(flags.bundle);
+  const Manifest manifest = part_to_verify(load_bundle_in_place(flags.bundle), layout.densest());
   const Level level = flags.level.value_or(manifest.tuning.level());
   const ProgramVerdict verdict = verify_program(site, {manifest.at(level), manifest.home}, layout,
                                                 runner, flags.options.pairs);

@@ -2,6 +2,7 @@
 
 #include "bundle/load_data.hpp"
 #include "bundle/loaders.hpp"
+#include "bundle/rollout.hpp"
 #include "bundle/routing.hpp"
 #include "machine/site_defaults.hpp"
 #include "openmpi/rules/reader.hpp"
@@ -34,21 +35,35 @@ RuleSet rules_to_write(const Tuning& tuning) {
   return rules;
 }
 
-// The default level's rules have the plain names.
-RulesPaths rules_names(const Manifest& manifest, const Tuning& tuning) {
-  const std::string level = &tuning == &manifest.tuning ? "" : name_of(tuning.level()) + ".";
-  return {level + rules_file, level + han_rules_file};
+// One level of one layout, with the names of its rules files.
+struct Section {
+  const Tuning* tuning;
+  int layout;
+  RulesPaths names;
+};
+
+// The manifest's own come first, and its default level's rules have the plain names.
+std::vector<Section> sections_of(const Manifest& manifest) {
+  std::vector<Section> sections;
+  const auto add = [&](const auto& levels, int layout, const std::string& stem) {
+    sections.push_back({&levels.tuning, layout, {stem + rules_file, stem + han_rules_file}});
+    if (!levels.other) return;
+    const std::string level = stem + name_of(levels.other->level()) + ".";
+    sections.push_back({&*levels.other, layout, {level + rules_file, level + han_rules_file}});
+  };
+  add(manifest, manifest.layouts.contains(any_layout) ? manifest.own_layout() : any_layout, "");
+  for (const auto& [layout, levels] : manifest.layouts)
+    add(levels, layout, (layout == any_layout ? "any-layout" : layout_name(layout)) + ".");
+  return sections;
 }
 
 // What a starting job reads. None of it depends on the folder that it is in.
 FileSet job_files(const Manifest& manifest) {
   FileSet files;
-  for (const Level level : {Level::safe, Level::fast}) {
-    const Tuning& tuning = manifest.at(level);
-    const RulesPaths names = rules_names(manifest, tuning);
-    const Version openmpi = openmpi_of(tuning.machine);
-    files[names.tuned] = checked_rules(rules_to_write(tuning), dialect_of(tuning));
-    const HanRules han = han_rules(tuning);
+  for (const auto& [tuning, layout, names] : sections_of(manifest)) {
+    const Version openmpi = openmpi_of(tuning->machine);
+    files[names.tuned] = checked_rules(rules_to_write(*tuning), dialect_of(*tuning));
+    const HanRules han = han_rules(*tuning);
     if (han.empty()) continue;
     files[names.han] = write_han_rules(han, openmpi);
     if (read_han_rules(files[names.han], openmpi) != han)
@@ -59,21 +74,24 @@ FileSet job_files(const Manifest& manifest) {
 
 FileSet loading_files(const Manifest& manifest, const fs::path& job_folder) {
   std::vector<LevelToLoad> levels;
-  for (const Level level : {manifest.tuning.level(), other_than(manifest.tuning.level())}) {
-    const RulesPaths names = rules_names(manifest, manifest.at(level));
-    levels.push_back({level, variables_for(manifest.at(level),
-                                           {job_folder / names.tuned, job_folder / names.han})});
+  for (const auto& [tuning, layout, names] : sections_of(manifest)) {
+    levels.push_back({tuning->level(),
+                      variables_for(*tuning, {job_folder / names.tuned, job_folder / names.han}),
+                      layout});
   }
+  // Without another level, both are alike.
+  if (!manifest.other) levels.push_back({other_than(levels[0].level), levels[0].settings});
   const fs::path& home = manifest.home;
   const std::string module = module_name(manifest.tuning.name);
   FileSet files = shell_loaders(home);
-  files[load_data_file] =
-      load_data_heading() + load_section(home, {default_name}, load_data_of(manifest, levels));
+  files[load_data_file] = load_file(home, load_data_of(manifest, levels));
   files["mca-params.conf"] = mca_params(manifest.tuning, levels[0].settings);
   files["ucx.conf"] = ucx_conf(manifest.tuning, levels[0].settings);
-  files.merge(modulefiles(home, module, default_name));
-  for (const auto& entry : levels)
-    files.merge(modulefiles(home, name_of(entry.level), default_name, entry.level));
+  files.merge(modulefiles(home, module, {default_name}));
+  for (const Level level : {Level::safe, Level::fast})
+    files.merge(modulefiles(home, name_of(level), {default_name, level}));
+  for (const int layout : manifest.tuning.layout.ranks_per_node)
+    files.merge(layout_modulefiles(home, layout));
   files.merge(module_aliases({{default_name, module}}));
   return files;
 }
@@ -148,6 +166,12 @@ std::string module_name(const std::string& name) {
                                                                                   : safe;
 }
 
+bool is_generation_id(const std::string& text) {
+  const std::string name = name_in(text);
+  return text.starts_with(module_name(name) + "-") &&
+         text.find_first_not_of("0123456789abcdef", name.size() + 1) == std::string::npos;
+}
+
 // Open MPI 4.1 pastes it between double quotes into an ssh command, and every release expands
 // ":~/".
 void require_carriable(const fs::path& path) {
@@ -207,10 +231,13 @@ std::map<fs::path, std::string> job_files_of(const Manifest& manifest) {
 }
 
 BundleLoading loading_of(const Manifest& manifest, int ranks) {
-  return {
-      manifest.home / "env.sh",
-      {{"HATMPI_LEVEL", name_of(manifest.tuning.level())}, {"HATMPI_RANKS", std::to_string(ranks)}},
-      variables_for(manifest.tuning, {}).to_forward()};
+  const int layout = manifest.own_layout();
+  return {manifest.home / "env.sh",
+          {{"HATMPI_LEVEL", name_of(manifest.tuning.level())},
+           {"HATMPI_RANKS", std::to_string(ranks)},
+           {"HATMPI_RANKS_PER_NODE", layout == any_layout ? "any" : std::to_string(layout)},
+           {"HATMPI_ANY_HARDWARE", "1"}},
+          variables_for(manifest.tuning, {}).to_forward()};
 }
 
 Strings edited_files(const Manifest& manifest, const fs::path& folder) {

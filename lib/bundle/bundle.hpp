@@ -8,6 +8,8 @@ namespace hatmpi {
 // A bundle's name becomes a file name and a module's version, in which anything but letters,
 // digits and ".-_+" turns into '_'.
 std::string module_name(const std::string& name);
+// Whether it is such a name with a hash after it.
+bool is_generation_id(const std::string& text);
 // Throws InputError for a path that Open MPI cannot pass to other nodes.
 void require_carriable(const fs::path& path);
 // Throws InputError unless a bundle can be written to the folder without overwriting other files.

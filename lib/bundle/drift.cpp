@@ -80,6 +80,18 @@ void add_rule_differences(const Tuning& before, const Tuning& after, Collective 
   }
 }
 
+Strings differences_of_both_levels(const Manifest& earlier, const Manifest& later) {
+  const Level level = later.tuning.level();
+  const Strings by_default = level_differences(earlier.at(level), later.tuning);
+  Strings sentences = by_default;
+  const Level other = other_than(level);
+  for (const auto& sentence : level_differences(earlier.at(other), later.at(other))) {
+    if (!contains(by_default, sentence))
+      sentences.push_back(fmt::format("at the {} level, {}", name_of(other), sentence));
+  }
+  return sentences;
+}
+
 }  // namespace
 
 bool Drift::is_stale() const {
@@ -97,6 +109,9 @@ Drift find_drift(const Manifest& manifest, const fs::path& folder, const Machine
   const Layout& layout = manifest.tuning.layout;
   std::vector<Difference> found = differences(manifest.tuning.machine, now);
   add_unknown_essentials(manifest.tuning.machine, now, found);
+  // A machine that does not mention GPUs was tuned as one without.
+  if (now.gpu.count > 0 && !(manifest.tuning.machine.gpu.count > 0))
+    found.push_back({"gpu.count", "0", std::to_string(*now.gpu.count)});
   if (wanted.nodes > layout.nodes)
     found.push_back({"layout.nodes", std::to_string(layout.nodes), std::to_string(*wanted.nodes)});
   if (!std::includes(layout.ranks_per_node.begin(), layout.ranks_per_node.end(),
@@ -131,12 +146,20 @@ Strings bundle_differences(const Manifest& earlier, const Manifest& later) {
   }
   if (before.level() != after.level())
     sentences.push_back(fmt::format("the {} level now loads by default", name_of(after.level())));
-  const Strings by_default = level_differences(earlier.at(after.level()), after);
-  append(sentences, by_default);
-  const Level other = other_than(after.level());
-  for (const auto& sentence : level_differences(earlier.at(other), later.at(other))) {
-    if (!contains(by_default, sentence))
-      sentences.push_back(fmt::format("at the {} level, {}", name_of(other), sentence));
+  const Strings in_general = differences_of_both_levels(earlier, later);
+  append(sentences, in_general);
+  std::set<int> layouts;
+  for (const Manifest* side : {&earlier, &later}) {
+    for (const auto& entry : side->layouts) layouts.insert(entry.first);
+  }
+  for (const int layout : layouts) {
+    for (const auto& sentence :
+         differences_of_both_levels(earlier.for_layout(layout), later.for_layout(layout))) {
+      if (contains(in_general, sentence)) continue;
+      sentences.push_back(layout == any_layout
+                              ? "in any other layout, " + sentence
+                              : fmt::format("with {} ranks per node, {}", layout, sentence));
+    }
   }
   return sentences;
 }

@@ -3,7 +3,6 @@
 #include "bundle/drift.hpp"
 #include "bundle/left_alone.hpp"
 #include "bundle/settings.hpp"
-#include "bundle/settings_list.hpp"
 #include "decide/levels.hpp"
 #include "machine/machine_file.hpp"
 #include "support/error.hpp"
@@ -11,111 +10,7 @@
 namespace hatmpi {
 namespace {
 
-constexpr int bundle_format = 3;
-
-Document decision_document(const Tuning& tuning, Collective collective, const Decision& decision) {
-  Document entry{{"from_bytes", decision.from_bytes},
-                 {"algorithm", algorithm_name(collective, decision.choice)}};
-  for (const auto& [name, value] : named_parameters(decision.choice)) {
-    if (value > 0) entry[name] = value;
-  }
-  entry["origin"] = name_of(decision.origin);
-  if (decision.reason != Reason::none) entry["reason"] = name_of(decision.reason);
-  if (decision.choice.is_default()) return entry;
-  entry["speedup"] = decision.speedup;
-  if (const auto& interval = decision.interval)
-    entry.update({{"low", interval->first}, {"high", interval->second}});
-  if (const auto blocker = tuning.blocked_by(collective, decision))
-    entry["inactive_under"] = *blocker;
-  return entry;
-}
-
-Decision read_decision(const YamlNode& node, Collective collective) {
-  Strings keys{"from_bytes", "algorithm", "origin", "reason",
-               "speedup",    "low",       "high",   "inactive_under"};
-  for (const auto& facts : parameter_table) keys.emplace_back(facts.name);
-  node.allow_only(keys);
-  const auto choice =
-      parse_choice(collective, node.at("algorithm").text(), [&](const std::string& key) {
-        return node.find(key) != nullptr ? node.at(key).count(0, 1 << 30) : 0;
-      });
-  if (!choice)
-    node.fail(name_of(collective) + " has no algorithm " + cite(node.at("algorithm").text()));
-  Decision decision{node.at("from_bytes").integer(0, 2 * max_message_bytes), *choice,
-                    node.at("origin").one_of<Origin>()};
-  if (const auto* found = node.find("speedup")) decision.speedup = found->number(0, 1e30);
-  if (const auto* found = node.find("reason")) decision.reason = found->one_of<Reason>();
-  if (const auto* low = node.find("low"))
-    decision.interval = {low->number(0, 1e30), node.at("high").number(0, 1e30)};
-  return decision;
-}
-
-std::vector<RankBlock> read_blocks(const YamlNode& list, Collective collective) {
-  std::vector<RankBlock> blocks;
-  for (const auto& node : list.items()) {
-    node.allow_only({"min_ranks", "max_ranks", "sizes"});
-    RankBlock block{
-        node.at("min_ranks").count(blocks.empty() ? 2 : blocks.back().max_ranks + 1, max_ranks)};
-    block.max_ranks = node.at("max_ranks").count(block.min_ranks, max_ranks);
-    for (const auto& entry : node.at("sizes").items()) {
-      const Decision decision = read_decision(entry, collective);
-      const bool ascends = block.sizes.empty()
-                               ? decision.from_bytes == 0
-                               : decision.from_bytes > block.sizes.back().from_bytes;
-      if (!ascends) entry.fail("from_bytes must start at 0 and ascend");
-      block.sizes.push_back(decision);
-    }
-    if (block.sizes.empty()) node.fail("sizes is empty");
-    blocks.push_back(std::move(block));
-  }
-  return blocks;
-}
-
-Document threshold_document(const ThresholdDecision& decision) {
-  Document document{{"set", decision.live}, {"origin", name_of(decision.origin)}};
-  const Thresholds& values = decision.values;
-  for (const auto& [key, value] :
-       {std::pair{"intra", values.intra}, {"inter", values.inter}, {"blocking", values.blocking}}) {
-    if (value) document[key] = *value;
-  }
-  if (values.any()) document["speedup"] = decision.speedup;
-  if (const auto& range = decision.range)
-    document["range"] = {{"low", range->first}, {"high", range->second}};
-  if (!decision.live) document["reason"] = decision.reason;
-  for (const auto& [key, bytes] : decision.defaults) {
-    document["defaults"].push_back(
-        {{"path", name_of(key.first)}, {"send", name_of(key.second)}, {"bytes", bytes}});
-  }
-  return document;
-}
-
-// Text that ends up in a script's comments or a terminal must stay on its line.
-std::string single_line(const YamlNode& parent, std::string_view key) {
-  std::string text = parent.text_at(key);
-  if (has_control_character(text)) parent.at(key).fail(std::string(key) + " must be one line");
-  return text;
-}
-
-ThresholdDecision read_threshold_decision(const YamlNode& node) {
-  node.allow_only(
-      {"set", "origin", "intra", "inter", "blocking", "speedup", "range", "reason", "defaults"});
-  const auto value = [&](std::string_view key) {
-    return node.find(key) != nullptr ? std::optional(node.at(key).bytes()) : std::nullopt;
-  };
-  ThresholdDecision decision{{value("intra"), value("inter"), value("blocking")},
-                             node.at("set").flag(),
-                             node.at("origin").one_of<Origin>()};
-  if (const auto* found = node.find("speedup")) decision.speedup = found->number(0, 1e30);
-  decision.reason = single_line(node, "reason");
-  if (const auto* range = node.find("range"))
-    decision.range = {range->at("low").bytes(), range->at("high").bytes()};
-  for (const auto& entry : node.items_at("defaults")) {
-    entry.allow_only({"path", "send", "bytes"});
-    decision.defaults[{entry.at("path").one_of<Path>(), entry.at("send").one_of<Send>()}] =
-        entry.at("bytes").bytes();
-  }
-  return decision;
-}
+constexpr int bundle_format = 4;
 
 Layout read_layout(const YamlNode& node) {
   node.allow_only({"nodes", "ranks_per_node"});
@@ -126,86 +21,6 @@ Layout read_layout(const YamlNode& node) {
   }
   if (layout.ranks_per_node.empty()) node.fail("ranks_per_node is empty");
   return layout;
-}
-
-Document assumptions_document(const Assumptions& assumptions) {
-  Document list = Document::array();
-  for (const Assumption assumption : assumptions) list.push_back(name_of(assumption));
-  return list;
-}
-
-// What differs between the levels.
-Document level_document(const Tuning& tuning) {
-  Document document{{"level", name_of(tuning.level())},
-                    {"status", name_of(tuning.status)},
-                    {"assumes", assumptions_document(assumptions_of(tuning))},
-                    {"thresholds", threshold_document(tuning.thresholds)},
-                    {"settings", settings_document(tuning.settings())},
-                    {"collectives", Document::object()}};
-  for (const auto& [collective, blocks] : tuning.collectives) {
-    Document& list = document["collectives"][name_of(collective)] = Document::array();
-    for (const auto& block : blocks) {
-      list.push_back({{"min_ranks", block.min_ranks}, {"max_ranks", block.max_ranks}});
-      for (const auto& decision : block.sizes)
-        list.back()["sizes"].push_back(decision_document(tuning, collective, decision));
-    }
-  }
-  for (const auto collective : tuning.forced) document["forced"].push_back(name_of(collective));
-  for (const auto& change : tuning.hcoll) {
-    if (change.kind == ChangeKind::hcoll)
-      document["replaces_hcoll"] = true;
-    else
-      document["taken_from_hcoll"].push_back(name_of(change.collective));
-  }
-  if (!tuning.settings_left.empty()) document["settings_left"] = tuning.settings_left;
-  document["left_alone"] = left_alone(tuning);
-  if (!tuning.notes.empty()) document["notes"] = tuning.notes;
-  if (!tuning.verified.empty()) document["verified"] = figures_document(tuning.verified);
-  if (!tuning.unsettled.empty()) document["unsettled"] = tuning.unsettled;
-  return document;
-}
-
-Strings level_keys() {
-  return {"level",       "status", "assumes",        "thresholds",       "settings",
-          "collectives", "forced", "replaces_hcoll", "taken_from_hcoll", "settings_left",
-          "left_alone",  "notes",  "verified",       "unsettled"};
-}
-
-std::vector<Verified> read_figures(const YamlNode& parent) {
-  std::vector<Verified> figures;
-  for (const auto& entry : parent.items_at("verified")) {
-    entry.allow_only({"subject", "speedup", "low", "high"});
-    figures.push_back({entry.at("subject").text(), entry.at("speedup").number(0, 1e300),
-                       entry.at("low").number(0, 1e300), entry.at("high").number(0, 1e300)});
-  }
-  return figures;
-}
-
-// `tuning` has what both levels share.
-Tuning read_level(const YamlNode& node, Tuning tuning) {
-  if (const auto* level = node.find("level")) tuning.rules.level = level->one_of<Level>();
-  tuning.thresholds = read_threshold_decision(node.at("thresholds"));
-  Strings tunable;
-  for (const auto collective : tunable_collectives()) tunable.push_back(name_of(collective));
-  node.at("collectives").allow_only(tunable);
-  for (const auto& entry : node.at("collectives").entries()) {
-    const Collective collective = from_name<Collective>(entry.key()).value();
-    tuning.collectives[collective] = read_blocks(entry, collective);
-  }
-  for (const auto& entry : node.items_at("forced"))
-    tuning.forced.insert(entry.one_of<Collective>());
-  if (const auto* off = node.find("replaces_hcoll"); off != nullptr && off->flag())
-    tuning.hcoll.insert({ChangeKind::hcoll});
-  for (const auto& entry : node.items_at("taken_from_hcoll"))
-    tuning.hcoll.insert({ChangeKind::hcoll_switch, entry.one_of<Collective>()});
-  tuning.set_settings(read_settings_list(node.items_at("settings")));
-  tuning.settings_left = node.texts_at("settings_left");
-  tuning.notes = node.texts_at("notes");
-  tuning.verified = read_figures(node);
-  // Format 1 has no status. Its figures came without a check of legal calls, so they prove less.
-  if (const auto* status = node.find("status")) tuning.status = status->one_of<Status>();
-  tuning.unsettled = node.texts_at("unsettled");
-  return tuning;
 }
 
 Document call_document(const ProgramCall& call) {
@@ -243,10 +58,110 @@ Assumptions read_granted(const YamlNode& root) {
   return granted;
 }
 
+Document levels_document(const Tuning& tuning, const std::optional<Tuning>& other) {
+  Document document = level_document(tuning);
+  if (other) document["other_level"] = level_document(*other);
+  return document;
+}
+
+Manifest::Levels read_levels(const YamlNode& node, const Tuning& shared) {
+  Manifest::Levels levels{read_level(node, shared)};
+  if (const auto* other = node.find("other_level")) {
+    other->allow_only(level_keys());
+    levels.other = read_level(*other, shared);
+    if (levels.other->level() == levels.tuning.level())
+      other->fail("other_level must be " + name_of(other_than(levels.tuning.level())));
+  }
+  return levels;
+}
+
+void read_layouts(const YamlNode& root, const Tuning& shared, Manifest& manifest) {
+  Strings keys = level_keys();
+  append(keys, {"ranks_per_node", "other_level"});
+  const std::vector<int>& listed = shared.layout.ranks_per_node;
+  for (const auto& node : root.items_at("layouts")) {
+    node.allow_only(keys);
+    const YamlNode& key = node.at("ranks_per_node");
+    const int layout = key.text() == "any" ? any_layout : key.count(1, max_ranks);
+    if (listed.size() == 1 ? layout != any_layout : !contains(listed, layout))
+      key.fail("the bundle has no such layout");
+    Tuning own = shared;
+    if (layout != any_layout) own.layout.ranks_per_node = {layout};
+    manifest.layouts[layout] = read_levels(node, own);
+  }
+}
+
+void read_failure(const fs::path& file, Tuning& tuning) {
+  if (!fs::exists(file)) return;
+  tuning.status = Status::failed;
+  tuning.verified = read_figures(YamlNode::load(file));
+}
+
+Document site_document(const SitePlace& site) {
+  Document document{{"partition", site.partition}};
+  if (!site.modules.empty()) document["modules"] = site.modules;
+  if (!site.ompi_info.empty()) document["ompi_info"] = site.ompi_info;
+  if (!site.file.empty()) document["file"] = site.file;
+  document["inputs"] = site.inputs;
+  return document;
+}
+
+SitePlace read_site_place(const YamlNode& node) {
+  node.allow_only({"partition", "modules", "ompi_info", "file", "inputs"});
+  SitePlace site{single_line(node, "partition"), node.texts_at("modules"),
+                 single_line(node, "ompi_info"), node.text_at("file")};
+  if (site.partition.empty() || has_control_character(join(site.modules, " ")))
+    node.fail("site needs a partition, and modules whose names are one line each");
+  for (const auto& entry : node.at("inputs").entries()) site.inputs[entry.key()] = entry.text();
+  return site;
+}
+
 }  // namespace
+
+Status Manifest::status() const {
+  bool has_failed = false;
+  for_each_tuning(
+      *this, [&](const Tuning& one) { has_failed = has_failed || one.status == Status::failed; });
+  if (has_failed) return Status::failed;
+  if (!has_several_layouts()) return tuning.status;
+  std::set<Status> of_changes;
+  for (const auto& entry : layouts) {
+    if (entry.second.tuning.changes_anything()) of_changes.insert(entry.second.tuning.status);
+  }
+  return of_changes.empty() ? layouts.rbegin()->second.tuning.status : *of_changes.begin();
+}
+
+int Manifest::own_layout() const {
+  return tuning.layout.ranks_per_node.size() == 1 ? tuning.layout.densest() : any_layout;
+}
+
+Manifest Manifest::for_layout(int ranks_per_node) const {
+  auto found = layouts.find(ranks_per_node);
+  if (found == layouts.end() && ranks_per_node != own_layout()) found = layouts.find(any_layout);
+  if (found == layouts.end()) return *this;
+  Manifest part = *this;
+  part.tuning = found->second.tuning;
+  part.other = found->second.other;
+  part.layouts.clear();
+  part.is_part = true;
+  return part;
+}
+
+void Manifest::update(const Manifest& part) {
+  layouts.at(part.own_layout()) = {part.tuning, part.other};
+  // What suits any layout has no verdict of its own.
+  tuning.status = Status::unverified;
+}
 
 bool Manifest::has_different_levels() const {
   return other && !level_differences(tuning, *other).empty();
+}
+
+bool changes_anything(const Manifest& manifest) {
+  bool changes = false;
+  for_each_tuning(manifest,
+                  [&](const Tuning& tuning) { changes = changes || tuning.changes_anything(); });
+  return changes;
 }
 
 Manifest with_both_levels(Manifest manifest) {
@@ -258,23 +173,18 @@ Manifest with_both_levels(Manifest manifest) {
 }
 
 Strings faults_of(const Manifest& manifest) {
-  Strings faults = unsafe_changes(manifest.tuning);
-  for (const auto& fault : manifest.other ? unsafe_changes(*manifest.other) : Strings{}) {
-    if (!contains(faults, fault)) faults.push_back(fault);
-  }
+  Strings faults;
+  for_each_tuning(manifest, [&](const Tuning& tuning) {
+    for (const auto& fault : unsafe_changes(tuning)) {
+      if (!contains(faults, fault)) faults.push_back(fault);
+    }
+  });
   if (manifest.has_old_loaders) {
     faults.emplace_back(
         "its own scripts and modules are from an earlier release, and can break jobs in containers "
         "or with their own mpirun flags");
   }
   return faults;
-}
-
-Document figures_document(const std::vector<Verified>& figures) {
-  Document list = Document::array();
-  for (const auto& [subject, speedup, low, high] : figures)
-    list.push_back({{"subject", subject}, {"speedup", speedup}, {"low", low}, {"high", high}});
-  return list;
 }
 
 Document manifest_document(const Manifest& manifest) {
@@ -290,9 +200,14 @@ Document manifest_document(const Manifest& manifest) {
       {"assume_commutative", tuning.rules.granted.contains(Assumption::commutative)},
       {"flags", manifest.flags},
       {"machine", machine_document(tuning.machine)}};
-  document.update(level_document(tuning));
+  document.update(levels_document(tuning, manifest.other));
   document["status"] = name_of(manifest.status());
-  if (manifest.other) document["other_level"] = level_document(*manifest.other);
+  for (const auto& [layout, levels] : manifest.layouts) {
+    document["layouts"].push_back(
+        {{"ranks_per_node", layout == any_layout ? Document("any") : Document(layout)}});
+    document["layouts"].back().update(levels_document(levels.tuning, levels.other));
+  }
+  if (manifest.site) document["site"] = site_document(*manifest.site);
   if (!manifest.required_module.empty()) document["requires"] = manifest.required_module;
   document["measure_with"] = measuring_command(tuning);
   if (!manifest.program.empty()) document["program"] = manifest.program;
@@ -305,9 +220,10 @@ Document manifest_document(const Manifest& manifest) {
 bool is_bundle(const fs::path& folder) { return fs::exists(folder / manifest_file); }
 bool is_published(const fs::path& folder) { return fs::exists(folder / ".published"); }
 
-fs::path failure_file_of(const fs::path& generation) {
+fs::path failure_file_of(const fs::path& generation, int layout) {
   const fs::path real = fs::canonical(generation);
-  return real.parent_path().parent_path() / "failed" / real.filename();
+  return real.parent_path().parent_path() / "failed" /
+         (real.filename().string() + (layout == any_layout ? "" : fmt::format(".{}", layout)));
 }
 
 Manifest load_manifest(const fs::path& bundle) {
@@ -316,29 +232,29 @@ Manifest load_manifest(const fs::path& bundle) {
   const YamlNode root = YamlNode::load(bundle / manifest_file);
   root.require_format(bundle_format);
   Strings keys = level_keys();
-  append(keys,
-         {"format", "name", "path", "layout", "trust", "assume_commutative", "flags", "machine",
-          "other_level", "requires", "measure_with", "datasets", "files", "calls", "program"});
+  append(keys, {"format", "name", "path", "layout", "trust", "assume_commutative", "flags",
+                "machine", "other_level", "requires", "measure_with", "datasets", "files", "calls",
+                "program", "layouts", "site"});
   root.allow_only(keys);
   Tuning shared{root.at("name").text(),
                 read_machine(root.at("machine")),
                 read_layout(root.at("layout")),
                 {root.at("trust").one_of<Trust>(), read_granted(root)}};
   for (const auto& entry : root.items_at("calls")) shared.calls.push_back(read_call(entry));
-  Manifest manifest{read_level(root, shared), root.at("path").text(), single_line(root, "requires"),
+  const Manifest::Levels levels = read_levels(root, shared);
+  Manifest manifest{levels.tuning, root.at("path").text(), single_line(root, "requires"),
                     root.texts_at("flags")};
   manifest.datasets = root.texts_at("datasets");
   for (const auto& word : root.items_at("program")) manifest.program.push_back(word.text());
   manifest.has_old_loaders = root.find("level") == nullptr;
-  if (const auto* other = root.find("other_level")) {
-    other->allow_only(level_keys());
-    manifest.other = read_level(*other, shared);
-    if (manifest.other->level() == manifest.tuning.level())
-      other->fail("other_level must be " + name_of(other_than(manifest.tuning.level())));
-  }
-  if (is_published(bundle) && fs::exists(failure_file_of(bundle))) {
-    manifest.tuning.status = Status::failed;
-    manifest.tuning.verified = read_figures(YamlNode::load(failure_file_of(bundle)));
+  manifest.other = levels.other;
+  read_layouts(root, shared, manifest);
+  if (const auto* site = root.find("site")) manifest.site = read_site_place(*site);
+  if (is_published(bundle)) {
+    read_failure(failure_file_of(bundle), manifest.tuning);
+    for (auto& [layout, its] : manifest.layouts) {
+      if (layout != any_layout) read_failure(failure_file_of(bundle, layout), its.tuning);
+    }
   }
   for (const auto& entry : root.at("files").entries()) {
     const fs::path name = fs::path(entry.key()).lexically_normal();

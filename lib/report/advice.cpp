@@ -95,10 +95,13 @@ Advice advise(const Manifest& manifest,
   }
   if (!manifest.program.empty() && !manifest.tuning.changes_anything())
     return {"The defaults stay, because nothing was shown to make the program faster."};
-  if (std::string reason = reason_to_measure(manifest); !reason.empty())
+  const Manifest part = manifest.for_layout(layout_to_advise_on(manifest));
+  if (std::string reason = reason_to_measure(part); !reason.empty())
     return {reason, measuring_step(manifest, seconds_to_tune)};
-  const Tuning& tuning = level_to_show(manifest);
+  const Tuning& tuning = level_to_show(part);
   Advice advice = advice_on(tuning, home);
+  if (part.is_part)
+    advice.verdict += fmt::format("\nThat is with {} ranks per node.", part.own_layout());
   if (tuning.level() != manifest.tuning.level())
     advice.next_step +=
         "\nAll of this is about the fast level. The safe one, which loads by default, changes "

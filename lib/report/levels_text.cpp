@@ -52,6 +52,14 @@ const Tuning& level_to_show(const Manifest& manifest) {
   return only_fast_acts ? fast : manifest.tuning;
 }
 
+int layout_to_advise_on(const Manifest& manifest) {
+  const std::vector<int>& layouts = manifest.tuning.layout.ranks_per_node;
+  const auto changing = std::find_if(layouts.rbegin(), layouts.rend(), [&](int layout) {
+    return changes_anything(manifest.for_layout(layout));
+  });
+  return changing != layouts.rend() ? *changing : layouts.back();
+}
+
 std::vector<Strings> level_rows(const Manifest& manifest) {
   std::set<Call> calls;
   for (const Level level : {Level::safe, Level::fast}) add_changed_calls(manifest.at(level), calls);
@@ -101,10 +109,30 @@ std::string levels_text(const Manifest& manifest) {
   return text;
 }
 
-std::string usage_text(const Manifest& manifest) {
+std::string layouts_text(const Manifest& manifest) {
+  if (manifest.layouts.empty() || !changes_anything(manifest)) return {};
+  std::vector<Strings> rows{{"ranks per node", "safe changes", "fast changes", "status"}};
+  std::vector<int> layouts = manifest.tuning.layout.ranks_per_node;
+  layouts.push_back(any_layout);
+  for (const int layout : layouts) {
+    const Manifest part = manifest.for_layout(layout);
+    const auto count = [&](Level level) {
+      return std::to_string(changes_in(part.at(level)).size());
+    };
+    rows.push_back({layout == any_layout ? "any other" : std::to_string(layout), count(Level::safe),
+                    count(Level::fast), layout == any_layout ? "-" : name_of(part.status())});
+  }
+  return fmt::format(
+      "\n{}The tables above that are for {} ranks per node. A job's layout comes from its "
+      "Slurm\nallocation, or from HATMPI_RANKS_PER_NODE.\n",
+      format_table(rows), manifest.tuning.layout.densest());
+}
+
+std::string usage_text(const Manifest& whole) {
+  const Manifest manifest = whole.for_layout(layout_to_advise_on(whole));
   const std::string source = "source " + shell_quote((manifest.home / "env.sh").string());
   const std::string other = name_of(other_than(manifest.tuning.level()));
-  if (manifest.status() == Status::failed) return "Do not use it.";
+  if (whole.status() == Status::failed) return "Do not use it.";
   if (manifest.tuning.changes_anything()) {
     return fmt::format(
         "To use it: {}{}", source,

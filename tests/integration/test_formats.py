@@ -127,7 +127,7 @@ def test_files_of_format_3_open_whole():
     assert hatmpi_json("check", bundle, "--machine", bundle.with_name("machine.yaml"))["current"]
     published = Path("p/generations", hatmpi_json("install", bundle, "--prefix", "p")["installed"])
     was, now = made_up.manifest(bundle), made_up.manifest(published)
-    assert {key for key in was if was[key] != now[key]} == {"path", "files"}
+    assert {key for key in was if was[key] != now[key]} == {"format", "path", "files"}
     assert was["forced"] == ["scatter"] and was["other_level"]["thresholds"]["set"]
 
 
@@ -179,6 +179,8 @@ def test_a_prefix_of_format_1_takes_a_new_generation_and_rolls_back():
     assert len(after_upgrade) == 3 and not after_upgrade[older] and not after_upgrade[newer]
     assert (prefix / "task-prolog.sh").read_text() == (harness.SOURCE / "loaders/task-prolog.sh").read_text()
     assert defaults("--activate", older)[older]
-    assert (prefix / "default").resolve().name == (prefix / "history/fixture/000004").resolve().name == older
-    assert f"bundle /opt/hatmpi/generations/{older}\nnames default\n" in (prefix / "loader/settings.txt").read_text()
+    assert (prefix / "default").resolve().name == older
+    history = hatmpi_json("install", "--prefix", prefix, "--history")["history"]
+    assert [one["change"] for one in history].count("activated") == 4 and history[-1]["generation"] == older
+    assert f"data /opt/hatmpi/loader/{older}.txt\nnames default\n" in (prefix / "loader/settings.txt").read_text()
     assert generations.items() <= made_up.snapshot(prefix / "generations").items()
