@@ -1,10 +1,10 @@
 # shellcheck shell=sh
 # Decides what loading a bundle does, from settings.txt beside it and from what the user has set.
 # Every loader runs it and takes the steps that it prints. Nothing of it runs inside a job.
-#   choose.sh load|unload|show|requires|check LOADER [NAME [LEVEL]]
+#   choose.sh load|unload|show|requires|check LOADER [NAME [LEVEL [RANKS_PER_NODE]]]
 # LOADER is "shell", or what tells one module from another.
 set +eu -f
-action=$1 loader=$2 wanted_name=${3:-default} level=$4
+action=$1 loader=$2 wanted_name=${3:-default} level=$4 layout=$5
 data=${0%/*}/settings.txt
 partitions=${0%/*/*}/partitions
 
@@ -16,88 +16,35 @@ partitions=${0%/*/*}/partitions
 . "${0%/*}/user.sh"
 # shellcheck source=loaders/partitions.sh
 . "${0%/*}/partitions.sh"
+# shellcheck source=loaders/bundles.sh
+. "${0%/*}/bundles.sh"
+# shellcheck source=loaders/layout.sh
+. "${0%/*}/layout.sh"
+# shellcheck source=loaders/hardware.sh
+. "${0%/*}/hardware.sh"
 # shellcheck source=loaders/steps.sh
 . "${0%/*}/steps.sh"
 # shellcheck source=loaders/forward.sh
 . "${0%/*}/forward.sh"
 
 warn() { printf 'hatmpi: warning: %s\n' "$1" >&2; }
-refuse() {
-  [ "$action" = requires ] || warn "setting nothing, because $1"
+
+# For `hatmpi status`.
+why='' keeps_why=''
+explain() { why="${why:+$why }$1"; }
+
+# For what is no surprise.
+load_nothing() {
+  if [ -n "$keeps_why" ]; then
+    set_step HATMPI_WHY "Nothing was set, because $1."
+    record_steps
+  fi
   exit 0
 }
 
-list_names() {
-  all_names=
-  while read -r key text; do
-    [ "$key" != names ] || all_names="$all_names $text"
-  done <"$data"
-}
-
-choose_name() {
-  [ "$wanted_name" = default ] && [ -n "${SLURM_JOB_PARTITION-}" ] && [ -e "$partitions" ] || return 0
-  [ -r "$partitions" ] || refuse "$partitions cannot be read"
-  list_names
-  answer=$(read_partitions "$partitions" "$all_names" "$SLURM_JOB_PARTITION")
-  case $answer in
-    '') ;;
-    'use -') exit 0 ;;
-    'use '*) wanted_name=${answer#use } ;;
-    *) refuse "of $answer" ;;
-  esac
-}
-
-# is_series WANTED FOUND
-is_series() { case $2 in "$1" | "$1"[!0-9]*) ;; *) return 1 ;; esac; }
-
-# fits OPENMPI UCX; otherwise $misfit says why not. Each program is asked once at most.
-fits() {
-  if [ -z "${loaded_openmpi+set}" ]; then
-    find_program ompi_info
-    version_of "$found" --version
-    loaded_openmpi=$found
-  fi
-  misfit="the bundle is for Open MPI $1 and this is Open MPI $loaded_openmpi"
-  [ -n "$loaded_openmpi" ] ||
-    misfit="the version of Open MPI is unknown without ompi_info on the PATH; load the MPI module first"
-  is_series "$1" "$loaded_openmpi" || return
-  [ "$2" != - ] || return 0
-  if [ -z "${loaded_ucx+set}" ]; then
-    find_ucx_info
-    version_of "$found" -v
-    loaded_ucx=$found
-  fi
-  misfit="the bundle is for UCX $2 and this is UCX $loaded_ucx"
-  [ -z "$loaded_ucx" ] || is_series "$2" "$loaded_ucx"
-}
-
-# Leaves in $home the first bundle of that name that fits, or nothing.
-choose_bundle() {
-  home='' first='' reason="no bundle is named $wanted_name"
-  while IFS= read -r entry <&3; do
-    text=${entry#* }
-    case $entry in
-      'bundle '*) candidate=$text ;;
-      'names '*) candidate_names=" $text " ;;
-      'stack '*)
-        case $candidate_names in *" $wanted_name "*) ;; *) continue ;; esac
-        fits "${text% *}" "${text#* }" && home=$candidate && return
-        [ -n "$first" ] || first=$candidate reason=$misfit
-        ;;
-    esac
-  done 3<"$data"
-}
-
-# Where the name has one bundle, its MPI module can be loaded before anything is decided.
-print_required_module() {
-  count=0 required=
-  while read -r key text; do
-    case $key in
-      names) case " $text " in *" $wanted_name "*) count=$((count + 1)) is_it=yes ;; *) is_it= ;; esac ;;
-      requires) [ -z "$is_it" ] || required=$text ;;
-    esac
-  done <"$data"
-  [ "$count" != 1 ] || printf '%s' "$required"
+refuse() {
+  [ "$action" = requires ] || warn "setting nothing, because $1"
+  load_nothing "$1"
 }
 
 choose_level() {
@@ -109,36 +56,52 @@ choose_level() {
   esac
 }
 
+close_group() {
+  [ -z "$is_open" ] || explain "$1, so a part of it is left out."
+  is_open=
+}
+
 # A group's conditions come before its variables, which are set together or not at all.
 take_group_line() {
   case $1 in
-    unless) ! is_set_by_user "$2" || is_open= ;;
-    unless-exported) ! is_exported_by_user "$2" || is_open= ;;
+    unless) ! is_set_by_user "$2" || close_group "You have set $2" ;;
+    unless-exported) ! is_exported_by_user "$2" || close_group "You have set $2" ;;
     with) is_ours "$2" || is_open= ;;
-    only-up-to) job_ranks "${2#* }"; [ -n "$ranks" ] && [ "$ranks" -le "${2% *}" ] || is_open= ;;
-    not-above) job_ranks "${2#* }"; [ "${ranks:-0}" -le "${2% *}" ] || is_open= ;;
+    only-up-to) job_ranks "${2#* }"; [ "${ranks:-$((${2% *} + 1))}" -le "${2% *}" ] || close_group "The job may have over ${2% *} ranks" ;;
+    not-above) job_ranks "${2#* }"; [ "${ranks:-0}" -le "${2% *}" ] || close_group "The job has over ${2% *} ranks" ;;
     mask) [ -z "$is_open" ] || ! is_filed_by_user "$2" || set_step "$2" 0 ;;
     set) [ -z "$is_open" ] || set_step "${2%% *}" "${2#* }" ;;
   esac
 }
 
-# for_each_line_of_level FUNCTION; it gets a line's first word and the rest.
-for_each_line_of_level() {
-  in_bundle='' in_level=''
+# Leaves in $section the level's heading for the layout, or else for any.
+choose_section() {
+  layouts='' sections=,
+  while read -r key text; do
+    case $key in
+      layouts) layouts=$text ;;
+      default) level=${level:-$text} ;;
+      level) sections=$sections$text, ;;
+    esac
+  done <"$data"
+  # shellcheck disable=SC2086  # A list of numbers.
+  case $sections in *' '*) choose_layout $layouts ;; esac
+  for section in "$level $layout" "$level"; do
+    case $sections in *",$section,"*) return ;; esac
+  done
+  refuse "$home is from an earlier release, and has no $level level"
+}
+
+# for_each_line_of_section FUNCTION; it gets a line's first word and the rest.
+for_each_line_of_section() {
+  in_section=yes
   while IFS= read -r entry <&3; do
     key=${entry%% *} text=${entry#* }
-    if [ "$key" = bundle ]; then
-      # A prefix has the same section again for each of its names.
-      [ -z "$in_bundle" ] || return 0
-      in_level=yes
-      [ "$text" != "$home" ] || in_bundle=yes
-    elif [ -z "$in_bundle" ]; then
-      continue
-    elif [ "$key" = level ]; then
-      in_level=
-      [ "$text" != "$level" ] || in_level=yes
+    if [ "$key" = level ]; then
+      in_section=
+      [ "$text" != "$section" ] || in_section=yes
     fi
-    [ -z "$in_bundle" ] || [ -z "$in_level" ] || "$1" "$key" "$text"
+    [ -z "$in_section" ] || "$1" "$key" "$text"
   done 3<"$data"
 }
 
@@ -146,8 +109,7 @@ examine_line() {
   case $1 in
     stack) openmpi=${2% *} ucx=${2#* } ;;
     requires) required=$2 ;;
-    default) level=${level:-$2} ;;
-    level) has_level=yes ;;
+    hardware) require_hardware "$2" ;;
     site) eval "site_${2%% *}=\${2#* }" ;;
     file) [ -r "$2" ] || refuse "the bundle's rules file $2 cannot be read" ;;
     forward) forwarded=$2 ;;
@@ -166,22 +128,22 @@ load_steps() {
   choose_name
   choose_level
   choose_bundle
-  [ "$action" != show ] || home=${home:-$first}
-  [ -n "$home" ] || refuse "$reason"
-  required='' has_level='' forwarded='' sets_ucx=''
-  for_each_line_of_level examine_line
-  [ -n "$has_level" ] || refuse "$home is from an earlier release, and has no $level level"
+  choose_section
+  required='' forwarded='' sets_ucx=''
+  for_each_line_of_section examine_line
   [ "$action" = show ] || [ -z "$sets_ucx" ] || [ "$ucx" = - ] || [ -n "$loaded_ucx" ] ||
     refuse "the version of UCX is unknown without ucx_info on the PATH; load the MPI module first"
   [ -z "$required" ] || [ "$loader" = shell ] || step require "$required"
   read_users_files
-  for_each_line_of_level take_line
+  for_each_line_of_section take_line
   # shellcheck disable=SC2086  # A list of names.
   forward_steps "$openmpi" $forwarded
   set_step HATMPI_BUNDLE "$home"
   set_step HATMPI_LOADED_LEVEL "$level"
-  [ "$action" = show ] || set_step HATMPI_LOADER "$loader"
-  [ "$action" = show ] || record_steps
+  [ "$action" != show ] || return 0
+  [ -z "$why" ] || set_step HATMPI_WHY "$why"
+  set_step HATMPI_LOADER "$loader"
+  record_steps
 }
 
 [ -r "$data" ] || [ "$action" = unload ] || refuse "$data cannot be read"
@@ -202,6 +164,6 @@ case $action in
     fi
     unload_steps
     [ "$action" = load ] || exit 0
-    case ${HATMPI_DISABLE-} in '' | 0) load_steps ;; *) refuse "HATMPI_DISABLE is set" ;; esac
+    case ${HATMPI_DISABLE-} in '' | 0) keeps_why=yes && load_steps ;; *) refuse "HATMPI_DISABLE is set" ;; esac
     ;;
 esac

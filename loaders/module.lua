@@ -1,5 +1,5 @@
--- The lines above set chooser, bundle and level.
--- luacheck: read globals chooser bundle level
+-- The lines above set chooser, bundle, level and layout.
+-- luacheck: read globals chooser bundle level layout
 -- luacheck: read globals capture family mode prereq pushenv setenv whatis
 whatis("UCX and Open MPI settings tuned by hatmpi")
 family("hatmpi")
@@ -12,7 +12,7 @@ local function ask(action)
   -- Lmod would run it with a library path of its own, under which Open MPI may find another UCX.
   return capture(table.concat({
     "LD_LIBRARY_PATH=" .. quoted(os.getenv("LD_LIBRARY_PATH") or ""), "/bin/sh", quoted(chooser), action,
-    quoted(chooser .. ":" .. bundle .. ":" .. level), quoted(bundle), quoted(level),
+    quoted(chooser .. ":" .. bundle .. ":" .. level .. layout), quoted(bundle), quoted(level), quoted(layout),
   }, " "))
 end
 

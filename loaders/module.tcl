@@ -1,10 +1,10 @@
-# The lines above set chooser, bundle and level.
+# The lines above set chooser, bundle, level and layout.
 module-whatis "UCX and Open MPI settings tuned by hatmpi"
 if {[llength [info commands family]]} {family hatmpi} else {conflict hatmpi}
 
 proc ask {action} {
-  global chooser bundle level
-  set failed [catch {exec /bin/sh $chooser $action $chooser:$bundle:$level $bundle $level 2>@stderr} answer]
+  global chooser bundle level layout
+  set failed [catch {exec /bin/sh $chooser $action $chooser:$bundle:$level$layout $bundle $level $layout 2>@stderr} answer]
   return [expr {$failed ? {} : [split $answer "\n"]}]
 }
 

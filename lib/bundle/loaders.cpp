@@ -41,18 +41,30 @@ FileSet shell_loaders(const fs::path& home) {
   return files;
 }
 
-FileSet modulefiles(const fs::path& home, const std::string& module, const std::string& name,
-                    std::optional<Level> level) {
+FileSet modulefiles(const fs::path& home, const std::string& module, const ModuleRequest& request) {
   const std::string chooser = (home / chooser_file).string();
-  const std::string level_name = level ? name_of(*level) : "";
-  return {{"modulefiles/hatmpi/" + module + ".lua",
-           fmt::format("local chooser = {}\nlocal bundle = {}\nlocal level = {}\n{}",
-                       lua_string(chooser), lua_string(name), lua_string(level_name),
-                       loader_script("module.lua"))},
-          {"modulefiles-tcl/hatmpi/" + module,
-           fmt::format("#%Module1.0\nset chooser {}\nset bundle {}\nset level {}\n{}",
-                       tcl_string(chooser), tcl_string(name), tcl_string(level_name),
-                       loader_script("module.tcl"))}};
+  const std::string level = request.level ? name_of(*request.level) : "";
+  const std::string layout = request.ranks_per_node ? std::to_string(*request.ranks_per_node) : "";
+  return {
+      {"modulefiles/hatmpi/" + module + ".lua",
+       fmt::format("local chooser = {}\nlocal bundle = {}\nlocal level = {}\nlocal layout = {}\n{}",
+                   lua_string(chooser), lua_string(request.name), lua_string(level),
+                   lua_string(layout), loader_script("module.lua"))},
+      {"modulefiles-tcl/hatmpi/" + module,
+       fmt::format("#%Module1.0\nset chooser {}\nset bundle {}\nset level {}\nset layout {}\n{}",
+                   tcl_string(chooser), tcl_string(request.name), tcl_string(level),
+                   tcl_string(layout), loader_script("module.tcl"))}};
+}
+
+std::string layout_name(int ranks_per_node) { return fmt::format("{}-per-node", ranks_per_node); }
+
+FileSet layout_modulefiles(const fs::path& home, int ranks_per_node) {
+  const std::string name = layout_name(ranks_per_node);
+  FileSet files = modulefiles(home, name, {default_name, {}, ranks_per_node});
+  for (const Level level : {Level::safe, Level::fast})
+    files.merge(
+        modulefiles(home, name + "-" + name_of(level), {default_name, level, ranks_per_node}));
+  return files;
 }
 
 FileSet module_aliases(const std::map<std::string, std::string>& modules_by_alias) {

@@ -14,9 +14,19 @@ inline constexpr const char* default_name = "default";
 
 // choose.sh, and the scripts that load and unload in sh and csh.
 FileSet shell_loaders(const fs::path& home);
-// The module hatmpi/MODULE for Lmod and for Environment Modules. It loads the bundle of that name.
-FileSet modulefiles(const fs::path& home, const std::string& module, const std::string& name,
-                    std::optional<Level> level = {});
+// What a module asks choose.sh for. It decides what is left open.
+struct ModuleRequest {
+  // A bundle's name, or a generation.
+  std::string name;
+  std::optional<Level> level = {};
+  std::optional<int> ranks_per_node = {};
+};
+// The module hatmpi/MODULE for Lmod and for Environment Modules.
+FileSet modulefiles(const fs::path& home, const std::string& module, const ModuleRequest& request);
+// Such as "8-per-node".
+std::string layout_name(int ranks_per_node);
+// The modules that name a layout, alone and with each level.
+FileSet layout_modulefiles(const fs::path& home, int ranks_per_node);
 // Gives modules other names, such as "default".
 FileSet module_aliases(const std::map<std::string, std::string>& modules_by_alias);
 
