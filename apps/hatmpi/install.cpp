@@ -1,11 +1,15 @@
 #include <sys/stat.h>
 
+#include <cmath>
+
+#include "bundle/history_file.hpp"
 #include "commands.hpp"
 #include "flags.hpp"
+#include "prefix_text.hpp"
 #include "report/levels_text.hpp"
 #include "report/summary.hpp"
-#include "support/log.hpp"
-#include "workflow/install.hpp"
+#include "site/site_folder.hpp"
+#include "workflow/rollout.hpp"
 
 namespace hatmpi {
 namespace {
@@ -15,133 +19,110 @@ struct InstallFlags {
   std::string prefix;
   std::string destdir;
   std::string activate;
-  std::string required_module;
+  std::string revoke;
+  Offer offer;
   LaunchFlags launch;
+  bool off = false;
+  bool on = false;
   bool list = false;
-  bool no_activate = false;
-  bool require_verified = false;
+  bool history = false;
   bool json = false;
 };
 
-// Whether it may become what jobs load.
-bool is_acceptable(const InstallFlags& flags, const std::string& name, const Manifest& manifest) {
-  const Tuning& tuning = manifest.tuning;
-  if (manifest.status() == Status::failed) {
-    log_error(fmt::format(
-        "{} has failed verification, so it is not installed; emit or tune it again", name));
-    return false;
-  }
-  log_warnings(inactivity_warnings(level_to_show(manifest)));
-  if (tuning.status == Status::verified) return true;
-  const std::string text = fmt::format(
-      "the status of {} is {}, not verified; run 'hatmpi verify' on the cluster{}{}", name,
-      name_of(tuning.status), tuning.unsettled.empty() ? "" : ". ", join(tuning.unsettled, " "));
-  (flags.require_verified ? log_error : log_warning)(text);
-  return !flags.require_verified;
+// Without its sign, 0.1 could mean a tenth or a thousandth.
+std::optional<int> parse_share(const std::string& text) {
+  const bool has_sign = text.ends_with('%');
+  const auto percent =
+      parse_number(replace_all(trim(text.substr(0, text.size() - (has_sign ? 1 : 0))), ",", "."));
+  if (!percent || *percent < 0.01 || *percent > 100 || (*percent <= 1 && !has_sign))
+    return std::nullopt;
+  return static_cast<int>(std::lround(*percent * all_jobs / 100));
 }
 
-// Adds them to the JSON list, and returns them as a table.
-std::string list_generations(const Prefix& prefix, Document& list) {
-  std::vector<Strings> table{
-      {"generation", "state", "path", "installed", "Open MPI", "UCX", "nodes x ranks", "status"}};
-  for (const auto& [id, name, active, is_its_mpis_default, is_default, date] :
-       prefix.generations()) {
-    const std::string path = prefix.home_of(id).string();
-    const Manifest manifest = manifest_or_nothing(prefix, id);
-    const Tuning& tuning = manifest.tuning;
-    const Strings unsafe = faults_of(manifest);
-    if (active && !unsafe.empty()) {
-      log_warning(
-          fmt::format("{} is unsafe, because {}; 'hatmpi install {} --prefix {}' mends that", id,
-                      join(unsafe, "; "), shell_quote(path), shell_quote(prefix.path().string())));
-    }
-    const std::string openmpi = tuning.machine.stack.openmpi.value_or("unknown");
-    const std::string ucx = tuning.machine.stack.ucx.value_or("unknown");
-    const auto& [nodes, ranks_per_node] = tuning.layout;
-    list.push_back({{"id", id},
-                    {"name", name},
-                    {"active", active},
-                    {"default", is_default},
-                    {"default_for_its_mpi", is_its_mpis_default},
-                    {"path", path},
-                    {"status", name_of(manifest.status())},
-                    {"level", name_of(tuning.level())},
-                    {"unsafe_rules", unsafe},
-                    {"date", date},
-                    {"openmpi", openmpi},
-                    {"ucx", ucx},
-                    {"layout", {{"nodes", nodes}, {"ranks_per_node", ranks_per_node}}}});
-    table.push_back({id,
-                     is_its_mpis_default ? "default"
-                     : active            ? "active"
-                                         : "kept",
-                     path, date, openmpi, ucx,
-                     fmt::format("{} x {}", nodes, join_numbers(ranks_per_node, ",")),
-                     name_of(manifest.status()) + (unsafe.empty() ? "" : ", unsafe")});
+// False when nothing changed for a finding.
+bool offer_as_asked(const InstallFlags& flags, const Prefix& prefix, Document& document,
+                    Exit& exit) {
+  const Launcher launcher = flags.launch.launcher();
+  const Offered offered = flags.activate.empty()
+                              ? install_bundles(prefix, flags.bundle, flags.offer, launcher)
+                              : activate_generation(prefix, flags.activate, flags.offer, launcher);
+  if (offered.has_finding) exit = Exit::finding;
+  for (const auto& id : offered.generations)
+    log_warnings(inactivity_warnings(level_to_show(manifest_or_nothing(prefix, id).densest())));
+  if (offered.generations.empty()) return false;
+  if (flags.activate.empty())
+    document["installed"] =
+        is_bundle(flags.bundle) ? Document(offered.generations[0]) : Document(offered.generations);
+  if (is_left_unchecked(prefix, launcher)) {
+    document["next_step"] = fmt::format(
+        "Every node must see this prefix. Check that on all of them before users load it: hatmpi "
+        "health --prefix {}",
+        shell_quote(prefix.path().string()));
   }
-  return format_table(table);
-}
-
-// The id of the generation that users can now load, or nothing after a finding.
-Text offer(const InstallFlags& flags, const Prefix& prefix, const Launcher& launcher) {
-  std::string id = flags.activate;
-  if (id.empty()) {
-    const Manifest manifest = manifest_to_publish(flags.bundle, flags.required_module);
-    if (!is_acceptable(flags, flags.bundle, manifest)) return {};
-    id = prefix.publish(manifest);
-  }
-  prefix.require_generation(id);
-  // A generation can have failed where its working copy has not.
-  const Manifest published = manifest_or_nothing(prefix, id);
-  if ((!flags.activate.empty() || published.status() == Status::failed) &&
-      !is_acceptable(flags, id, published))
-    return {};
-  if (const Text unseen = unseen_generation(prefix, id, launcher)) {
-    log_error(*unseen + "; users still have what they had");
-    return {};
-  }
-  // Without a marked default, module tools would pick whichever id sorts last.
-  prefix.offer(
-      id, !flags.activate.empty() || !flags.no_activate || prefix.active_generations().empty());
-  return id;
+  return true;
 }
 
 Exit run_install(const InstallFlags& flags) {
-  if (flags.bundle.empty() && flags.activate.empty() && !flags.list)
-    throw InputError("give a BUNDLE, --activate GENERATION or --list");
+  const bool offers = !flags.bundle.empty() || !flags.activate.empty();
+  if (!offers && flags.revoke.empty() && !flags.off && !flags.on && !flags.list && !flags.history)
+    throw InputError(
+        "give a BUNDLE, --activate GENERATION, --revoke GENERATION, --off, --on, --list or "
+        "--history");
+  if (flags.offer.share % all_jobs != 0 && !offers)
+    throw InputError("--share needs a BUNDLE or --activate");
+  if (flags.prefix.empty() && !flags.bundle.empty() && is_site_folder(flags.bundle))
+    throw InputError("a site's bundles are for several MPIs, so give the --prefix that they share");
   // Every user must be able to read what is published, whatever the administrator's umask.
   ::umask(022);
   const Prefix prefix(
       flags.prefix.empty() ? usual_prefix(current_environment()) : fs::path(flags.prefix),
       flags.destdir);
-  Document document{{"generations", Document::array()}, {"prefix", prefix.path().string()}};
-  std::string next_step;
-  if (!flags.list) {
-    const Launcher launcher = flags.launch.launcher();
-    const Text id = offer(flags, prefix, launcher);
-    if (!id) return Exit::finding;
-    if (flags.activate.empty()) document["installed"] = *id;
-    if (is_left_unchecked(prefix, launcher)) {
-      next_step = fmt::format(
-          "Every node must see this prefix. Check that on all of them before users load it: hatmpi "
-          "health --prefix {}\n",
-          shell_quote(prefix.path().string()));
-      document["next_step"] = trim(next_step);
-    }
+  if ((flags.off || flags.on || flags.history) && prefix.generations().empty())
+    throw InputError("nothing is installed in {}", prefix.path().string());
+  if (flags.history) {
+    const std::vector<Event> events = prefix.history();
+    print_result(flags.json, {{"history", history_document(events)["changes"]}},
+                 history_table(events));
+    return Exit::done;
   }
+  Document document{{"generations", Document::array()}, {"prefix", prefix.path().string()}};
+  Exit exit = Exit::done;
+  if (offers && !flags.list && !offer_as_asked(flags, prefix, document, exit)) return exit;
+  if (!flags.revoke.empty()) revoke_generation(prefix, flags.revoke);
+  if (flags.off || flags.on)
+    prefix.change({{.kind = flags.on ? Event::Kind::on : Event::Kind::off}});
   const Strings problems = prefix.problems();
   log_warnings(problems);
   document["problems"] = problems;
+  document["off"] = prefix.rollout().off_since().has_value();
   const std::string table = list_generations(prefix, document["generations"]);
-  print_result(flags.json, document, table + next_step);
-  return Exit::done;
+  print_result(
+      flags.json, document,
+      table +
+          (document.contains("next_step") ? document["next_step"].get<std::string>() + "\n" : ""));
+  return exit;
+}
+
+void add_control_flags(CLI::App& command, InstallFlags& flags) {
+  const std::array options{
+      command
+          .add_option("--revoke", flags.revoke,
+                      "Take this generation from everyone, also from those who name it")
+          ->type_name("GENERATION"),
+      command.add_flag("--off", flags.off, "Give nobody a bundle, until --on or --activate"),
+      command.add_flag("--on", flags.on, "Undo --off"),
+      command.add_flag("--history", flags.history, "Only list every change, with its time")};
+  for (size_t i = 0; i < options.size(); ++i) {
+    options.at(i)->excludes("BUNDLE", "--activate", "--list");
+    for (size_t earlier = 0; earlier < i; ++earlier) options.at(i)->excludes(options.at(earlier));
+  }
 }
 
 }  // namespace
 
 Action define_install(CLI::App& command) {
   auto flags = std::make_shared<InstallFlags>();
-  command.add_option("BUNDLE", flags->bundle, "The bundle to publish");
+  command.add_option("BUNDLE", flags->bundle, "The bundle to publish, or a site's folder");
   command
       .add_option(
           "--prefix", flags->prefix,
@@ -149,14 +130,22 @@ Action define_install(CLI::App& command) {
       ->type_name("DIR");
   command.add_option("--destdir", flags->destdir, "Stage the files below this folder")
       ->type_name("DIR");
-  command.add_option("--activate", flags->activate, "Make this generation the default")
+  command.add_option("--activate", flags->activate, "Roll forward or back to this generation")
       ->type_name("GENERATION");
   command.add_flag("--list", flags->list, "Only list the generations")->excludes("--activate");
-  command.add_flag("--no-activate", flags->no_activate, "Publish, and keep the present default");
+  command.add_flag_callback(
+      "--no-activate", [flags] { flags->offer.share = 0; },
+      "Publish, and keep the present default");
+  add_parsed(command, "--share", flags->offer.share, parse_share, "a share from 0.01% to 100%",
+             "Give it to only this share of the jobs, which 'hatmpi impact' then compares")
+      ->type_name("PERCENT")
+      ->excludes("--no-activate");
+  add_control_flags(command, *flags);
   command
-      .add_option("--requires", flags->required_module, "An MPI module that must be loaded first")
+      .add_option("--requires", flags->offer.required_module,
+                  "An MPI module that must be loaded first")
       ->type_name("MODULE");
-  command.add_flag("--require-verified", flags->require_verified,
+  command.add_flag("--require-verified", flags->offer.must_be_verified,
                    "Change nothing, and exit with 3, unless the status is verified");
   flags->launch.add_to(command);
   add_json_flag(command, flags->json);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bundle/entry_points.hpp"
 #include "bundle/manifest.hpp"
 #include "support/folder_update.hpp"
 
@@ -15,25 +16,34 @@ struct Generation {
   // The latest to be activated.
   bool is_default = false;
   std::string published_on = {};
+  // Of all_jobs, while it is on trial.
+  int share = 0;
+  bool is_revoked = false;
 };
 
-// A folder of published bundles. Generations never change or go away; only links to them move.
+// A folder of published bundles. Generations never change or go away; only its history grows.
 class Prefix {
  public:
-  // With a destdir, files are staged below it but refer to the prefix itself.
+  // With a destdir, files are staged below it. They refer to the prefix itself, and add to what
+  // that holds.
   Prefix(const fs::path& prefix, const fs::path& destdir);
 
   // Writes a generation that nothing names yet, and returns its id. Publishing the same content
   // again changes nothing.
   std::string publish(Manifest manifest) const;
-  // Gives a generation its module, and makes it what its name and the default stand for if asked.
-  // Users get all of that or none.
-  void offer(const std::string& id, bool activates) const;
+  // Adds to the history those of the events that change anything. Users get all of them or none.
+  void change(const std::vector<Event>& events) const;
+  std::vector<Event> history() const;
+  // It refers to this prefix.
+  Rollout rollout() const { return rollout_after(history()); }
+  Rollout rollout_after(const std::vector<Event>& events) const;
+  Audience audience_of(const std::string& id) const { return audience_in(entry_of(id).heading); }
+
   std::vector<Generation> generations() const;
   // Throws InputError when there is no such generation.
   void require_generation(const std::string& id) const;
-  Manifest manifest_of(const std::string& id) const;
-  // The default and each name's generations, for all MPIs.
+  Manifest manifest_of(const std::string& id) const { return load_manifest(place_of(id)); }
+  // Those that a job can get without naming them, for all MPIs.
   std::vector<Generation> active_generations() const;
   // What would go wrong for jobs in the files that the site keeps here.
   Strings problems() const;
@@ -42,18 +52,17 @@ class Prefix {
   fs::path home_of(const std::string& id) const { return prefix_ / "generations" / id; }
 
  private:
-  // By name, or "default", the generations in the order in which they were activated.
-  using History = std::map<std::string, Strings>;
-
-  History history() const;
-  // Its part of settings.txt, which is empty for a damaged one.
-  std::string load_data(const std::string& id) const;
-  // The generations that a name stands for: one for each MPI, the latest first.
-  Strings active_among(const Strings& activated) const;
-  FileSet entry_points(const History& history) const;
+  // The staged file of that name, or else the prefix's own.
+  fs::path present(const fs::path& name) const;
+  fs::path place_of(const std::string& id) const { return present(fs::path("generations") / id); }
+  const GenerationEntry& entry_of(const std::string& id) const;
 
   fs::path prefix_;
   fs::path staged_;
+  // Generations never change.
+  mutable std::map<std::string, GenerationEntry> entries_;
 };
+
+bool is_prefix(const fs::path& folder);
 
 }  // namespace hatmpi

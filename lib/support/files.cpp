@@ -122,6 +122,15 @@ fs::path absolute_path(const fs::path& path) {
   return full.has_filename() ? full : full.parent_path();
 }
 
+std::vector<fs::path> visible_entries(const fs::path& folder) {
+  std::error_code absent;
+  std::vector<fs::path> entries(fs::directory_iterator(folder, absent), {});
+  std::erase_if(entries,
+                [](const fs::path& path) { return path.filename().string().starts_with('.'); });
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
 fs::path this_program() { return fs::read_symlink("/proc/self/exe"); }
 
 std::string sha256(std::string_view content) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/units.hpp"
 
@@ -21,6 +22,9 @@ std::string read_bytes(const fs::path& path, Bytes limit);
 std::string read_text(const fs::path& path, Bytes limit);
 // The trimmed content of a kernel attribute, or nothing when it is absent or empty.
 std::optional<std::string> read_attribute(const fs::path& path);
+
+// In order, without hidden ones. Empty when there is no such folder.
+std::vector<fs::path> visible_entries(const fs::path& folder);
 
 // Writes every file beside its place before renaming any, so that a failure changes nothing.
 void replace_files(const fs::path& folder, const FileSet& files);

@@ -85,6 +85,22 @@ std::string date_text(std::time_t time) {
   return fmt::format("{}-{:02}-{:02}", 1900 + parts.tm_year, 1 + parts.tm_mon, parts.tm_mday);
 }
 
+std::string utc_text(std::time_t time) {
+  std::tm parts{};
+  std::array<char, 64> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&time, &parts));
+  return text.data();
+}
+
+std::optional<std::time_t> parse_time(std::string_view text) {
+  if (const auto seconds = parse_integer(text)) return *seconds;
+  const std::string spaced = replace_all(std::string(text), "T", " ");
+  std::tm parts{.tm_isdst = -1};
+  const char* rest = strptime(spaced.c_str(), "%Y-%m-%d %H:%M:%S", &parts);
+  if (rest == nullptr || (*rest != 0 && std::string_view(rest) != "Z")) return std::nullopt;
+  return *rest == 0 ? std::mktime(&parts) : timegm(&parts);
+}
+
 double now_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

@@ -24,6 +24,11 @@ std::string format_seconds(double seconds);
 // As 2026-01-31, in local time.
 std::string date_text(std::time_t time);
 
+// As 2026-01-31T12:00:00Z.
+std::string utc_text(std::time_t time);
+// The same, or local time without the Z, or with a space for the T; or the seconds since 1970.
+std::optional<std::time_t> parse_time(std::string_view text);
+
 // Seconds on a clock that never jumps.
 double now_seconds();
 

@@ -30,6 +30,8 @@ class YamlNode {
   void require_format(int newest) const;
 
   const std::string& key() const { return key_; }
+  bool is_list() const { return kind_ == Kind::list; }
+  bool is_map() const { return kind_ == Kind::map; }
   const std::vector<YamlNode>& entries() const;
   const std::vector<YamlNode>& items() const;
   const std::vector<YamlNode>& items_at(std::string_view key) const;

@@ -59,15 +59,16 @@ Text unseen_rules(const std::vector<Manifest>& bundles, const Launcher& launcher
       join(blind, ","), bundles[0].home.string(), bundles.size() > 1 ? " or beside it" : "");
 }
 
-Text unseen_generation(const Prefix& prefix, const std::string& id, Launcher launcher) {
+Text unseen_generations(const Prefix& prefix, const Strings& ids, Launcher launcher) {
   const Allocation& allocation = launcher.allocation;
   if (allocation.slurm_job && allocation.hosts.empty() &&
       !find_program("mpirun", launcher.environment))
     launcher.program = LaunchProgram::srun;
   if (!can_ask_nodes(prefix, launcher)) return {};
-  Manifest manifest = manifest_or_nothing(prefix, id);
-  manifest.home = prefix.home_of(id);
-  return unseen_rules({manifest}, launcher, allocation.nodes);
+  std::vector<Manifest> manifests;
+  for (const auto& id : ids)
+    manifests.emplace_back(manifest_or_nothing(prefix, id)).home = prefix.home_of(id);
+  return unseen_rules(manifests, launcher, allocation.nodes);
 }
 
 bool is_left_unchecked(const Prefix& prefix, const Launcher& launcher) {

@@ -15,8 +15,8 @@ Manifest manifest_or_nothing(const Prefix& prefix, const std::string& id);
 
 // A sentence that names those of the launcher's nodes which cannot read the bundles' rules, if any.
 Text unseen_rules(const std::vector<Manifest>& bundles, const Launcher& launcher, int nodes);
-// The same for a generation that is about to be offered, on every node at hand.
-Text unseen_generation(const Prefix& prefix, const std::string& id, Launcher launcher);
+// The same for generations that are about to be offered, on every node at hand.
+Text unseen_generations(const Prefix& prefix, const Strings& ids, Launcher launcher);
 // Whether no node could be asked, and the prefix's place does not make that needless.
 bool is_left_unchecked(const Prefix& prefix, const Launcher& launcher);
 
