@@ -8,6 +8,7 @@
 #include "openmpi/rules/reader.hpp"
 #include "probe/probe.hpp"
 #include "tuning_flags.hpp"
+#include "workflow/site_check.hpp"
 #include "workflow/stored_run.hpp"
 
 namespace hatmpi {
@@ -78,11 +79,31 @@ Exit check_against(const CheckFlags& flags) {
   return sentences.empty() ? Exit::done : Exit::finding;
 }
 
+Machine machine_to_compare(const CheckFlags& flags) {
+  return flags.machine.empty() ? probe_this_node(LaunchFlags().launcher().environment).machine
+                               : load_machine(flags.machine);
+}
+
+Exit check_several(const CheckFlags& flags) {
+  if (flags.layout.nodes || !flags.layout.ranks_per_node.empty() || flags.strict)
+    throw InputError(
+        "--nodes, --ranks-per-node and --strict are for one bundle, and {} holds several",
+        flags.bundle);
+  std::optional<Machine> node;
+  const std::vector<BundleRow> rows = check_bundles(
+      flags.bundle,
+      [&]() -> const Machine& { return node ? *node : node.emplace(machine_to_compare(flags)); },
+      LaunchFlags().launcher().environment);
+  if (!flags.machine.empty() && !node)
+    log_warning("--machine was not used, because the site file names each partition's machine");
+  print_result(flags.json, bundle_table_document(rows), bundle_table(rows));
+  return are_current(rows) ? Exit::done : Exit::finding;
+}
+
 Exit check_drift(const CheckFlags& flags) {
+  if (holds_bundles(flags.bundle)) return check_several(flags);
   const Manifest manifest = load_manifest(flags.bundle);
-  const Machine now = flags.machine.empty()
-                          ? probe_this_node(LaunchFlags().launcher().environment).machine
-                          : load_machine(flags.machine);
+  const Machine now = machine_to_compare(flags);
   const Drift drift = find_drift(manifest, flags.bundle, now, flags.layout);
   std::vector<Strings> table{{"what", "bundle", "now", "verdict"}};
   Document list = Document::array();
@@ -128,8 +149,9 @@ Exit check_drift(const CheckFlags& flags) {
 
 Action define_check(CLI::App& command) {
   auto flags = std::make_shared<CheckFlags>();
-  auto* bundle = command.add_option("BUNDLE", flags->bundle,
-                                    "The bundle folder; with --against, also a dataset");
+  auto* bundle =
+      command.add_option("BUNDLE", flags->bundle,
+                         "A bundle, a site's folder or a prefix; with --against, also a dataset");
   command.add_option("--machine", flags->machine, "Compare with this machine file, not this node")
       ->type_name("FILE")
       ->needs(bundle);

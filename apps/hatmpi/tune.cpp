@@ -7,6 +7,7 @@
 #include "request_words.hpp"
 #include "tune_program.hpp"
 #include "tune_workloads.hpp"
+#include "workflow/site_tune.hpp"
 #include "workflow/stored_run.hpp"
 #include "workflow/submit.hpp"
 
@@ -34,7 +35,8 @@ Exit report_fault(const TuneResult& result, const Allocation& allocation,
 // Of the level that the summary shows.
 std::string verification_text(const TuneResult& result) {
   if (result.program) return program_text(*result.program);
-  const bool shows_other = level_to_show(result.manifest).level() != result.manifest.tuning.level();
+  const Manifest shown = result.manifest.densest();
+  const bool shows_other = level_to_show(shown).level() != shown.tuning.level();
   return (shows_other ? result.other_verdict.value_or(result.verdict) : result.verdict).text();
 }
 
@@ -77,7 +79,26 @@ Exit report_tune(const TuneResult& result, const Model& model, const Allocation&
   return failed ? Exit::finding : Exit::failed;
 }
 
+Exit run_site_tune(const TuneFlags& flags) {
+  if (!flags.program.words.empty() || has_one_trace(flags))
+    throw InputError(
+        "--site makes bundles for all jobs, so it cannot go with one program or one trace");
+  load_named_model(flags.campaign.model);
+  flags.campaign.request.check_input();
+  const EvidenceRules& rules = flags.campaign.request.tuning.options.rules;
+  Strings shaping = flags.bundle.request;
+  append(shaping,
+         {name_of(rules.level), name_of(flags.bundle.trust), std::to_string(rules.granted.size())});
+  const TunedSite site =
+      tune_site({*flags.site_file, flags.bundle.out, request_for_each_bundle(*flags.site.parsed),
+                 shaping, flags.site.slurm, flags.accepts_slowdown, flags.campaign.dry_run},
+                flags.site.launch.launcher().environment);
+  print_result(flags.json, bundle_table_document(site.rows), bundle_table(site.rows));
+  return static_cast<Exit>(site.status);
+}
+
 Exit run_tune(const TuneFlags& flags) {
+  if (flags.site_file) return run_site_tune(flags);
   check_program_flags(flags);
   const int pairs = flags.pairs.value_or(VerifyOptions().pairs);
   require_room_for_bundle(flags.bundle.out);
@@ -145,6 +166,11 @@ Action define_tune(CLI::App& command) {
   stored(add_count(command, "--runs", flags->runs, 10, 10'000,
                    "The most runs of a program after --, or of one trace (default: 60)"));
   flags->program.add_to(command);
+  add_site_file_flag(command, flags->site_file);
+  command
+      .add_flag("--accept-slowdown", flags->accepts_slowdown,
+                "Also replace a site's bundle whose machine has become slower")
+      ->needs("--site");
   command.footer("After --, give a program or a whole mpirun command to tune on that.");
   add_json_flag(command, flags->json);
   return [flags, &command] {

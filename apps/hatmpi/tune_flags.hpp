@@ -7,6 +7,8 @@
 namespace hatmpi {
 
 struct TuneFlags {
+  Text site_file;
+  bool accepts_slowdown = false;
   std::string dataset;
   std::string earlier;
   std::string baseline;

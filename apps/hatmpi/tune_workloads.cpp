@@ -9,11 +9,6 @@ int pairs_for_program(const TuneFlags& flags) {
   return flags.pairs.value_or(std::max(flags.runs / policy::parts_of_the_runs, 2));
 }
 
-bool has_one_trace(const TuneFlags& flags) {
-  const TuningRequest& request = flags.campaign.request.tuning;
-  return request.replays.size() == 1 && request.profiles.size() == 1;
-}
-
 TuneResult tune_on_runs(const TuneFlags& flags, const Site& site, const Model& model,
                         CampaignRequest request, TuneOptions options, ProgramRunner& runner) {
   const Profile& profile = request.tuning.profiles.begin()->second;
@@ -61,6 +56,11 @@ TuneResult tune_on_trace(const TuneFlags& flags, const Site& site, const Model& 
 }
 
 }  // namespace
+
+bool has_one_trace(const TuneFlags& flags) {
+  const TuningRequest& request = flags.campaign.request.tuning;
+  return request.replays.size() == 1 && request.profiles.size() == 1;
+}
 
 void check_program_flags(const TuneFlags& flags) {
   const CLI::App& command = *flags.site.parsed;

@@ -6,6 +6,7 @@
 // What decides a `tune`: the worker's calls, a program, or replays.
 namespace hatmpi {
 
+bool has_one_trace(const TuneFlags& flags);
 // Throws InputError for flags that do not go with it.
 void check_program_flags(const TuneFlags& flags);
 // A single trace decides the layout. Several keep their own, whatever is tuned.

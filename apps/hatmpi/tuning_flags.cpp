@@ -1,7 +1,5 @@
 #include "tuning_flags.hpp"
 
-#include <set>
-
 #include "decide/levels.hpp"
 #include "report/advice.hpp"
 #include "report/levels_text.hpp"
@@ -13,19 +11,6 @@
 namespace hatmpi {
 namespace {
 
-constexpr int max_ranks_per_node = 16384;
-
-std::optional<std::vector<int>> parse_layouts(const std::string& text) {
-  std::set<int> counts;
-  for (const auto& word : split(text, ", ")) {
-    const auto count = parse_integer(word);
-    if (!count || *count < 1 || *count > max_ranks_per_node) return std::nullopt;
-    counts.insert(static_cast<int>(*count));
-  }
-  if (counts.empty() || counts.size() > 16) return std::nullopt;
-  return std::vector<int>(counts.begin(), counts.end());
-}
-
 Text version_text(const std::string& text) {
   return parse_version(text) ? Text(text) : std::nullopt;
 }
@@ -35,9 +20,9 @@ Text version_text(const std::string& text) {
 void add_layout_flags(CLI::App& command, WantedLayout& layout) {
   add_count(command, "--nodes", layout.nodes, 1, 1'000'000,
             "Nodes in the largest job (default: the allocation, the dataset or this node)");
-  add_parsed(command, "--ranks-per-node", layout.ranks_per_node, parse_layouts,
-             "up to 16 counts from 1 to 16384, separated by commas",
-             "One layout, or several that no rule may lose on (default: one rank per core)")
+  add_parsed(command, "--ranks-per-node", layout.ranks_per_node, parse_densities,
+             expected_densities,
+             "One layout, or several that each get their own rules (default: one rank per core)")
       ->type_name("N[,N]");
 }
 
@@ -101,8 +86,23 @@ void add_bundle_flags(CLI::App& command, BundleOptions& bundle) {
       ->type_name("VERSION");
 }
 
+void add_site_file_flag(CLI::App& command, Text& file) {
+  auto* site =
+      command
+          .add_option("--site", file,
+                      "Make a bundle for each partition and MPI in this file, in the folder --out")
+          ->type_name("FILE");
+  for (const auto& flag : split("--machine --data --nodes --ranks-per-node --measure-nodes --name "
+                                "--requires --openmpi --ucx "
+                                "--partition --nodelist --hostfile --dataset --keep-if-as-good "
+                                "--baseline --runs --metric --worker")) {
+    if (CLI::Option* other = command.get_option_no_throw(flag)) site->excludes(other);
+  }
+}
+
 void print_bundle(const Manifest& manifest, const Model& model, bool json, const RunOutcome& run) {
-  const Tuning& tuning = level_to_show(manifest);
+  const Manifest shown = manifest.densest();
+  const Tuning& tuning = level_to_show(shown);
   log_warnings(inactivity_warnings(tuning));
   Document document = manifest_document(manifest);
   document["cautions"] = cautions(tuning);
@@ -116,7 +116,8 @@ void print_bundle(const Manifest& manifest, const Model& model, bool json, const
       json, document,
       fmt::format("{}\n\n{}{}{}\nStatus: {}. {}\n", trim(advice.verdict + "\n" + advice.next_step),
                   summary_text(tuning), run.verification.empty() ? "" : "\n" + run.verification,
-                  levels_text(manifest), name_of(manifest.status()), usage_text(manifest)));
+                  levels_text(shown) + layouts_text(manifest), name_of(manifest.status()),
+                  usage_text(manifest)));
 }
 
 }  // namespace hatmpi

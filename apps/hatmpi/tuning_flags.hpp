@@ -11,6 +11,9 @@ void add_tuning_flags(CLI::App& command, TuningRequest& request, std::string& mo
 // Shared by emit and tune.
 void add_bundle_flags(CLI::App& command, BundleOptions& bundle);
 
+// After all other flags, since it excludes those that the file speaks for.
+void add_site_file_flag(CLI::App& command, Text& file);
+
 // What tune adds to a bundle's summary.
 struct RunOutcome {
   Document results = Document::object();

@@ -26,6 +26,11 @@ fs::path MpiPart::find() const {
                  libexec_folder().string());
 }
 
+bool MpiPart::is_built() const {
+  return fs::exists(own_path_) &&
+         fs::last_write_time(own_path_) >= fs::last_write_time(this_program());
+}
+
 fs::path MpiPart::build(const std::string& source_folder, const Strings& flags) const {
   std::error_code error;
   fs::create_directories(own_path_.parent_path(), error);

@@ -18,6 +18,8 @@ class MpiPart {
 
   // The one that was built for this MPI, or else the one that was built with hatmpi.
   fs::path find() const;
+  // Whether it was built for this MPI, and since hatmpi was installed.
+  bool is_built() const;
   // Compiles a folder of share/hatmpi with mpicxx. The flags come after the sources.
   fs::path build(const std::string& source_folder, const Strings& flags) const;
 

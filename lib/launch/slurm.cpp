@@ -66,6 +66,19 @@ Submission submit(const SlurmRequest& request, const Strings& command, bool wait
   return {answer[0], outcome.status, replace_all(log, "%j", answer[0])};
 }
 
+std::vector<int> cpus_in_partition(const std::string& partition, const Environment& environment) {
+  if (!find_program("sinfo", environment))
+    throw InputError("sinfo is not on the PATH; tune --site needs Slurm");
+  const Outcome outcome = run(
+      {{"sinfo", "--noheader", "--Node", "--format=%c", "--partition=" + partition}, environment},
+      300);
+  if (outcome.status != 0) throw RunError("sinfo failed: {}", last_words(outcome.errors));
+  std::vector<int> cpus;
+  for (const auto& word : split(outcome.output))
+    cpus.push_back(static_cast<int>(parse_integer(word).value_or(0)));
+  return cpus;
+}
+
 Command on_partition(const SlurmRequest& request, const Strings& command,
                      const Environment& environment) {
   Strings words = slurm_command("srun", request, environment);

@@ -26,6 +26,9 @@ struct Submission {
 Submission submit(const SlurmRequest& request, const Strings& command, bool wait,
                   const Environment& environment);
 
+// The CPUs of each of a partition's nodes; none when Slurm does not know it.
+std::vector<int> cpus_in_partition(const std::string& partition, const Environment& environment);
+
 // Runs the command once on each requested node, waiting in the queue as long as it takes.
 Command on_partition(const SlurmRequest& request, const Strings& command,
                      const Environment& environment);

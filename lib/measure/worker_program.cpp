@@ -26,6 +26,10 @@ fs::path find_worker(const Machine& machine, const Environment& environment) {
   return worker_part(machine, environment).find();
 }
 
+bool has_own_worker(const Machine& machine, const Environment& environment) {
+  return worker_part(machine, environment).is_built();
+}
+
 fs::path build_worker(const Machine& machine, const Environment& environment) {
   const auto ucx_info = find_ucx_of_openmpi(environment).ucx_info;
   if (!machine.stack.openmpi || !ucx_info)
