@@ -1,6 +1,6 @@
 hatmpi_sources(sources hatmpi)
 add_executable(hatmpi ${sources})
-target_link_libraries(hatmpi PRIVATE hatmpi_workflow hatmpi_evaluate hatmpi_report CLI11::CLI11)
+target_link_libraries(hatmpi PRIVATE hatmpi_workflow hatmpi_evaluate hatmpi_impact hatmpi_report CLI11::CLI11)
 target_compile_definitions(hatmpi PRIVATE HATMPI_VERSION="${PROJECT_VERSION}")
 set_target_properties(hatmpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_precompile_headers(hatmpi PRIVATE <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp>)

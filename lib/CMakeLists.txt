@@ -21,12 +21,14 @@ hatmpi_library(simulate USES replay)
 hatmpi_library(decide USES model workload)
 hatmpi_library(search USES measure decide)
 hatmpi_library(bundle USES launch decide)
+hatmpi_library(site USES bundle)
+hatmpi_library(impact USES bundle LINKS boost_headers)
 hatmpi_library(verify USES replay search bundle)
 hatmpi_library(health USES measure)
 hatmpi_library(evaluate USES bundle)
 hatmpi_library(report USES bundle health)
-hatmpi_library(workflow USES probe import simulate verify health)
-hatmpi_optimise_lightly(hatmpi_machine hatmpi_settings hatmpi_bundle hatmpi_verify
+hatmpi_library(workflow USES probe import simulate site verify health)
+hatmpi_optimise_lightly(hatmpi_machine hatmpi_settings hatmpi_bundle hatmpi_site hatmpi_verify
                         hatmpi_health hatmpi_evaluate hatmpi_report hatmpi_workflow)
 # Unoptimised, Eigen's kernels took a third of the sanitized tests' time.
 set_source_files_properties(numerics/least_squares.cpp model/gaussian_process.cpp

@@ -1,9 +1,9 @@
 find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-add_library(rehearsal STATIC rehearsal/cluster.cpp rehearsal/truth.cpp)
+add_library(rehearsal STATIC rehearsal/cluster.cpp rehearsal/job_history.cpp rehearsal/truth.cpp)
 target_include_directories(rehearsal PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(rehearsal PUBLIC hatmpi_workflow)
+target_link_libraries(rehearsal PUBLIC hatmpi_workflow hatmpi_impact)
 
 hatmpi_sources(sources unit)
 add_executable(unit_tests ${sources})

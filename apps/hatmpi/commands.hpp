@@ -20,6 +20,8 @@ Action define_verify(CLI::App& command);
 Action define_profile(CLI::App& command);
 Action define_replay(CLI::App& command);
 Action define_install(CLI::App& command);
+Action define_status(CLI::App& command);
+Action define_impact(CLI::App& command);
 Action define_check(CLI::App& command);
 Action define_explain(CLI::App& command);
 Action define_report(CLI::App& command);

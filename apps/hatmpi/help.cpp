@@ -11,7 +11,8 @@ const std::initializer_list<std::pair<const char*, const char*>> flags_by_headin
     {"What to write",
      "--out --dataset --name --requires --level --trust --model --openmpi --ucx --keep-if-as-good"},
     {"Where to start from",
-     "--data --machine --from --llm --llm-model --llm-timeout --replay --simulate --calibrate "
+     "--site --data --machine --from --llm --llm-model --llm-timeout --replay --simulate "
+     "--calibrate "
      "--bundle"},
     {"Nodes and launcher",
      "--nodes --ranks-per-node --measure-nodes --hostfile --launcher --launcher-args --worker"},
@@ -26,7 +27,7 @@ const std::initializer_list<std::pair<const char*, const char*>> flags_by_headin
      "--submit --wait --partition --account --time --exclude --nodelist --reservation --constraint "
      "--qos "
      "--sbatch-args"},
-    {"Checks", "--force --allow-mixed-firmware --no-health --baseline --strict"},
+    {"Checks", "--force --allow-mixed-firmware --no-health --baseline --accept-slowdown --strict"},
     {"Output", "--json --osu --quiet --verbose"},
 };
 
@@ -45,6 +46,8 @@ const std::initializer_list<Example> examples{
     {"tune", "Tune one program, and let its runs decide", "--out bundle -- ./solver input.nml"},
     {"tune", "Tune for the applications in two profiles, in at most ten minutes",
      "--out bundle --workload solver.yaml mesher.yaml --budget 10m"},
+    {"tune", "Tune whatever is missing or stale of a whole site",
+     "--site site.yaml --out bundles --time 30"},
     {"health", "Find slow nodes among 512", "--submit --wait --nodes 512 --partition compute"},
     {"bench", "Measure two collectives into a dataset",
      "--out data --hostfile hosts --collectives allreduce,bcast"},
@@ -57,6 +60,9 @@ const std::initializer_list<Example> examples{
     {"replay", "Predict its time and a bundle's gain on another machine",
      "solver.trace --simulate --machine new.yaml --calibrate data --bundle bundle"},
     {"install", "Publish a bundle for everyone", "bundle --prefix /opt/hatmpi"},
+    {"install", "Try a site's new bundles on a tenth of the jobs",
+     "bundles --prefix /opt/hatmpi --share 10%"},
+    {"impact", "Compare the jobs that got them with those that did not", "--prefix /opt/hatmpi"},
 };
 
 }  // namespace

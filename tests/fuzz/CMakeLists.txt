@@ -1,10 +1,10 @@
 # One source for all targets, which differ only in the function that they call.
-foreach(parser rules csv machine hostfile dump log notes trace)
+foreach(parser rules csv machine hostfile dump log notes trace accounting)
   add_executable(fuzz_${parser} entry.cpp)
   target_compile_definitions(fuzz_${parser} PRIVATE FUZZ_TARGET=fuzz_${parser})
   target_link_libraries(fuzz_${parser} PRIVATE fuzz_targets -fsanitize=fuzzer)
   list(APPEND fuzzers fuzz_${parser})
 endforeach()
 add_library(fuzz_targets STATIC targets.cpp)
-target_link_libraries(fuzz_targets PUBLIC hatmpi_probe hatmpi_import hatmpi_simulate)
+target_link_libraries(fuzz_targets PUBLIC hatmpi_probe hatmpi_import hatmpi_simulate hatmpi_impact)
 add_custom_target(fuzzers DEPENDS ${fuzzers})

@@ -1,6 +1,7 @@
 // Beyond not crashing, whatever a parser accepts must be written in a form that reads back.
 #include "dataset/dataset_file.hpp"
 #include "dataset/traffic_file.hpp"
+#include "impact/impact_text.hpp"
 #include "import/log_import.hpp"
 #include "launch/allocation.hpp"
 #include "machine/machine_file.hpp"
@@ -99,6 +100,10 @@ void fuzz_trace(const std::string& text) {
   replay_text(trace, {{1}});
   const TracedCollectives collectives(trace, trace.nodes, 0);
   for (const auto& part : collectives.parts_of(0)) collectives.schedule_of(part, {});
+}
+
+void fuzz_accounting(const std::string& text) {
+  impact_text(impact_of({{"new", "", {}, {{0, all_jobs / 2}}}}, parse_accounting(text, "fuzz")));
 }
 
 // A model's answer on the first line, then the notes.

@@ -34,6 +34,9 @@ target_link_libraries(rehearse PRIVATE rehearsal)
 add_executable(rehearse_health rehearse_health.cpp)
 target_link_libraries(rehearse_health PRIVATE rehearsal)
 
+add_executable(rehearse_impact rehearse_impact.cpp)
+target_link_libraries(rehearse_impact PRIVATE rehearsal)
+
 add_executable(builtin_symbol builtin_symbol.cpp)
 target_link_libraries(builtin_symbol PRIVATE hatmpi_openmpi)
 find_package(Threads REQUIRED)
@@ -63,7 +66,7 @@ add_library(unlinked_tool MODULE unlinked_tool.cpp)
 target_include_directories(unlinked_tool SYSTEM PRIVATE ${MPI_CXX_INCLUDE_DIRS})
 target_compile_definitions(unlinked_tool PRIVATE OMPI_SKIP_MPICXX)
 
-foreach(helper catalog_choices table_candidates builtin_symbol rehearse rehearse_health)
+foreach(helper catalog_choices table_candidates builtin_symbol rehearse rehearse_health rehearse_impact)
   hatmpi_optimise_lightly(${helper})
   target_precompile_headers(${helper} REUSE_FROM hatmpi_precompiled)
 endforeach()
