@@ -1,25 +1,23 @@
-# For a self-hosted runner on a login node, whose checkout the compute nodes can see.
-# The job fails when a node is slow or the machine got slower; bundle.retune-*/report.html shows where.
-name: Regenerate the MPI tuning
+# For a self-hosted runner on a login node, and a repository that holds site.yaml. The bundles and
+# their measurements stay in WORK, which the compute nodes must see, because each checkout is clean.
+# The job fails when a node is slow or a machine got slower.
+name: Tune MPI
 on:
   schedule:
     - cron: "0 3 * * 0"
   workflow_dispatch:
+concurrency: hatmpi
 jobs:
-  regenerate:
+  tune:
     runs-on: [self-hosted, login-node]
+    env:
+      WORK: /shared/hatmpi-work
+      PREFIX: /opt/hatmpi
     steps:
       - uses: actions/checkout@v4
       - shell: bash -leo pipefail {0}
         run: |
-          module load openmpi
-          /usr/share/hatmpi/contrib/regenerate.sh bundle compute --budget 20m
-          git diff --stat
-      - uses: actions/upload-artifact@v4
-        if: always()
-        with:
-          name: bundle
-          path: |
-            bundle
-            bundle.retune-*
-            hatmpi-*.out
+          mkdir -p "$WORK" && cp -rf ./. "$WORK/site" && cd "$WORK"
+          hatmpi tune --site site/site.yaml --out bundles --time 30
+          hatmpi install bundles --prefix "$PREFIX" --share 10%
+          hatmpi impact --prefix "$PREFIX"

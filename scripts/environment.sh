@@ -121,6 +121,15 @@ install_applications() {
   fi
 }
 
+# For the long tests of accounting and of the recipes.
+install_site_tools() {
+  [[ $stack == debian ]] || return 0
+  apt_install slurmdbd mariadb-server-core ansible-core python3-venv
+  export HATMPI_EASYBUILD=$cache/easybuild/bin/eb
+  # Debian has no EasyBuild, and conda-forge only an old one.
+  [[ -x $HATMPI_EASYBUILD ]] || { "$python" -m venv "$cache/easybuild" && "$cache/easybuild/bin/pip" install -q 'easybuild==5.*'; }
+}
+
 # The long tests also run on the oldest Open MPI 5 and the newest 4.1 that conda-forge has.
 install_older_releases() {
   conda_install "$cache/openmpi-5.0.3" openmpi=5.0.3 ucx

@@ -39,8 +39,48 @@ PartitionName=other Nodes=ALL MaxTime=60 State=UP
 """
 
 
+ACCOUNTING = """AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=10.77.0.1
+AccountingStoragePass={folder}/munge.socket
+"""
+DATABASE = """AuthType=auth/munge
+AuthInfo=socket={folder}/munge.socket
+DbdHost={hosts[0]}
+DbdAddr=10.77.0.1
+SlurmUser=root
+PidFile={folder}/slurmdbd.pid
+LogFile={folder}/slurmdbd.log
+StorageType=accounting_storage/mysql
+StorageHost=127.0.0.1
+StorageUser=root
+"""
+
+
+def start_accounting(start, login, folder):
+    (folder / "slurmdbd.conf").write_text(DATABASE.format(folder=folder, hosts=login.hosts))
+    (folder / "slurmdbd.conf").chmod(0o600)
+    (folder / "database").mkdir()
+    start(
+        login.hosts[0],
+        "mariadbd",
+        "--no-defaults",
+        "--user=root",
+        f"--datadir={folder}/database",
+        "--skip-grant-tables",
+        f"--socket={folder}/database.socket",
+        "--bind-address=127.0.0.1",
+        "--skip-name-resolve",
+    )
+    harness.wait_until((folder / "database.socket").exists)
+    start(login.hosts[0], "slurmdbd", "-D")
+    harness.wait_until(
+        lambda: login.run("sacctmgr", "-i", "add", "cluster", "testcluster", status=None).returncode == 0,
+        explain=(folder / "slurmdbd.log").read_text,
+    )
+
+
 @contextlib.contextmanager
-def cluster(nodes):
+def cluster(nodes, has_accounting=False):
     """Yields the login shell's site and Slurm's folder. The daemons listen inside the namespaces only."""
     path = os.environ["PATH"] + ":/usr/sbin"
     if not shutil.which("slurmctld", path=path):
@@ -48,7 +88,8 @@ def cluster(nodes):
     with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as daemons:
         folder = Path(name)
         folder.chmod(0o755)
-        (folder / "slurm.conf").write_text(CONFIGURATION.format(folder=folder, hosts=nodes.hosts))
+        configuration = CONFIGURATION + ACCOUNTING * has_accounting
+        (folder / "slurm.conf").write_text(configuration.format(folder=folder, hosts=nodes.hosts))
         # A namespace has no cgroup mount, which only version 2 of the plugin looks for when idle.
         (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
         (folder / "munge.key").write_bytes(os.urandom(128))
@@ -89,11 +130,13 @@ def cluster(nodes):
             f"--seed-file={folder}/munge.seed",
         )
         harness.wait_until((folder / "munge.socket").exists)
+        login = harness.Site(nodes.prefix, env, nodes.hosts)
+        if has_accounting:
+            start_accounting(start, login, folder)
         start(nodes.hosts[0], "slurmctld", "-D")
         for host in nodes.hosts:
             (folder / f"spool-{host}").mkdir()
             start(host, "slurmd", "-D", "-N", host)
-        login = harness.Site(nodes.prefix, env, nodes.hosts)
         harness.wait_until(
             lambda: login.run("sinfo", "-h", "-p", "compute", "-o", "%D %t", status=None).stdout.strip() == "2 idle",
             seconds=20,
