@@ -12,8 +12,7 @@ const std::initializer_list<std::pair<const char*, const char*>> flags_by_headin
      "--out --dataset --name --requires --level --trust --model --openmpi --ucx --keep-if-as-good"},
     {"Where to start from",
      "--site --data --machine --from --llm --llm-model --llm-timeout --replay --simulate "
-     "--calibrate "
-     "--bundle"},
+     "--calibrate --bundle"},
     {"Nodes and launcher",
      "--nodes --ranks-per-node --measure-nodes --hostfile --launcher --launcher-args --worker"},
     {"What to tune",

@@ -46,8 +46,8 @@ TuneResult tune_on_trace(const TuneFlags& flags, const Site& site, const Model& 
   if (replay.profile.assumptions.at(Assumption::no_buffering) == Met::unknown) {
     log_warning(
         "the trace does not show that the program works without buffered sends, so neither ob1 nor "
-        "a lower threshold is "
-        "tried; record it with UCX_RNDV_THRESH=8192 on every rank to settle that");
+        "a lower threshold is tried; record it with UCX_RNDV_THRESH=8192 on every rank to settle "
+        "that");
   }
   ProgramRunner runner = replay.runner_on(site);
   request.tuning.profiles.begin()->second =

@@ -123,7 +123,7 @@ std::string layouts_text(const Manifest& manifest) {
                     count(Level::fast), layout == any_layout ? "-" : name_of(part.status())});
   }
   return fmt::format(
-      "\n{}The tables above that are for {} ranks per node. A job's layout comes from its "
+      "\n{}The other tables are for {} ranks per node. A job's layout comes from its "
       "Slurm\nallocation, or from HATMPI_RANKS_PER_NODE.\n",
       format_table(rows), manifest.tuning.layout.densest());
 }
