@@ -32,6 +32,7 @@ Survey survey_saved(const ProbeFlags& flags) {
       "no hwloc XML, sysfs tree, or output of lscpu, ibv_devinfo, ibstat, ibstatus, ucx_info or "
       "ompi_info found; --llm URL reads other text";
   log_warnings(saved.warnings);
+  log_warnings(saved.odd_nodes);
   if (!flags.llm.url.empty()) {
     LlmEndpoint endpoint = flags.llm;
     const Environment environment = current_environment();
@@ -43,7 +44,9 @@ Survey survey_saved(const ProbeFlags& flags) {
   } else {
     for (const auto& file : saved.unrecognised) log_warnings({file + ": " + advice});
   }
-  return {{saved.machine}};
+  Survey survey{{saved.machine}};
+  survey.findings = findings_on(saved.machine);
+  return survey;
 }
 
 Survey survey_live(const ProbeFlags& flags) {
@@ -74,8 +77,7 @@ Exit run_probe(const ProbeFlags& flags) {
   Survey survey = flags.from.empty() ? survey_live(flags) : survey_saved(flags);
   if (!flags.name.empty()) survey.machine.name = survey.machine.site = flags.name;
   log_warnings(survey.warnings);
-  log_warnings(survey.faults);
-  log_warnings(survey.odd_nodes);
+  log_warnings(sentences_of(survey.findings));
   const Document document = machine_document(survey.machine);
   if (!flags.out.empty()) replace_file(flags.out, to_yaml(document));
   print_result(flags.json, document, flags.out.empty() ? to_yaml(document) : "");

@@ -31,6 +31,8 @@ struct Health {
   std::vector<RailResult> results;
   // One sentence per rail on which no job ran.
   Strings untested;
+  // What the jobs have shown, besides their times.
+  MachineFindings findings = {};
 
   // Those of one node or of two, in order.
   Teams slow_teams(size_t size) const;

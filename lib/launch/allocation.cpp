@@ -76,7 +76,16 @@ Allocation find_allocation(const Environment& environment,
     if (!path) continue;
     std::vector<Host> hosts = from_file(*path).hosts;
     for (auto& host : hosts) host.slots = std::max(host.slots, 1);
-    return allocation_of(hosts);
+    Allocation allocation = allocation_of(hosts);
+    if (std::string_view(name) != "PBS_NODEFILE" ||
+        std::ranges::max(hosts, {}, &Host::slots).slots > 1)
+      return allocation;
+    allocation.counts_only_nodes = true;
+    for (const char* cpus : {"PBS_NUM_PPN", "NCPUS", "PBS_PPN"}) {
+      if (const auto count = positive_count(variable(environment, cpus).value_or("")))
+        allocation.cpus_per_node = count;
+    }
+    return allocation;
   }
   if (const auto pairs = variable(environment, "LSB_MCPU_HOSTS")) {
     std::string lines;

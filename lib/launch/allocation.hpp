@@ -21,7 +21,13 @@ struct Allocation {
   // Slurm's CPUs, which may be cores or hardware threads, and its memory: again the smallest share.
   std::optional<int> cpus_per_node;
   std::optional<Bytes> memory_per_node;
+  // PBS gives each node one slot, however many cores it grants, unless a job asks for mpiprocs.
+  bool counts_only_nodes = false;
 
+  // How many ranks fit on each node, where that is known.
+  std::optional<int> room_per_node() const {
+    return counts_only_nodes ? cpus_per_node : slots_per_node;
+  }
   bool is_given() const { return slurm_job || !hosts.empty(); }
 };
 

@@ -23,7 +23,8 @@ bool only_adds_a_default(const Fact& fact, const std::string& one, const std::st
                                                                 {"stack.ucx_rndv_rails", "2"},
                                                                 {"stack.ucx_eager_rails", "1"}};
   const auto usual = defaults.find(fact.key);
-  return usual != defaults.end() && (one == usual->second || other == usual->second);
+  return fact.key.starts_with("system.") ||
+         (usual != defaults.end() && (one == usual->second || other == usual->second));
 }
 
 std::string rules_fingerprint(const RuleSet& rules) {
@@ -43,8 +44,9 @@ void add_setting_differences(const Machine& before, const Machine& after,
     by_name[name] = {name, setting.value, "unset"};
   for (const auto& [name, setting] : after.site_settings)
     by_name.try_emplace(name, Difference{name, "unset"}).first->second.after = setting.value;
-  // It is a fact of its own.
+  // Their effects are facts of their own.
   by_name.erase("UCX_NET_DEVICES");
+  by_name.erase("OMPI_MCA_mtl");
   for (const auto& [name, difference] : by_name) {
     if (difference.before != difference.after) found.push_back(difference);
   }

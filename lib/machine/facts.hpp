@@ -47,11 +47,23 @@ void for_each_fact(const Visit& visit, Machines&... m) {
   visit(Fact{"fabric.ports", stale, 1, 256}, m.fabric.ports...);
   visit(Fact{"fabric.rate_gbps", stale, 0.001, 12800}, m.fabric.rate_gbps...);
   visit(Fact{"fabric.mtu", stale, 64, 1 << 20}, m.fabric.mtu...);
+  visit(Fact{"fabric.lanes", ignore, 1, 12}, m.fabric.lanes...);
   visit(Fact{"fabric.pcie_gbps", warn, 0.1, 12800}, m.fabric.pcie_gbps...);
   visit(Fact{"fabric.firmware", stale}, m.fabric.firmware...);
   visit(Fact{"fabric.driver", stale}, m.fabric.driver...);
   visit(Fact{"fabric.topology"}, m.fabric.topology...);
   visit(Fact{"kernel", warn}, m.kernel...);
+  visit(Fact{"system.governor", warn}, m.system.governor...);
+  visit(Fact{"system.iommu", warn}, m.system.iommu...);
+  visit(Fact{"system.memlock_bytes", ignore, 0}, m.system.memlock_bytes...);
+  visit(Fact{"system.shm_bytes"}, m.system.shm_bytes...);
+  visit(Fact{"system.ptrace_scope", ignore, 0, 3}, m.system.ptrace_scope...);
+  visit(Fact{"system.psm_contexts", ignore, 1, 65536}, m.system.psm_contexts...);
+  visit(Fact{"system.shared_tmpdir"}, m.system.shared_tmpdir...);
+  visit(Fact{"system.bridges"}, m.system.bridges...);
+  visit(Fact{"system.roce_v2_gids"}, m.system.roce_v2_gids...);
+  visit(Fact{"system.lossless_priorities"}, m.system.lossless_priorities...);
+  visit(Fact{"system.symptoms"}, m.system.symptoms...);
   visit(Fact{"stack.openmpi", stale}, m.stack.openmpi...);
   visit(Fact{"stack.ucx", stale}, m.stack.ucx...);
   visit(Fact{"stack.pml", stale}, m.stack.pml...);
@@ -77,6 +89,12 @@ void for_each_fact(const Visit& visit, Machines&... m) {
   visit(Fact{"stack.components"}, m.stack.components...);
   visit(Fact{"stack.net_devices"}, m.stack.net_devices...);
   visit(Fact{"stack.hcoll_switches"}, m.stack.hcoll_switches...);
+  visit(Fact{"stack.rdma_btl"}, m.stack.rdma_btl...);
+  visit(Fact{"stack.debug_builds"}, m.stack.debug_builds...);
+  visit(Fact{"stack.tcp_interfaces"}, m.stack.tcp_interfaces...);
+  visit(Fact{"stack.ofi_providers"}, m.stack.ofi_providers...);
+  visit(Fact{"stack.ucc"}, m.stack.ucc...);
+  visit(Fact{"stack.ucc_sections"}, m.stack.ucc_sections...);
 }
 
 template <typename Visit, typename... Ports>
@@ -89,6 +107,10 @@ void for_each_port_fact(const Visit& visit, Ports&... p) {
   visit(Fact{"firmware"}, p.firmware...);
   visit(Fact{"adapter"}, p.adapter...);
   visit(Fact{"pcie_gbps", {}, 0.1, 12800}, p.pcie_gbps...);
+  visit(Fact{"pcie_slot"}, p.pcie_slot...);
+  visit(Fact{"pcie_slots", {}, 2, 256}, p.pcie_slots...);
+  visit(Fact{"pcie_downgrade"}, p.pcie_downgrade...);
+  visit(Fact{"lanes", {}, 1, 12}, p.lanes...);
 }
 
 template <typename Value>

@@ -16,4 +16,10 @@ bool is_plain_value(const std::string& value) {
   return !has_control_character(value) && pattern.is_in(value);
 }
 
+std::string fabric_title(const Machine& machine) {
+  constexpr std::array titles{"InfiniBand", "Omni-Path", "EFA", "RoCE", "iWARP", "Ethernet"};
+  if (has_slingshot(machine)) return slingshot_adapter;
+  return titles.at(static_cast<size_t>(machine.fabric.kind.value_or(FabricKind::tcp)));
+}
+
 }  // namespace hatmpi

@@ -40,7 +40,15 @@ struct Port {
   Text firmware;
   Text adapter;
   Quantity pcie_gbps;
-  // These two serve the probe, and are not stored.
+  // The ports of one card share it.
+  Text pcie_slot;
+  // Of a card that sits in several slots, and so is listed as several devices.
+  Count pcie_slots;
+  // Such as "8 of its 16", when the link has fewer lanes than the card.
+  Text pcie_downgrade;
+  Count lanes;
+  // These serve the probe, and are not stored.
+  Text driver;
   Text system_guid;
   Text why_not_for_mpi;
 
@@ -78,10 +86,25 @@ struct Machine {
   struct {
     std::optional<FabricKind> kind;
     Text adapter, firmware, driver, topology;
-    Count ports, mtu;
+    Count ports, mtu, lanes;
     Quantity rate_gbps, pcie_gbps;
   } fabric;
   Text kernel;
+  // How the operating system is set up.
+  struct {
+    // The IOMMU is "off", "passthrough" or "translated".
+    Text governor, iommu;
+    // The limit is absent where there is none.
+    Count memlock_bytes, shm_bytes, ptrace_scope, psm_contexts;
+    // The temporary folder's file system, when the nodes share it.
+    Text shared_tmpdir;
+    // Interfaces for containers and virtual machines, separated by commas.
+    Text bridges;
+    // Indices of RoCE v2 GIDs; and the priorities with flow control, or "none".
+    Strings roce_v2_gids, lossless_priorities;
+    // Kinds of error that the libraries have printed, from machine/symptoms.cpp.
+    Strings symptoms;
+  } system;
   struct {
     Text openmpi, ucx, pml;
     // Components that can serve blocking collectives, highest priority first, down to tuned.
@@ -111,6 +134,17 @@ struct Machine {
     Text net_devices;
     // Collectives that hcoll was seen to give up when its switch for them was set.
     Strings hcoll_switches;
+    // The btl with which ob1 reaches the RDMA fabric.
+    Text rdma_btl;
+    // Of "openmpi" and "ucx".
+    Strings debug_builds;
+    // The site's btl_tcp_if_include, or its btl_tcp_if_exclude after a '^'.
+    Text tcp_interfaces;
+    // The providers of libfabric that the site allows, where it names any and they matter.
+    Text ofi_providers;
+    Text ucc;
+    // Sections of ucc.conf that choose algorithms, and may be for this processor.
+    Count ucc_sections;
   } stack;
   // The site's own rules and forced algorithms, which are part of its default.
   RuleSet site_rules;
@@ -130,6 +164,20 @@ bool is_plain_value(const std::string& value);
 inline int cores_of(const Machine& machine) {
   return static_cast<int>(machine.cpu.cores.value_or(1));
 }
+
+inline constexpr const char* slingshot_adapter = "Slingshot";
+inline bool has_slingshot(const Machine& machine) {
+  return machine.fabric.adapter == slingshot_adapter;
+}
+
+// One that Open MPI drives with the cm pml and an mtl, and not with UCX.
+inline bool has_matching_fabric(const Machine& machine) {
+  return machine.fabric.kind == FabricKind::omnipath || machine.fabric.kind == FabricKind::efa ||
+         has_slingshot(machine);
+}
+
+// As people write it.
+std::string fabric_title(const Machine& machine);
 
 // One that UCX drives through verbs.
 inline bool has_rdma_fabric(const Machine& machine) {

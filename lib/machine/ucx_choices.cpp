@@ -49,6 +49,29 @@ bool ucx_may_use(const Machine& machine, const std::string& device) {
          });
 }
 
+Text lack_of_shared_memory(const Machine& machine) {
+  const auto& stack = machine.stack;
+  const auto names_any = [](const std::string& list, const Strings& names) {
+    return std::ranges::any_of(split(list, "^\\,"),
+                               [&](const std::string& name) { return contains(names, name); });
+  };
+  if (const auto btl = machine.site_settings.find("OMPI_MCA_btl");
+      stack.pml == "ob1" && btl != machine.site_settings.end()) {
+    const std::string& list = btl->second.value;
+    if (list.starts_with('^') ? names_any(list, {"vader", "sm"})
+                              : !names_any(list, {"vader", "sm", "smcuda"}))
+      return "btl = " + list;
+  }
+  if (stack.pml.value_or("ucx") != "ucx" || !stack.ucx_tls) return std::nullopt;
+  // cma and knem only copy what another transport has announced.
+  const std::string& list = *stack.ucx_tls;
+  const bool names_all = names_any(list, {"all", "sm", "shm", "mm"}) ||
+                         (names_any(list, {"posix"}) && names_any(list, {"sysv"}));
+  const bool has_some =
+      list.starts_with('^') ? !names_all : names_all || names_any(list, {"posix", "sysv", "xpmem"});
+  return has_some ? std::nullopt : Text("UCX_TLS=" + list);
+}
+
 Text lack_of_rdma_transports(const Machine& machine) {
   const Strings& offered = machine.stack.transports;
   if (offered.empty() || std::ranges::any_of(offered, is_rdma_transport)) return std::nullopt;
@@ -56,8 +79,12 @@ Text lack_of_rdma_transports(const Machine& machine) {
 }
 
 Text reason_for_tcp(const Machine& machine) {
-  if (!has_rdma_fabric(machine)) return std::nullopt;
   const auto& stack = machine.stack;
+  if (stack.rdma_btl) return std::nullopt;
+  if (stack.pml == "ob1" && has_matching_fabric(machine))
+    return "Open MPI has no mtl for this fabric or may not use the cm pml, and takes ob1";
+  if (!has_rdma_fabric(machine)) return std::nullopt;
+  if (stack.pml == "ob1") return "Open MPI takes the ob1 pml, and has no btl in use for RDMA";
   if (Text lack = lack_of_rdma_transports(machine)) return lack;
   if (stack.ucx_tls && !admits_rdma(*stack.ucx_tls))
     return "UCX_TLS=" + *stack.ucx_tls + " leaves UCX no rc, dc or ud transport";

@@ -30,11 +30,13 @@ void with_retries(const std::function<void()>& action, int attempts) {
 bool can_trace(Session& session) { return !session.ask("tracing").at(0).at("ran").empty(); }
 
 Text tcp_fallback(Session& session, const Machine& machine) {
+  const bool takes_ob1 =
+      session.size().nodes > 1 && session.pml() == "ob1" && !machine.stack.rdma_btl;
+  if (has_matching_fabric(machine) && takes_ob1) return "Open MPI chose the ob1 pml";
   if (!has_rdma_fabric(machine)) return std::nullopt;
   if (Text lack = lack_of_rdma_transports(machine)) return lack;
-  if (session.size().nodes < 2) return std::nullopt;
-  if (session.pml() == "ob1") return "Open MPI chose the ob1 pml";
-  if (session.pml() != "ucx") return std::nullopt;
+  if (takes_ob1) return "Open MPI chose the ob1 pml";
+  if (session.size().nodes < 2 || session.pml() != "ucx") return std::nullopt;
   const std::string lanes = session.ask("lanes path=inter").at(0).at("lanes");
   const Strings names = split(lanes, ",");
   if (std::any_of(names.begin(), names.end(), is_rdma_transport)) return std::nullopt;
@@ -45,7 +47,7 @@ void require_fabric_in_use(Session& session, const Machine& machine) {
   if (const Text evidence = tcp_fallback(session, machine)) {
     throw RunError(
         "this machine has {}, but MPI has fallen back to TCP ({}); repair that, or pass --force",
-        machine.fabric.kind == FabricKind::roce ? "RoCE" : "InfiniBand", *evidence);
+        fabric_title(machine), *evidence);
   }
 }
 

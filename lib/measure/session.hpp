@@ -7,7 +7,7 @@
 #include <functional>
 #include "launch/launcher.hpp"
 #include "launch/loaded_bundle.hpp"
-#include "machine/machine.hpp"
+#include "machine/findings.hpp"
 #include "support/error.hpp"
 
 namespace hatmpi {
@@ -73,6 +73,9 @@ struct Site {
   double deadline = no_deadline;
   std::shared_ptr<Cluster> cluster;
   Strings hosts = {};
+  // What probing the nodes has shown.
+  MachineFindings findings = {};
+  bool can_run_mpi = true;
 
   JobSize job(int nodes, int ranks_per_node) const {
     return {nodes,
@@ -98,11 +101,17 @@ struct Site {
 // The job hung or died.
 class JobFailure : public RunError {
  public:
-  JobFailure(const std::string& message, bool timed_out, Answer announced = {})
-      : RunError("{}", message), hung(timed_out), trying(std::move(announced)) {}
+  JobFailure(const std::string& message, bool timed_out, Answer announced = {},
+             MachineFindings shown = {})
+      : RunError("{}", message),
+        hung(timed_out),
+        trying(std::move(announced)),
+        findings(std::move(shown)) {}
   bool hung;
   // The variant or call that the worker had announced, when it was busy with only one.
   Answer trying;
+  // What its output shows.
+  MachineFindings findings;
 };
 
 struct OutOfTime : std::exception {
@@ -117,7 +126,7 @@ void with_retries(const std::function<void()>& action, int attempts = 2);
 // or binds its own calls.
 bool can_trace(Session& session);
 
-// What shows that the job does not use the machine's InfiniBand or RoCE; nothing when it does.
+// What shows that the job does not use the machine's fast fabric; nothing when it does.
 Text tcp_fallback(Session& session, const Machine& machine);
 // Throws when there is any.
 void require_fabric_in_use(Session& session, const Machine& machine);

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "dataset/dataset_file.hpp"
+#include "machine/findings.hpp"
 #include "machine/site_defaults.hpp"
-#include "machine/ucx_choices.hpp"
 #include "openmpi/algorithm_cost.hpp"
 
 namespace hatmpi {
@@ -53,13 +53,13 @@ bool Model::can_predict(const Machine& machine, const Cell& cell) {
 Reason Model::reason_to_distrust(const Machine& machine, const Cell& cell) const {
   if (!can_predict(machine, cell)) return Reason::not_measured;
   if (!machine.fabric.kind || !collectives.contains(*machine.fabric.kind) ||
-      reason_for_tcp(machine))
+      has_severe_finding(machine))
     return Reason::unfamiliar_fabric;
   return collectives.at(*machine.fabric.kind).reason_to_distrust(machine, cell);
 }
 
 std::string Model::reason_to_distrust_thresholds(const Machine& machine, Path path) const {
-  if (reason_for_tcp(machine)) return "extrapolated: MPI does not use this machine's fabric";
+  if (has_severe_finding(machine)) return "extrapolated: the machine is misconfigured";
   const ThresholdModel& used = thresholds_for(machine, path);
   const auto is_of = [&](FabricKind kind) {
     return thresholds.contains(kind) && &thresholds.at(kind) == &used;

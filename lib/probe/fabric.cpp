@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <tuple>
 
 #include "machine/ucx_choices.hpp"
@@ -77,6 +78,18 @@ void set_aside_nvswitch_ports(Machine& machine) {
   }
 }
 
+// A Socket Direct card has a slot on each socket, and shows its port once for each.
+void count_slots_of_cards(Machine& machine) {
+  std::map<std::string, std::set<std::string>> slots;
+  for (const Port& port : machine.ports) {
+    if (port.system_guid && port.pcie_slot) slots[*port.system_guid].insert(*port.pcie_slot);
+  }
+  for (Port& port : machine.ports) {
+    if (const auto count = std::ssize(slots[port.system_guid.value_or("")]); count > 1)
+      port.pcie_slots = count;
+  }
+}
+
 // Where UCX may use none, the hardware is still described, so that the fall-back to TCP is seen.
 std::vector<Port> ports_for_mpi(const Machine& machine) {
   std::vector<Port> active = machine.ports;
@@ -101,6 +114,7 @@ void sum_up_fabric(Machine& machine) {
   fabric.kind = best.kind;
   fabric.rate_gbps = best.rate_gbps;
   fabric.mtu = best.mtu;
+  fabric.lanes = best.lanes;
   fabric.firmware = best.firmware;
   fabric.adapter = best.adapter;
   fabric.pcie_gbps = best.pcie_gbps;
@@ -129,6 +143,10 @@ void identify(Port& port, const DeviceIdentity& identity) {
     port.why_not_for_mpi = "is Cisco's usNIC, an unknown kind of fabric to UCX and hatmpi";
     return;
   }
+  if (has_text(port.device, "smi")) {
+    port.why_not_for_mpi = "is an adapter's view for managing its planes, which UCX skips";
+    return;
+  }
   port.kind = kind_of(port, identity);
   const std::string guid =
       replace_all(replace_all(lower(identity.system_guid.value_or("")), "0x", ""), ":", "");
@@ -150,12 +168,23 @@ void identify_by_lid(Port& port, Count lid) {
   port.kind = *lid != 0 ? FabricKind::infiniband : FabricKind::roce;
 }
 
+// The first Slingshot had RoCE adapters, under the same interface names.
+void note_slingshot(Machine& machine) {
+  if (std::ranges::none_of(machine.ports, &Port::can_carry_rdma))
+    machine.fabric.adapter = slingshot_adapter;
+}
+
+Count link_lanes(int width_code) {
+  static const std::map<int, int> lanes{{1, 1}, {2, 4}, {4, 8}, {8, 12}, {16, 2}};
+  return lanes.contains(width_code) ? Count(lanes.at(width_code)) : std::nullopt;
+}
+
 Quantity link_rate(int width_code, int speed_code) {
-  static const std::map<int, double> lanes{{1, 1}, {2, 4}, {4, 8}, {8, 12}, {16, 2}};
+  const Count lanes = link_lanes(width_code);
   static const std::map<int, double> lane_gbps{{1, 2.5}, {2, 5},   {4, 10},    {8, 10},   {16, 14},
                                                {32, 25}, {64, 50}, {128, 100}, {256, 200}};
-  if (!lanes.contains(width_code) || !lane_gbps.contains(speed_code)) return std::nullopt;
-  return lanes.at(width_code) * lane_gbps.at(speed_code);
+  if (!lanes || !lane_gbps.contains(speed_code)) return std::nullopt;
+  return static_cast<double>(*lanes) * lane_gbps.at(speed_code);
 }
 
 Strings describe_fabric(Machine& machine) {
@@ -165,6 +194,7 @@ Strings describe_fabric(Machine& machine) {
            std::tuple(b.device.size(), b.device, b.number);
   });
   set_aside_nvswitch_ports(machine);
+  count_slots_of_cards(machine);
   sum_up_fabric(machine);
   Strings warnings;
   for (const auto& port : machine.ports) {

@@ -21,7 +21,10 @@ struct DeviceIdentity {
 void identify(Port& port, const DeviceIdentity& identity);
 // For sources without a link layer: only a subnet manager hands out LIDs, and Ethernet has none.
 void identify_by_lid(Port& port, Count lid);
-// Gb/s from verbs' width and speed codes.
+// For a node with hsn or cxi devices, once its ports are known.
+void note_slingshot(Machine& machine);
+// Both from verbs' codes, and the rate in Gb/s.
+Count link_lanes(int width_code);
 Quantity link_rate(int width_code, int speed_code);
 // Sorts the ports, and fills machine.fabric from those that MPI will use: the fastest active ones
 // of the best kind among those that UCX_NET_DEVICES admits. Returns why others do not count.

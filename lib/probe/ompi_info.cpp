@@ -66,8 +66,20 @@ bool listed(const std::string& list, const std::string& name) {
   return list.empty() || contains(split(list, "^,"), name) != excludes;
 }
 
-// Open MPI prefers UCX only where UCX has a transport and a device from its two lists.
-bool ucx_has_wanted_device(const OpenMpiInfo& info, const Strings& ucx_devices) {
+// Of an entry such as "rc_mlx5/ibp65s0:1". No dump but sysfs names it, and udev renames devices.
+std::string driver_of(const std::string& entry, const Machine& machine) {
+  const std::string device = entry.substr(entry.find('/') + 1);
+  const auto port = std::ranges::find(machine.ports, device, port_name);
+  if (port != machine.ports.end() && port->driver) return *port->driver;
+  const std::string adapter = port != machine.ports.end() ? port->adapter.value_or("") : "";
+  if (device.starts_with("mlx4") || adapter.starts_with("ConnectX-3")) return "mlx4_core";
+  return has_text(entry, "mlx5") || !adapter.empty() ? "mlx5_core"
+                                                     : device.substr(0, device.find_first_of("_:"));
+}
+
+// Open MPI prefers UCX only where UCX has a transport and a driver from its two lists.
+bool ucx_has_wanted_device(const OpenMpiInfo& info, const Strings& ucx_devices,
+                           const Machine& machine) {
   const std::string transports =
       info.value("pml_ucx_tls", "rc_verbs,ud_verbs,rc_mlx5,dc_mlx5,ud_mlx5");
   const std::string patterns = info.value("pml_ucx_devices", "mlx*");
@@ -78,7 +90,7 @@ bool ucx_has_wanted_device(const OpenMpiInfo& info, const Strings& ucx_devices) 
     const Strings wanted = split(patterns, ",");
     return std::any_of(wanted.begin(), wanted.end(), [&](const std::string& pattern) {
       return pattern == "any" ||
-             ::fnmatch(pattern.c_str(), entry.substr(slash + 1).c_str(), 0) == 0;
+             ::fnmatch(pattern.c_str(), driver_of(entry, machine).c_str(), 0) == 0;
     });
   });
 }
@@ -86,12 +98,29 @@ bool ucx_has_wanted_device(const OpenMpiInfo& info, const Strings& ucx_devices) 
 Text pml_in_charge(const OpenMpiInfo& info, const Strings& ucx_devices, const Machine& machine) {
   if (!info.values.contains("pml")) return std::nullopt;
   if (info.allows("pml", "ucx")) {
-    if (!info.allows("pml", "ob1") || ucx_has_wanted_device(info, ucx_devices)) return "ucx";
+    if (!info.allows("pml", "ob1") || ucx_has_wanted_device(info, ucx_devices, machine))
+      return "ucx";
     if (ucx_devices.empty() && machine.fabric.kind != FabricKind::tcp) return std::nullopt;
   }
-  const bool matching_fabric =
-      machine.fabric.kind == FabricKind::omnipath || machine.fabric.kind == FabricKind::efa;
-  return info.allows("pml", "cm") && (matching_fabric || !info.allows("pml", "ob1")) ? "cm" : "ob1";
+  // cm stands aside without an mtl for the fabric.
+  const bool has_mtl = has_matching_fabric(machine) &&
+                       (info.allows("mtl", "ofi") || (machine.fabric.kind == FabricKind::omnipath &&
+                                                      info.allows("mtl", "psm2")));
+  return info.allows("pml", "cm") && (has_mtl || !info.allows("pml", "ob1")) ? "cm" : "ob1";
+}
+
+// Each is built into many an Open MPI, and carries no message unless it is told to.
+Text rdma_btl_of(const OpenMpiInfo& info, const Machine& machine) {
+  if (info.allows("btl", "ofi") && info.is_on("btl_ofi_mode")) return "ofi";
+  if (!has_rdma_fabric(machine)) return std::nullopt;
+  if (info.allows("btl", "openib") &&
+      (machine.fabric.kind == FabricKind::roce || info.is_on("btl_openib_allow_ib")))
+    return "openib";
+  const Strings domains = split(info.value("btl_uct_memory_domains"), ",");
+  const bool has_domain = std::ranges::any_of(machine.ports, [&](const Port& port) {
+    return port.can_carry_rdma() && contains(domains, port.device);
+  });
+  return info.allows("btl", "uct") && has_domain ? Text("uct") : std::nullopt;
 }
 
 Strings coll_ranking(const OpenMpiInfo& info, const Machine& machine) {
@@ -150,10 +179,15 @@ void unwrap_ompi_info(Strings& lines) {
   }
 }
 
+bool shows_a_debug_build(const std::string& line) {
+  return line == "option:debug:yes" || line == "Internal debug support: yes";
+}
+
 OpenMpiInfo parse_ompi_info(const Strings& lines) {
   OpenMpiInfo info;
   for (const auto& raw : lines) {
     const std::string line = trim(raw);
+    if (shows_a_debug_build(line)) info.is_debug_build = true;
     if (line.starts_with("mca:") || line.starts_with("ompi:"))
       read_parsable_line(line, info);
     else
@@ -165,6 +199,7 @@ OpenMpiInfo parse_ompi_info(const Strings& lines) {
 
 void describe_openmpi(const OpenMpiInfo& info, const Strings& ucx_devices, Machine& machine) {
   machine.stack.pml = pml_in_charge(info, ucx_devices, machine);
+  if (machine.stack.pml == "ob1") machine.stack.rdma_btl = rdma_btl_of(info, machine);
   machine.stack.coll = coll_ranking(info, machine);
   for (const auto collective : tunable_collectives()) {
     if (info.allows("coll", "ucc") && listed(info.value("coll_ucc_cts"), name_of(collective))) {

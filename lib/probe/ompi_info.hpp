@@ -14,6 +14,7 @@ struct OpenMpiInfo {
   std::set<std::string> components;
   std::map<std::string, std::string> values;
   std::map<std::string, std::string> sources;
+  bool is_debug_build = false;
 
   std::string value(const std::string& name, const std::string& otherwise = {}) const;
   bool is_on(const std::string& name) const;
@@ -28,6 +29,7 @@ inline bool is_quoted(std::string_view value) {
 
 // In a terminal, ompi_info breaks a parameter's line at any space. This joins the pieces again.
 void unwrap_ompi_info(Strings& lines);
+bool shows_a_debug_build(const std::string& line);
 OpenMpiInfo parse_ompi_info(const Strings& lines);
 // Fills in who would be in charge. `ucx_devices` is from read_ucx_info.
 void describe_openmpi(const OpenMpiInfo& info, const Strings& ucx_devices, Machine& machine);

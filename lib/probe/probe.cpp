@@ -11,10 +11,12 @@
 
 #include "launch/ucx_of_openmpi.hpp"
 #include "probe/fabric.hpp"
+#include "probe/live_system.hpp"
 #include "probe/site_settings.hpp"
 #include "probe/stack.hpp"
 #include "probe/sysfs.hpp"
 #include "probe/topology.hpp"
+#include "probe/ucc_info.hpp"
 #include "probe/ucx_info.hpp"
 #include "probe/verbs.hpp"
 
@@ -24,7 +26,6 @@ namespace {
 constexpr double tool_timeout_seconds = 120;
 // The usual defaults, from 64 KiB to 64 MiB, do not even hold UCX's own queues and buffers.
 constexpr rlim_t least_memlock = 256 * MiB;
-constexpr rlim_t ample_memlock = 4 * GiB;
 
 // Started early, since each takes a good part of a second.
 class StackTool {
@@ -44,6 +45,9 @@ class StackTool {
     }
     return lines_of(child_->unread_output());
   }
+
+  // Once the lines were read.
+  Strings errors() const { return child_ ? lines_of(child_->errors()) : Strings{}; }
 
  private:
   std::string name_;
@@ -85,15 +89,25 @@ void probe_ports(const fs::path& sysfs, Probe& probe) {
   }
   for (auto& port : machine.ports) {
     // verbs' speed field stops at NDR.
-    if (const Port* other = same_port(from_sysfs, port); other != nullptr && other->rate_gbps) {
-      port.rate_gbps = other->rate_gbps;
+    if (const Port* other = same_port(from_sysfs, port)) {
+      if (other->rate_gbps) port.rate_gbps = other->rate_gbps;
+      if (other->lanes) port.lanes = other->lanes;
+      port.pcie_gbps = other->pcie_gbps;
+      port.pcie_slot = other->pcie_slot;
+      port.pcie_downgrade = other->pcie_downgrade;
+      port.driver = other->driver;
     }
-    if (const Port* other = same_port(from_hwloc, port)) port.pcie_gbps = other->pcie_gbps;
+    if (const Port* other = same_port(from_hwloc, port); other != nullptr && other->pcie_gbps) {
+      port.pcie_gbps = other->pcie_gbps;
+      port.pcie_slot = other->pcie_slot;
+    }
   }
 }
 
 void probe_fabric(const fs::path& sysfs, Probe& probe) {
   Machine& machine = probe.machine;
+  if (fs::exists(sysfs / "class/cxi/cxi0") || fs::exists(sysfs / "class/net/hsn0"))
+    note_slingshot(machine);
   append(probe.warnings, describe_fabric(machine));
   if (!machine.fabric.kind) return read_ethernet(sysfs, machine);
   for (const char* driver : {"mlx5_core", "mlx4_core", "hfi1", "efa"}) {
@@ -110,29 +124,39 @@ bool may_lock_any_memory() {
          (sets[0].effective & CAP_TO_MASK(CAP_IPC_LOCK)) != 0;
 }
 
-void check_memlock(Probe& probe) {
+// Root is exempt from the limit, although the site's users are not.
+bool lacks_memory_to_lock(const Machine& machine) {
   rlimit limit{};
-  const auto& ports = probe.machine.ports;
-  if (std::ranges::none_of(ports, &Port::can_carry_rdma) ||
-      ::getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur >= ample_memlock)
-    return;
-  // Root is exempt, but the site's users are not.
-  const bool stops_ucx = limit.rlim_cur < least_memlock && !may_lock_any_memory();
-  (stops_ucx ? probe.faults : probe.warnings)
-      .push_back(fmt::format(
-          "the memlock limit is {}, too low for RDMA; set 'ulimit -l unlimited' for jobs, "
-          "in limits.conf or with LimitMEMLOCK for slurmd",
-          format_bytes(static_cast<Bytes>(limit.rlim_cur))));
+  return std::ranges::any_of(machine.ports, &Port::can_carry_rdma) &&
+         ::getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur < least_memlock &&
+         !may_lock_any_memory();
+}
+
+// The first of the places where UCC looks.
+Strings ucc_configuration(const fs::path& ucc_info, const Environment& environment) {
+  const fs::path home = variable(environment, "HOME").value_or("/");
+  const std::string named = variable(environment, "UCC_CONFIG_FILE").value_or("auto");
+  const fs::path installed = fs::canonical(ucc_info).parent_path().parent_path() / "share/ucc.conf";
+  for (const fs::path& path :
+       named == "auto" ? std::vector{home / "ucc.conf", installed} : std::vector<fs::path>{named}) {
+    if (::access(path.c_str(), R_OK) == 0) return lines_of(read_bytes(path, 16 * MiB));
+  }
+  return {};
 }
 
 // The site's score string may come from UCC's own files too.
 void read_ucc_settings(const Environment& environment, Probe& probe) {
   auto& stack = probe.machine.stack;
-  if (stack.ucc_collectives.empty() || stack.ucc_tune || !find_program("ucc_info", environment))
-    return;
+  const auto ucc_info = find_program("ucc_info", environment);
+  if (stack.ucc_collectives.empty() || !ucc_info) return;
+  const Strings answer = StackTool({"ucc_info", "-v", "-c"}, environment).lines(probe.warnings);
+  stack.ucc = ucc_version_in(answer);
+  Strings configuration = ucc_configuration(*ucc_info, environment);
+  if (!contains(answer, "UCC_TL_UCP_USE_TUNING=n"))
+    note_ucc_sections(take_ucc_sections(configuration), probe.machine);
   const std::string name = ucc_tune_variable;
-  for (const auto& line : StackTool({"ucc_info", "-c"}, environment).lines(probe.warnings)) {
-    if (line.starts_with(name + "="))
+  for (const auto& line : answer) {
+    if (line.starts_with(name + "=") && !stack.ucc_tune)
       stack.ucc_tune = site_list(name, line.substr(name.size() + 1), probe.warnings);
   }
 }
@@ -168,7 +192,9 @@ Strings override_warnings(const Environment& environment) {
   for (const auto& entry : environment) {
     const bool setting = entry.first.starts_with("UCX_") || entry.first.starts_with("MPI_UCX_") ||
                          entry.first.starts_with("UCC_") || entry.first.starts_with("OMPI_MCA_");
-    if (setting) overrides.push_back(entry.first);
+    // Slurm exports this one into every job.
+    if (setting && entry.first != "OMPI_MCA_plm_slurm_args" && !wrong_case_in(entry.first))
+      overrides.push_back(entry.first);
   }
   if (overrides.empty()) return {};
   return {"these overrides count as the site's default; unset any that jobs will not have: " +
@@ -178,7 +204,7 @@ Strings override_warnings(const Environment& environment) {
 std::string host_name() { return system_names().nodename; }
 
 Probe probe_this_node(const Environment& environment) {
-  Probe probe{probe_topology(), {}, {}, usable_cores()};
+  Probe probe{probe_topology(), {}, true, usable_cores()};
   Machine& machine = probe.machine;
   machine.name = machine.site = cluster_name(environment);
   machine.kernel = system_names().release;
@@ -188,7 +214,7 @@ Probe probe_this_node(const Environment& environment) {
   const fs::path sysfs = variable(environment, "SYSFS_PATH").value_or("/sys");
   machine.cpu.clock_mhz = nominal_clock_mhz(sysfs);
   probe_ports(sysfs, probe);
-  check_memlock(probe);
+  probe.can_run_mpi = !lacks_memory_to_lock(machine);
 
   StackTool ompi_info({"ompi_info", "--parsable", "--all"}, environment);
   const UcxInstallation ucx = find_ucx_of_openmpi(environment);
@@ -196,12 +222,15 @@ Probe probe_this_node(const Environment& environment) {
   std::optional<StackTool> ucx_info;
   Strings question{ucx.ucx_info.value_or("ucx_info"), "-v", "-c"};
   // Without memory to lock, ucx_info prints errors about the devices for ever.
-  if (probe.faults.empty()) question.emplace_back("-d");
+  if (probe.can_run_mpi) question.emplace_back("-d");
   if (ucx.ucx_info || !ucx.library) ucx_info.emplace(question, environment);
   const Strings ucx_answer = ucx_info ? ucx_info->lines(probe.warnings) : Strings{};
   const Strings ucx_devices = read_ucx_info(ucx_answer, machine);
   if (machine.stack.ucx) read_ucx_overrides(question[0], ucx_answer, environment, machine);
   probe_fabric(sysfs, probe);
+  Strings said = ucx_answer;
+  if (ucx_info) append(said, ucx_info->errors());
+  probe_system(sysfs, environment, said, machine);
   describe_stack({parse_ompi_info(ompi_info.lines(probe.warnings)), ucx_devices, environment},
                  machine, probe.warnings);
   read_ucc_settings(environment, probe);
@@ -215,7 +244,8 @@ bool looks_like_login_node(const Machine& machine, const Environment& environmen
                           variable(environment, "SLURM_CONF_SERVER") ||
                           fs::exists("/etc/slurm/slurm.conf") || fs::exists("/run/slurm/conf");
   return sbatch && (configured || fs::canonical(*sbatch) != "/usr/bin/sbatch") &&
-         !variable(environment, "SLURM_JOB_ID") && machine.fabric.kind == FabricKind::tcp;
+         !variable(environment, "SLURM_JOB_ID") && machine.fabric.kind == FabricKind::tcp &&
+         !has_slingshot(machine);
 }
 
 }  // namespace hatmpi

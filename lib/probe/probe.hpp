@@ -7,10 +7,10 @@ namespace hatmpi {
 
 struct Probe {
   Machine machine;
-  // What would spoil tuning.
+  // What would spoil tuning, besides the machine's findings.
   Strings warnings;
-  // What keeps MPI from running at all, with its remedy.
-  Strings faults = {};
+  // False when it cannot even lock the memory for its queues.
+  bool can_run_mpi = true;
   // Those that this job may use. Zero when unknown.
   int usable_cores = 0;
 };

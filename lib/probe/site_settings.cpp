@@ -106,7 +106,7 @@ void read_ucx_overrides(const std::string& ucx_info, const Strings& answer,
 void read_openmpi_overrides(const OpenMpiInfo& info, const Environment& environment,
                             Machine& machine) {
   static const Regex replaceable(
-      "^(pml|pml_ucx_(tls|devices)|btl|coll_libnbc_.*|coll_(han|adapt|sm|xhc|acoll)_priority|"
+      "^(pml|pml_ucx_(tls|devices)|btl|mtl|coll_libnbc_.*|coll_(han|adapt|sm|xhc|acoll)_priority|"
       "coll_han_(use_simple_.*|.*_(segsize|module|algorithm))|coll_hcoll_enable|"
       "coll_ucc_(enable|priority|cts)|orte_launch_agent)$");
   static const Regex about_rules(
@@ -114,6 +114,7 @@ void read_openmpi_overrides(const OpenMpiInfo& info, const Environment& environm
       "algorithm$");
   const bool has_our_rules = is_in_a_bundle(info.value("coll_tuned_dynamic_rules_filename"));
   for (const auto& [name, source] : info.sources) {
+    if (name != lower(name)) continue;
     if (!replaceable.is_in(name) && (has_our_rules || !about_rules.is_in(name))) continue;
     const std::string exported = "OMPI_MCA_" + name;
     if (const Text value = variable(environment, exported))

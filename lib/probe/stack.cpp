@@ -5,7 +5,7 @@
 #include <set>
 
 #include "machine/facts.hpp"
-#include "machine/stack_warnings.hpp"
+#include "machine/findings.hpp"
 #include "probe/site_settings.hpp"
 
 namespace hatmpi {
@@ -43,6 +43,27 @@ void list_alternatives(const OpenMpiInfo& info, const Strings& ucx_devices, Mach
   if (!devices.empty()) machine.stack.net_devices = join({devices.begin(), devices.end()}, ",");
 }
 
+void read_interfaces_and_providers(const OpenMpiInfo& info, const Environment& environment,
+                                   Machine& machine, Strings& warnings) {
+  const auto first_of = [&](const Strings& names) -> Text {
+    for (const auto& name : names) {
+      const std::string list = variable(environment, name).value_or(info.value(name));
+      if (!list.empty())
+        return site_list(name, (name.ends_with("exclude") ? "^" : "") + list.substr(0, 1000),
+                         warnings);
+    }
+    return std::nullopt;
+  };
+  if (machine.stack.pml == "ob1")
+    machine.stack.tcp_interfaces = first_of({"btl_tcp_if_include", "btl_tcp_if_exclude"});
+  // On Omni-Path, the psm2 mtl outranks libfabric's.
+  const bool has_own_mtl =
+      machine.fabric.kind == FabricKind::omnipath && info.allows("mtl", "psm2");
+  if (has_matching_fabric(machine) && !has_own_mtl)
+    machine.stack.ofi_providers =
+        first_of({"FI_PROVIDER", "mtl_ofi_provider_include", "opal_common_ofi_provider_include"});
+}
+
 void warn_of_quotes(const OpenMpiInfo& info, Strings& warnings) {
   for (const auto& [name, value] : info.values) {
     if (!is_quoted(value)) continue;
@@ -54,6 +75,26 @@ void warn_of_quotes(const OpenMpiInfo& info, Strings& warnings) {
 }
 
 }  // namespace
+
+Text wrong_case_in(const std::string& name) {
+  const auto upper = [](std::string text) {
+    std::ranges::transform(text, text.begin(),
+                           [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+    return text;
+  };
+  const std::string prefix = "OMPI_MCA_";
+  const bool is_open_mpis = upper(name).starts_with(prefix);
+  if (!is_open_mpis && !upper(name).starts_with("UCX_")) return std::nullopt;
+  const std::string right = is_open_mpis ? prefix + lower(name.substr(prefix.size())) : upper(name);
+  // A few of Open MPI's parameters have capitals after their framework's name.
+  const size_t checked = is_open_mpis ? name.find('_', prefix.size()) : std::string::npos;
+  if (name.substr(0, checked) == right.substr(0, checked)) return std::nullopt;
+  return fmt::format("{} ignores the variable {}, because {}; write {}",
+                     is_open_mpis ? "Open MPI" : "UCX", name,
+                     is_open_mpis ? "a parameter's name is in lower case after OMPI_MCA_"
+                                  : "its names are in upper case",
+                     right);
+}
 
 Text site_list(const std::string& name, const std::string& value, Strings& warnings) {
   if (value.empty()) return std::nullopt;
@@ -87,9 +128,14 @@ void describe_stack(const StackEvidence& evidence, Machine& machine, Strings& wa
       source != info.sources.end() && source->second.starts_with("file")) {
     stack.env_list = site_list(source->first, info.value(source->first), warnings);
   }
-  warn_of_excluded_ucx(info, warnings);
+  read_interfaces_and_providers(info, environment, machine, warnings);
+  if (info.is_debug_build) stack.debug_builds.emplace_back("openmpi");
+  if (!has_matching_fabric(machine)) warn_of_excluded_ucx(info, warnings);
+  for (const auto& entry : environment) {
+    if (const Text remark = wrong_case_in(entry.first)) warnings.push_back(*remark);
+  }
   warn_of_quotes(info, warnings);
-  append(warnings, stack_warnings(machine));
+  append(warnings, machine_warnings(machine));
 }
 
 }  // namespace hatmpi

@@ -1,5 +1,7 @@
 #include "probe/survey.hpp"
 
+#include <functional>
+
 #include "machine/differences.hpp"
 #include "machine/machine_file.hpp"
 #include "support/error.hpp"
@@ -19,7 +21,7 @@ Probe read_report(const std::string& host, const std::string& text) {
   try {
     const YamlNode report = YamlNode::parse(text, host);
     return {read_machine(report.at("machine")), report.texts_at("warnings"),
-            report.texts_at("faults"), report.at("usable_cores").count(0, 16384)};
+            report.at("can_run_mpi").count(0, 1) == 1, report.at("usable_cores").count(0, 16384)};
   } catch (const InputError& error) {
     throw RunError("the report of node {} is damaged: {}", host, error.what());
   }
@@ -51,11 +53,13 @@ std::vector<Difference> node_differences(const Machine& one, const Machine& othe
   return found;
 }
 
-std::vector<NodeGroup> group_alike(const std::vector<NodeGroup>& reports) {
+std::vector<NodeGroup> group_alike(const std::vector<NodeGroup>& reports,
+                                   const std::function<bool(const Difference&)>& counts) {
   std::vector<NodeGroup> groups;
   for (const auto& report : reports) {
     auto group = std::find_if(groups.begin(), groups.end(), [&](const NodeGroup& other) {
-      return describe_stale(node_differences(other.probe.machine, report.probe.machine)).empty();
+      return std::ranges::none_of(node_differences(other.probe.machine, report.probe.machine),
+                                  counts);
     });
     if (group == groups.end()) group = groups.insert(group, {report.probe, {}});
     append(group->hosts, report.hosts);
@@ -65,30 +69,71 @@ std::vector<NodeGroup> group_alike(const std::vector<NodeGroup>& reports) {
   return groups;
 }
 
-// A finding that only some nodes have is named with them, and so is every fault.
-Strings findings_of(const std::vector<NodeGroup>& reports, Strings Probe::*list, int nodes) {
+// What only some nodes say is named with them.
+Strings said_by(const std::vector<NodeGroup>& reports, int nodes,
+                const std::function<Strings(const Probe&)>& texts_of) {
   Strings texts;
   std::map<std::string, Strings> hosts;
   for (const auto& report : reports) {
-    for (const auto& text : report.probe.*list) {
+    for (const auto& text : texts_of(report.probe)) {
       if (!hosts.contains(text)) texts.push_back(text);
       append(hosts[text], report.hosts);
     }
   }
   for (auto& text : texts) {
-    if (std::ssize(hosts[text]) < nodes || list == &Probe::faults)
+    if (std::ssize(hosts[text]) < nodes)
       text = fmt::format("on {}, {}", some_of(hosts[text]), text);
   }
   return texts;
 }
 
+MachineFindings findings_of(const std::vector<NodeGroup>& reports, int nodes) {
+  MachineFindings all;
+  for (const auto& report : reports) add_findings(all, findings_on(report.probe.machine));
+  for (MachineFinding& finding : all) {
+    const auto its_evidence = [&](const Probe& probe) {
+      for (const auto& found : findings_on(probe.machine)) {
+        if (found.name == finding.name) return Strings{found.evidence};
+      }
+      return Strings{};
+    };
+    finding.evidence = join(said_by(reports, nodes, its_evidence), "; ");
+  }
+  return all;
+}
+
+// Also in what no bundle depends on. A kernel that is being rolled out is no fault.
+bool differ_at_all(const Difference& difference) {
+  return !difference.unchecked && difference.key != "kernel";
+}
+
+Text how_nodes_differ(const std::vector<NodeGroup>& reports) {
+  const NodeGroup usual = group_alike(reports, differ_at_all).at(0);
+  std::map<std::string, Strings> hosts;
+  for (const auto& report : reports) {
+    for (const auto& one : node_differences(usual.probe.machine, report.probe.machine)) {
+      if (!differ_at_all(one)) continue;
+      append(hosts[fmt::format("{} is {} in place of {}", one.key, one.after, one.before)],
+             report.hosts);
+    }
+  }
+  Strings parts;
+  for (const auto& entry : hosts)
+    parts.push_back(fmt::format("on {}, {}", some_of(entry.second), entry.first));
+  return parts.empty() ? std::nullopt : Text(join(parts, "; "));
+}
+
 Survey sum_up(const std::vector<NodeGroup>& reports, int nodes) {
-  const auto groups = group_alike(reports);
+  const auto groups = group_alike(reports, &Difference::is_stale);
   Survey survey{groups[0].probe, {}};
-  survey.warnings = findings_of(reports, &Probe::warnings, nodes);
-  survey.faults = findings_of(reports, &Probe::faults, nodes);
-  for (const auto& report : reports)
+  survey.warnings = said_by(reports, nodes, [](const Probe& probe) { return probe.warnings; });
+  survey.findings = findings_of(reports, nodes);
+  if (const Text evidence = how_nodes_differ(reports))
+    survey.findings.push_back(finding_named("nodes_differ", *evidence));
+  for (const auto& report : reports) {
     survey.usable_cores = std::min(survey.usable_cores, report.probe.usable_cores);
+    survey.can_run_mpi = survey.can_run_mpi && report.probe.can_run_mpi;
+  }
   for (size_t i = 1; i < groups.size(); ++i) {
     const auto found = node_differences(survey.machine, groups[i].probe.machine);
     survey.odd_nodes.push_back(fmt::format("{} differ{} from {}: {}", some_of(groups[i].hosts),
@@ -109,7 +154,7 @@ Strings node_report_command() { return {this_program().string(), "probe", "--nod
 Strings node_report(const Probe& probe) {
   const std::string text = trim(to_json({{"machine", machine_document(probe.machine)},
                                          {"warnings", probe.warnings},
-                                         {"faults", probe.faults},
+                                         {"can_run_mpi", probe.can_run_mpi ? 1 : 0},
                                          {"usable_cores", probe.usable_cores}},
                                         -1));
   Strings lines;
@@ -147,6 +192,7 @@ Survey survey_allocation(const Launcher& launcher, int nodes) {
            : survey_nodes(launcher.command({nodes, 1, false, false}, node_report_command(),
                                            library_variables(launcher.environment)),
                           nodes, 240 + seconds_to_start(nodes));
+  if (here) survey.findings = findings_on(survey.machine);
   append(survey.warnings, override_warnings(launcher.environment));
   return survey;
 }

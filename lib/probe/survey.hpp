@@ -1,6 +1,7 @@
 #pragma once
 
 #include "launch/launcher.hpp"
+#include "machine/findings.hpp"
 #include "probe/probe.hpp"
 
 // Probing several nodes at once, by running this program on each.
@@ -12,6 +13,8 @@ struct Survey : Probe {
   // Whether their firmware is all that sets them apart.
   bool only_firmware_differs = true;
   Strings hosts = {};
+  // Of all nodes. One that only some have is named with them.
+  MachineFindings findings = {};
 };
 
 // The arguments that make hatmpi print node_report().

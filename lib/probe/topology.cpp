@@ -81,7 +81,10 @@ void read_rdma_device(hwloc_obj_t device, Machine& machine) {
     if (device->parent->type == HWLOC_OBJ_PCI_DEVICE) {
       const auto& pci = device->parent->attr->pcidev;
       identity = {pci.vendor_id, pci.device_id};
-      if (pci.linkspeed > 0) port.pcie_gbps = round_to_digits(8.0 * pci.linkspeed, 3);
+      if (pci.linkspeed > 0) {
+        port.pcie_gbps = round_to_digits(8.0 * pci.linkspeed, 3);
+        port.pcie_slot = fmt::format("{:04x}:{:02x}:{:02x}", pci.domain, pci.bus, pci.dev);
+      }
     }
     identity.system_guid = info_of(device, "SysImageGUID");
     identify(port, identity);

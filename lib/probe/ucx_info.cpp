@@ -52,6 +52,10 @@ Strings read_ucx_info(const Strings& lines, Machine& machine) {
     if (!line.starts_with('#')) continue;
     const std::string content = trim(line.substr(1));
     if (!machine.stack.ucx) machine.stack.ucx = ucx_version_in(content);
+    if (word_after(content, "configured with:") &&
+        (contains(split(content), "--enable-debug") ||
+         contains(split(content), "--enable-debug-data")))
+      machine.stack.debug_builds = {"ucx"};
     const auto name = word_after(content, "transport:");
     if (name &&
         name->find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos) {

@@ -21,6 +21,7 @@ Port describe_port(const std::string& device, int number, const ibv_port_attr& a
   Port port{device, number};
   port.state = attributes.state < states.size() ? states.at(attributes.state) : "down";
   port.link_layer = layers.at(attributes.link_layer < layers.size() ? attributes.link_layer : 0);
+  port.lanes = link_lanes(attributes.active_width);
   port.rate_gbps = link_rate(attributes.active_width, attributes.active_speed);
   if (attributes.active_mtu >= IBV_MTU_256 && attributes.active_mtu <= IBV_MTU_4096) {
     port.mtu = 128U << static_cast<unsigned>(attributes.active_mtu);

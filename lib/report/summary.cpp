@@ -5,8 +5,8 @@
 #include <set>
 #include "decide/changes.hpp"
 #include "decide/levels.hpp"
+#include "machine/findings.hpp"
 #include "machine/site_defaults.hpp"
-#include "machine/stack_warnings.hpp"
 #include "numerics/statistics.hpp"
 #include "report/left_alone_text.hpp"
 
@@ -138,7 +138,8 @@ Strings cautions(const Tuning& tuning) {
   if (!tuning.machine.stack.openmpi)
     cautions.emplace_back(
         "the Open MPI version is unknown, so the bundle is for 4.1; --openmpi names another");
-  append(cautions, stack_warnings(tuning.machine));
+  append(cautions, sentences_of(findings_on(tuning.machine)));
+  append(cautions, machine_warnings(tuning.machine));
   add_threshold_cautions(tuning, cautions);
   add_setting_cautions(tuning, cautions);
   std::set<std::string> blockers;

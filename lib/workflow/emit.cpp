@@ -30,7 +30,6 @@ Dataset dataset_to_emit(const EmitRequest& request, const Launcher& launcher) {
         "machine.yaml");
   }
   log_warnings(probe.warnings);
-  log_warnings(probe.faults);
   return {probe.machine};
 }
 

@@ -50,7 +50,7 @@ Layout layout_for(const StoredTrace& replay, const WantedLayout& wanted, int slo
 
 StoredTrace placed(StoredTrace replay, const WantedLayout& wanted,
                    const std::optional<Allocation>& allocation) {
-  const auto slots = allocation ? allocation->slots_per_node : std::nullopt;
+  const auto slots = allocation ? allocation->room_per_node() : std::nullopt;
   replay.move_to(layout_for(replay, wanted, slots.value_or(max_ranks)));
   if (allocation) replay.require_room(*allocation);
   return replay;

@@ -23,16 +23,17 @@ void require_supported(const std::optional<Version>& openmpi) {
 }
 
 void require_fit_nodes(const Survey& survey, const SiteOptions& options) {
-  if (!survey.faults.empty() && !options.force) throw RunError("{}", join(survey.faults, "; "));
-  const bool allowed = options.force || options.allow_odd_nodes ||
-                       (options.allow_mixed_firmware && survey.only_firmware_differs);
+  if (options.only_reports) return;
+  if (!survey.can_run_mpi && !options.force)
+    throw RunError("{}", join(sentences_of(survey.findings), "; "));
+  const bool allowed =
+      options.force || (options.allow_mixed_firmware && survey.only_firmware_differs);
   if (!survey.odd_nodes.empty() && !allowed) {
     throw RunError("the nodes are not alike: {}; leave the odd ones out, or pass {}",
                    join(survey.odd_nodes, "; "),
                    survey.only_firmware_differs ? "--allow-mixed-firmware" : "--force");
   }
-  log_warnings(survey.faults);
-  log_warnings(survey.odd_nodes);
+  log_warnings(sentences_of(survey.findings));
 }
 
 NodeCores node_cores(const Survey& survey, const Allocation& allocation, bool here) {
@@ -75,12 +76,14 @@ Site open_site(const Launcher& launcher, std::optional<int> nodes, const SiteOpt
           options.timeout,
           start + usable_seconds(options.budget, left),
           std::make_shared<RealCluster>(),
-          survey.hosts};
+          survey.hosts,
+          survey.findings,
+          survey.can_run_mpi};
 }
 
 Layout natural_layout(const Allocation& allocation, int cores_per_node) {
   return {allocation.nodes,
-          {std::min(cores_per_node, allocation.slots_per_node.value_or(cores_per_node))}};
+          {std::min(cores_per_node, allocation.room_per_node().value_or(cores_per_node))}};
 }
 
 void require_runnable(const Site& site, const Layout& layout) {
@@ -99,7 +102,7 @@ void fit_to_allocation(Plan& plan, const Allocation& allocation) {
 }
 
 void require_fabric_for(const Site& site, const Layout& layout) {
-  if (!has_rdma_fabric(site.machine)) return;
+  if (!has_rdma_fabric(site.machine) && !has_matching_fabric(site.machine)) return;
   with_retries([&] {
     require_fabric_in_use(*site.launch(site.job(layout.nodes, layout.densest()),
                                        without_installed_bundle(site.machine)),

@@ -12,8 +12,8 @@ struct SiteOptions {
   // Go on although nodes differ, or MPI has fallen back to TCP.
   bool force = false;
   bool allow_mixed_firmware = false;
-  // Only warn when the nodes differ.
-  bool allow_odd_nodes = false;
+  // The caller lists the findings, so none of them stops it.
+  bool only_reports = false;
   // Another worker program than hatmpi's own choice, or empty.
   std::string worker;
 };

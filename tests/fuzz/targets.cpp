@@ -81,7 +81,7 @@ void fuzz_dump(const std::string& text) {
   Dumps dumps;
   std::string unread;
   dumps.read(text, "fuzz", unread);
-  must_read_back(dumps.combine([](const fs::path&) { return std::nullopt; }, warnings));
+  must_read_back(dumps.combine([](const fs::path&) { return std::nullopt; }, warnings, warnings));
 }
 
 void fuzz_log(const std::string& text) {

@@ -233,8 +233,14 @@ def test_a_changed_machine_is_not_mixed_in():
 @pytest.mark.parametrize("variable", ["PBS_NODEFILE", "LSB_MCPU_HOSTS"])
 def test_pbs_and_lsf_host_lists_are_used(two_nodes, variable):
     value = two_nodes.hostfile if variable == "PBS_NODEFILE" else " ".join(f"{host} 1" for host in two_nodes.hosts)
-    two_nodes.hatmpi("bench", "--out", "d", "--no-threshold", "--max-bytes", 8, env={variable: value})
+    two_nodes.hatmpi("bench", "--out", "d", "--no-threshold", "--max-bytes", 8, env={variable: value, "NCPUS": 1})
     assert {(row["ranks"], row["nodes"]) for row in rows_of("d/measurements.csv")} == {("2", "2")}
+
+
+def test_a_pbs_file_with_one_line_for_each_node_gives_all_cores_that_were_granted(two_nodes):
+    env = {"PBS_NODEFILE": two_nodes.hostfile, "NCPUS": 2}
+    two_nodes.hatmpi("bench", "--out", "d", "--no-threshold", "--collectives", "barrier", env=env)
+    assert ("4", "2") in {(row["ranks"], row["nodes"]) for row in rows_of("d/measurements.csv")}
 
 
 def test_the_worker_is_built_for_open_mpis_own_ucx(other_mpi):

@@ -4,8 +4,9 @@
 
 #include "machine/facts.hpp"
 #include "probe/dumps/lscpu.hpp"
-#include "probe/dumps/port_listing.hpp"
+#include "probe/dumps/node_blocks.hpp"
 #include "probe/fabric.hpp"
+#include "probe/system_listing.hpp"
 #include "probe/topology.hpp"
 #include "support/error.hpp"
 #include "support/pasted.hpp"
@@ -37,14 +38,25 @@ std::vector<Machine> take_topologies(Strings& lines, const std::string& source) 
   return machines;
 }
 
+void add_new(Strings& names, const Strings& more) {
+  for (const auto& name : more) {
+    if (!contains(names, name)) names.push_back(name);
+  }
+}
+
 // Keeps the first plausible value of each fact, and notes those that contradict it.
 class FactMerger {
  public:
-  explicit FactMerger(Strings& warnings) : warnings_(warnings) {}
+  FactMerger(Strings& warnings, Strings& contradictions)
+      : warnings_(warnings), contradictions_(contradictions) {}
 
   auto from(const std::string& source, const std::string& prefix) {
     return [this, source, prefix](const Fact& fact, auto& mine, const auto& theirs) {
       if (!is_known(theirs)) return;
+      // One file's errors add to another's.
+      if constexpr (std::is_same_v<decltype(mine), Strings&>) {
+        if (fact.key == "system.symptoms") return add_new(mine, theirs);
+      }
       if (accepts(fact, prefix, source, fact_value(mine), fact_value(theirs))) mine = theirs;
     };
   }
@@ -61,7 +73,7 @@ class FactMerger {
     const auto first = sources_.try_emplace(key, source).first;
     if (mine.is_null()) return true;
     if (!agree(mine, theirs) && first->second != contradicted) {
-      warnings_.push_back(fmt::format(
+      contradictions_.push_back(fmt::format(
           "{} is {} in {} but {} in {}; keeping the first. Are these from one kind of node?", key,
           cite(fact_text(mine)), std::exchange(first->second, contradicted),
           cite(fact_text(theirs)), source));
@@ -78,6 +90,7 @@ class FactMerger {
 
   static constexpr const char* contradicted = "";
   Strings& warnings_;
+  Strings& contradictions_;
   std::map<std::string, std::string> sources_;
 };
 
@@ -90,7 +103,11 @@ void merge_port(Port& mine, Port theirs, const std::string& source, FactMerger& 
   if (is_told_by_device(theirs.kind) && mine.kind) mine.kind = theirs.kind;
   if (is_told_by_device(mine.kind)) theirs.kind = mine.kind;
   // A port that is down shows an idle rate, which is not the rate it has when up.
-  if (mine.is_active() && theirs.state && !theirs.is_active()) theirs.rate_gbps.reset();
+  if (mine.is_active() && theirs.state && !theirs.is_active()) {
+    theirs.rate_gbps.reset();
+    theirs.lanes.reset();
+  }
+  if (theirs.driver) mine.driver = theirs.driver;
   if (theirs.system_guid) mine.system_guid = theirs.system_guid;
   if (theirs.why_not_for_mpi) mine.why_not_for_mpi = theirs.why_not_for_mpi;
   if (mine.why_not_for_mpi) mine.kind = theirs.kind = std::nullopt;
@@ -122,24 +139,35 @@ bool Dumps::read(std::string_view text, const std::string& source, std::string& 
   Strings lines = pasted_lines(text);
   near_misses_.read(lines, source);
   const bool shows_gpus = gpus_.read(lines);
+  const bool shows_adapters = adapters_.read(lines);
+  Machine system;
+  // In a copy of sysfs, only the file's name says what its one word means.
+  const bool is_attribute =
+      !lines.empty() && trim(text) == trim(lines[0]) && split(text).size() == 1;
+  read_system_listing(
+      is_attribute ? Strings{"/sys/" + fs::path(source).filename().string() + ":" + trim(text)}
+                   : lines,
+      system);
+  if (has_facts(system)) add({Sighting::Tool::stack, source, std::move(system)});
   add_all(Sighting::Tool::hwloc, take_topologies(lines, source));
   add_all(Sighting::Tool::lscpu, take_lscpu(lines));
   std::vector<Machine> stacks;
-  const bool has_settings = stack_.take(lines, stacks);
+  const bool has_settings = stack_.take(lines, source, stacks);
   add_all(Sighting::Tool::stack, std::move(stacks));
-  if (auto ports = take_port_listings(lines); !ports.empty())
+  if (auto ports = take_ports_of_one_node(lines, source, odd_nodes_); !ports.empty())
     add({Sighting::Tool::port_listing, source, {.ports = std::move(ports)}});
   for (const auto& line : lines) {
     if (!trim(line).empty()) unread += line + '\n';
   }
-  return sightings_.size() > earlier || has_settings || shows_gpus;
+  return sightings_.size() > earlier || has_settings || shows_gpus || shows_adapters;
 }
 
-Machine Dumps::combine(const FindCopy& find_copy, Strings& warnings) const {
+Machine Dumps::combine(const FindCopy& find_copy, Strings& warnings, Strings& odd_nodes) const {
+  append(odd_nodes, odd_nodes_);
   std::multimap<Sighting::Tool, const Sighting*> by_trust;
   for (const auto& sighting : sightings_) by_trust.emplace(sighting.tool, &sighting);
   Machine machine;
-  FactMerger merger(warnings);
+  FactMerger merger(warnings, odd_nodes);
   std::map<std::pair<std::string, int>, Port> ports;
   for (const auto& entry : by_trust) {
     const Sighting& sighting = *entry.second;
@@ -157,6 +185,8 @@ Machine Dumps::combine(const FindCopy& find_copy, Strings& warnings) const {
     machine.cpu.clock_mhz = nominal;
   }
   gpus_.apply_to(machine);
+  adapters_.apply_to(machine);
+  stack_.apply_sections(machine, warnings);
   append(warnings, describe_fabric(machine));
   stack_.describe(find_copy, machine, warnings);
   append(warnings, near_misses_.warnings(machine));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probe/dumps/adapter_signs.hpp"
 #include "probe/dumps/gpus.hpp"
 #include "probe/dumps/near_misses.hpp"
 #include "probe/dumps/saved_stack.hpp"
@@ -22,15 +23,18 @@ class Dumps {
   // whether there was any, and adds the other lines to `unread`.
   bool read(std::string_view text, const std::string& source, std::string& unread);
   void add(Sighting sighting) { sightings_.push_back(std::move(sighting)); }
-  // One machine, without a name. Where sightings disagree, the most trusted stands, with a warning.
-  Machine combine(const FindCopy& find_copy, Strings& warnings) const;
+  // One machine, without a name. Where sightings disagree, the most trusted stands, and `odd_nodes`
+  // says so.
+  Machine combine(const FindCopy& find_copy, Strings& warnings, Strings& odd_nodes) const;
 
  private:
   std::vector<Sighting> sightings_;
   // Who runs collectives depends on the fabric too, so this waits until all files are read.
   SavedStack stack_;
   GpuSigns gpus_;
+  AdapterSigns adapters_;
   NearMisses near_misses_;
+  Strings odd_nodes_;
 };
 
 }  // namespace hatmpi

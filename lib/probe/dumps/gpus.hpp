@@ -11,6 +11,7 @@ struct GpuSigns {
   // For each kind of listing, the GPUs that it names.
   std::map<size_t, std::set<std::string>> listed;
   Text vendor;
+  Count in_slurm;
 
   // Whether these lines show any.
   bool read(const Strings& lines);

@@ -16,7 +16,7 @@ struct KnownTool {
 };
 
 bool has_cores(const Machine& machine) { return machine.cpu.cores.has_value(); }
-bool has_ports(const Machine& machine) { return !machine.ports.empty(); }
+bool has_ports(const Machine& machine) { return !machine.ports.empty() || has_slingshot(machine); }
 
 const std::vector<KnownTool>& known_tools() {
   static const std::vector<KnownTool> tools{

@@ -52,7 +52,8 @@ class ListingReader {
     } else if (name) {
       // The first value stands, so that whatever is pasted after a listing cannot change it.
       (number_ ? port_fields_ : device_fields_)
-          .try_emplace(*name, *name == "state" ? field.value : field.first_word());
+          .try_emplace(*name,
+                       *name == "state" || *name == "rate" ? field.value : field.first_word());
     }
     const bool indented = line.starts_with('\t') || line.starts_with("  ");
     if (number || name || (indented && within_)) return true;
@@ -106,6 +107,7 @@ class ListingReader {
     Port port{device_, static_cast<int>(*number_), parse_port_state(value("state").value_or("")),
               value("layer")};
     port.firmware = value("firmware");
+    port.lanes = parse_lanes(value("width").value_or(value("rate").value_or("")));
     port.rate_gbps =
         value("rate") ? parse_rate(*value("rate"))
                       : lanes_times_speed(value("width").value_or(""), value("speed").value_or(""));

@@ -37,7 +37,7 @@ class DumpCollector {
       std::erase(result_.unrecognised, copy->second.string());
       return copy->second;
     };
-    return dumps_.combine(find_copy, result_.warnings);
+    return dumps_.combine(find_copy, result_.warnings, result_.odd_nodes);
   }
 
  private:

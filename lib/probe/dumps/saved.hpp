@@ -7,6 +7,8 @@ namespace hatmpi {
 struct SavedMachine {
   Machine machine;
   Strings warnings;
+  // What shows that the files are of nodes which differ.
+  Strings odd_nodes;
   // Files in which no parser found anything.
   Strings unrecognised;
   // All text that no parser read.

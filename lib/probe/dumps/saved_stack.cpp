@@ -1,7 +1,11 @@
 #include "probe/dumps/saved_stack.hpp"
 
+#include <fmt/format.h>
+
 #include "machine/facts.hpp"
+#include "probe/dumps/assignments.hpp"
 #include "probe/site_settings.hpp"
+#include "probe/ucc_info.hpp"
 #include "probe/ucx_info.hpp"
 #include "support/regex.hpp"
 
@@ -9,27 +13,36 @@ namespace hatmpi {
 namespace {
 
 constexpr std::string_view mca_variable = "OMPI_MCA_";
+constexpr size_t most_remarks = 20;
 
-// Leaves a UCX variable as `ucx_info -c` would print it.
-void take_assignment(std::string& line, SavedStack& stack) {
-  // With more words, it is a command line that sets the variable for one run.
-  static const Regex shell_variable(
-      R"(^(\$ +)?(export +|declare +-x +)?((UCX|UCC|MPI_UCX|OMPI_MCA)_[a-z0-9_]+)=("[^"]*"|'[^']*'|[^ ]*)$)");
-  static const Regex mca_parameter("^(coll|pml|btl|mca_base)(_[a-z0-9_]+)? *=");
-  const std::string content = trim(line);
-  const size_t equals = content.find('=');
-  if (equals == std::string::npos) return;
-  const std::string value = trim(content.substr(equals + 1));
-  if (mca_parameter.is_in(content)) {
-    stack.parameters[trim(content.substr(0, equals))] = value;
-    line.clear();
-  } else if (shell_variable.is_in(content)) {
-    const std::string name = shell_variable.find_all(content, 3).at(0);
-    const std::string bare = is_quoted(value) ? value.substr(1, value.size() - 2) : value;
-    // Only UCX's names could as well be from its listing of every default.
-    if (!content.starts_with("UCX_")) stack.environment[name] = bare;
-    line = name.starts_with("UCX_") ? name + "=" + bare : "";
+// Gives the line with each UCX variable as `ucx_info -c` would print it.
+Strings take_assignments(const std::string& line, const std::string& place, SavedStack& stack) {
+  static const Regex mca_parameter("^(coll|pml|btl|mtl|mca_base)(_[a-z0-9_]+)? *=");
+  static const Regex ini_setting("^UCX_[a-z0-9_]+ += *[^ ]+$");
+  std::string content = trim(line);
+  if (const size_t equals = content.find('='); equals != std::string::npos) {
+    if (mca_parameter.is_in(content)) {
+      stack.parameters[trim(content.substr(0, equals))] = trim(content.substr(equals + 1));
+      return {};
+    }
+    if (ini_setting.is_in(content)) content = replace_all(content, " ", "");
   }
+  const auto [values, is_unreadable] = assignments_in(content);
+  if (is_unreadable && stack.remarks.size() < most_remarks) {
+    stack.remarks.push_back(fmt::format(
+        "{}: the value in {} cannot be known from this line, so it is left out; give the output of "
+        "'export -p' in a job",
+        place, cite(content)));
+  }
+  if (values.empty()) return {line};
+  Strings for_ucx;
+  for (const auto& [name, value] : values) {
+    // Only UCX's names could as well be from its listing of every default.
+    if (!content.starts_with("UCX_")) stack.environment[name] = value;
+    if (name.starts_with("UCX_") && !wrong_case_in(name))
+      for_ucx.push_back(fmt::format("{}={}", name, value));
+  }
+  return for_ucx;
 }
 
 // What ompi_info has not said itself, in Open MPI's order: the environment, and then the files.
@@ -45,12 +58,21 @@ void add_sites_parameters(const SavedStack& stack, OpenMpiInfo& info) {
 
 }  // namespace
 
-bool SavedStack::take(Strings& lines, std::vector<Machine>& facts) {
-  const auto count = [&] { return ompi_info.size() + environment.size() + parameters.size(); };
+bool SavedStack::take(Strings& lines, const std::string& source, std::vector<Machine>& facts) {
+  const auto count = [&] {
+    return ompi_info.size() + environment.size() + parameters.size() + remarks.size() +
+           ucx_sections.size() + ucc_sections.size();
+  };
   const size_t before = count();
   unwrap_ompi_info(lines);
-  for (auto& line : lines) take_assignment(line, *this);
+  append(ucc_sections, take_ucc_sections(lines));
+  append(ucx_sections, take_ucx_sections(lines, source));
+  Strings rest;
+  for (size_t i = 0; i < lines.size(); ++i)
+    append(rest, take_assignments(lines[i], fmt::format("{}:{}", source, i + 1), *this));
+  lines = std::move(rest);
   Machine settings;
+  settings.stack.ucc = ucc_version_in(lines);
   append(ucx_devices, read_ucx_info(lines, settings));
   const bool has_ucx_info = settings.stack.ucx || !settings.stack.transports.empty();
   if (has_facts(settings)) facts.push_back(settings);
@@ -63,7 +85,8 @@ bool SavedStack::take(Strings& lines, std::vector<Machine>& facts) {
       versions.stack.openmpi = parse_ompi_info({content}).version;
       if (has_facts(versions) && facts.size() <= max_tool_outputs) facts.push_back(versions);
     }
-    const bool is_ompi_info = content.starts_with("MCA ") || content.starts_with("mca:");
+    const bool is_ompi_info =
+        content.starts_with("MCA ") || content.starts_with("mca:") || shows_a_debug_build(content);
     const bool is_of_ucx = content.starts_with("UCX_");
     if (is_ompi_info) ompi_info.push_back(content);
     if (is_of_ucx && !has_text(content, " ")) ucx_settings.push_back(content);
@@ -72,7 +95,15 @@ bool SavedStack::take(Strings& lines, std::vector<Machine>& facts) {
   return count() > before;
 }
 
+void SavedStack::apply_sections(Machine& machine, Strings& warnings) const {
+  note_ucc_sections(ucc_sections, machine);
+  Machine settings;
+  read_ucx_info(settings_for(machine, ucx_sections, warnings), settings);
+  fill_unknown(machine, settings);
+}
+
 void SavedStack::describe(const FindCopy& find_copy, Machine& machine, Strings& warnings) const {
+  append(warnings, remarks);
   OpenMpiInfo info = parse_ompi_info(ompi_info);
   info.version = machine.stack.openmpi;
   add_sites_parameters(*this, info);
