@@ -18,7 +18,7 @@ struct Subcommand {
 
 const std::initializer_list<Subcommand> subcommands{
     {"probe", "Describe a machine's hardware and MPI stack", define_probe},
-    {"health", "Find slow nodes and links", define_health},
+    {"health", "Find misconfigurations, slow nodes and slow links", define_health},
     {"bench", "Measure thresholds and collective algorithms", define_bench},
     {"train", "Learn a model from datasets", define_train},
     {"emit", "Write a bundle from measurements, predictions or both", define_emit},

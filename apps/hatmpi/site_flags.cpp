@@ -49,7 +49,7 @@ void SiteFlags::add_to(CLI::App& command) {
   command.add_flag("--wait", wait, "Wait for that job, and exit as it does")->needs(submit_flag);
   add_slurm_flags(command, slurm);
   command.add_flag("--force", options.force,
-                   "Go on although nodes differ or are slow, or MPI has fallen back to TCP");
+                   "Go on although nodes differ, are slow or are misconfigured");
   command.add_flag("--allow-mixed-firmware", options.allow_mixed_firmware,
                    "Go on although the adapters' firmware differs between nodes");
   command.add_option("--worker", options.worker, "A worker program other than hatmpi's own choice")

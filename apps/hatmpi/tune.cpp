@@ -7,6 +7,7 @@
 #include "request_words.hpp"
 #include "tune_program.hpp"
 #include "tune_workloads.hpp"
+#include "workflow/health.hpp"
 #include "workflow/site_tune.hpp"
 #include "workflow/stored_run.hpp"
 #include "workflow/submit.hpp"
@@ -29,6 +30,12 @@ Exit report_fault(const TuneResult& result, const Allocation& allocation,
                              "To accept the slowdown, run the command again without --baseline.\n",
                              result.against_baseline->text(), dataset));
   }
+  return Exit::finding;
+}
+
+Exit report_misconfiguration(const MachineFindings& findings, bool json) {
+  print_result(json, {{"health", health_document({.findings = findings}, {})}},
+               findings_text(findings) + "\nNothing was tuned. Repair that, or pass --force.\n");
   return Exit::finding;
 }
 
@@ -125,6 +132,10 @@ Exit run_tune(const TuneFlags& flags) {
   }
   if (flags.site.submit) return flags.site.submit_job(request.measured_layout(), flags.json);
   const Site site = flags.site.open(request.measured_layout().nodes);
+  const MachineFindings severe = findings_that_stop(site, static_cast<int>(site.hosts.size()),
+                                                    request.tuning.options.settings.stack);
+  if (!severe.empty() && !flags.site.options.force)
+    return report_misconfiguration(severe, flags.json);
   const TuneOptions options{{},
                             flags.bundle,
                             dataset,

@@ -9,6 +9,8 @@
 #include <cstring>
 #include <functional>
 
+#include "adapters.hpp"
+
 namespace worker {
 namespace {
 
@@ -119,6 +121,15 @@ void HealthBench::report_hosts() const {
                            " shares_kernel=" + (placement_.shares_kernel ? "1" : "0") + "\n");
 }
 
+void HealthBench::report_port_errors() const {
+  std::string lines;
+  for (const auto& [counter, count] : placement_.local_rank == 0 ? port_errors() : PortErrors{}) {
+    lines += "result node=" + std::to_string(placement_.node) + " counter=" + counter +
+             " count=" + count + "\n";
+  }
+  reply_from_all(lines);
+}
+
 void HealthBench::time_links(const Request& request) {
   const auto teams = split(request.text("teams"), ',');
   std::string result;
@@ -127,6 +138,7 @@ void HealthBench::time_links(const Request& request) {
     for (const int side : {0, 1}) {
       if (std::stoi(ends.at(side)) != placement_.node) continue;
       if (placement_.shares_kernel) take_own_core(side);
+      if (request.fields.count("beside") != 0) move_beside(request.text("beside"));
       messages_.resize(size_t{most_in_flight} * mebibyte, 1);
       const int peer = std::stoi(ends.at(1 - side)) * placement_.ranks_per_node;
       const auto seconds = link_seconds(peer, messages_.data());

@@ -46,6 +46,8 @@ void serve(double seconds_to_start) {
       report_settings(request);
     else if (request.verb == "hosts")
       health.report_hosts();
+    else if (request.verb == "errors")
+      health.report_port_errors();
     else if (request.verb == "links")
       health.time_links(request);
     else if (request.verb == "nodes")

@@ -10,7 +10,7 @@
 // is being worked out, it says "progress".
 namespace worker {
 
-inline constexpr int protocol_version = 7;
+inline constexpr int protocol_version = 8;
 
 std::vector<std::string> split(const std::string& text, char separator);
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "health/port_errors.hpp"
 #include "machine/ucx_choices.hpp"
 #include "measure/live.hpp"
 #include "policy/policy.hpp"
@@ -27,7 +28,18 @@ Quantity nominal_rate(const Machine& machine, const std::string& rail) {
     if (is_software(port) && port.kind == machine.fabric.kind) return std::nullopt;
     if (port_name(port) == rail) std::tie(rate, bus) = std::pair(port.rate_gbps, port.pcie_gbps);
   }
+  // A narrow slot is a finding of its own, which need not stop a tuning.
   return rate ? Quantity(std::min(*rate, bus.value_or(*rate))) : std::nullopt;
+}
+
+// A core on another socket can get half of the bandwidth.
+std::string where_to_run(const Machine& machine, const std::string& rail) {
+  std::string device = rail.substr(0, rail.find(':'));
+  for (const auto& port : machine.ports) {
+    if (device.empty() && port.is_active() && port.kind == machine.fabric.kind)
+      device = port.device;
+  }
+  return device.empty() ? "" : " beside=" + plain_name(device);
 }
 
 class HealthCheck {
@@ -42,10 +54,13 @@ class HealthCheck {
       const auto session = launch(options_.ranks_per_node, {});
       test_nodes(*session);
       if (options_.nodes > 1 && rails.size() == 1) test_links(*session, rails[0]);
+      errors_.read(session->ask("errors"));
     });
     if (options_.nodes > 1 && rails.size() > 1) {
       for (const auto& rail : rails) test_rail(rail);
     }
+    if (const Text risen = errors_.rises(health_.nodes))
+      health_.findings.push_back(finding_named("port_errors", *risen));
     return health_;
   }
 
@@ -53,12 +68,16 @@ class HealthCheck {
   std::unique_ptr<Session> launch(int ranks_per_node, Environment settings) {
     settings.merge(without_installed_bundle(site_.machine));
     auto session = site_.launch(site_.job(options_.nodes, ranks_per_node), settings);
-    over_tcp_ = !has_rdma_fabric(site_.machine);
-    if (options_.allow_tcp_fallback)
-      over_tcp_ = over_tcp_ || tcp_fallback(*session, site_.machine);
-    else
-      require_fabric_in_use(*session, site_.machine);
-    if (health_.nodes.empty()) learn_names(session->ask("hosts"));
+    const Text fallback = tcp_fallback(*session, site_.machine);
+    if (fallback && !options_.allow_tcp_fallback) require_fabric_in_use(*session, site_.machine);
+    if (fallback)
+      add_findings(health_.findings,
+                   {finding_named("over_tcp", "the job ran over TCP: " + *fallback)});
+    over_tcp_ = !has_rdma_fabric(site_.machine) || fallback;
+    if (health_.nodes.empty()) {
+      learn_names(session->ask("hosts"));
+      errors_.start(session->ask("errors"));
+    }
     return session;
   }
 
@@ -100,7 +119,8 @@ class HealthCheck {
   }
 
   void test_links(Session& session, const std::string& rail) {
-    Examination links = examination(session, {NodeTest::latency, NodeTest::bandwidth}, "links");
+    Examination links = examination(session, {NodeTest::latency, NodeTest::bandwidth},
+                                    "links" + where_to_run(site_.machine, rail));
     const Quantity nominal = nominal_rate(site_.machine, rail);
     const double share =
         over_tcp_ ? policy::least_share_of_rate_over_tcp : policy::least_share_of_rate;
@@ -114,7 +134,11 @@ class HealthCheck {
   // Nodes that are alike can number their adapters differently, so a failure here proves no fault.
   void test_rail(const std::string& rail) {
     try {
-      with_retries([&] { test_links(*launch(1, {{devices_variable, rail}}), rail); });
+      with_retries([&] {
+        const auto session = launch(1, {{devices_variable, rail}});
+        test_links(*session, rail);
+        errors_.read(session->ask("errors"));
+      });
     } catch (const RunError& error) {
       health_.untested.push_back(fmt::format("{} could not be tested: {}", rail, error.what()));
     }
@@ -123,6 +147,7 @@ class HealthCheck {
   const Site& site_;
   const HealthOptions& options_;
   Health health_;
+  PortErrors errors_;
   bool in_turns_ = false;
   bool over_tcp_ = false;
 };

@@ -104,6 +104,8 @@ std::vector<int> nodes_to_leave_out(const Health& health) {
 }
 
 std::string health_text(const Health& health, const Allocation& allocation) {
+  const std::string findings = findings_text(health.findings);
+  if (health.results.empty()) return findings;
   Strings lines = fault_sentences(health);
   if (const size_t count = lines.size(); count > most_faults_shown) {
     lines.resize(most_faults_shown);
@@ -116,16 +118,22 @@ std::string health_text(const Health& health, const Allocation& allocation) {
                                  : fmt::format("No node or link is slow among {} nodes.", nodes));
   }
   for (const auto& sentence : health.untested) lines.push_back(sentence + ".");
-  return join(lines, "\n") + "\n\n" + figures_table(health) + remedy(health, allocation);
+  return findings + (findings.empty() ? "" : "\n") + join(lines, "\n") + "\n\n" +
+         figures_table(health) + remedy(health, allocation);
 }
 
 Document health_document(const Health& health, const Allocation& allocation) {
   const std::vector<int> left_out = nodes_to_leave_out(health);
-  Document document{
-      {"healthy", !health.has_finding()}, {"slow_nodes", Document::array()},
-      {"slow_links", Document::array()},  {"findings", fault_sentences(health)},
-      {"untested", health.untested},      {"exclude", join(names_in(health, left_out), ",")},
-      {"tests", Document::array()}};
+  Document document{{"healthy", !health.has_finding() && health.findings.empty()},
+                    {"slow_nodes", Document::array()},
+                    {"slow_links", Document::array()},
+                    {"findings", fault_sentences(health)},
+                    {"untested", health.untested},
+                    {"exclude", join(names_in(health, left_out), ",")},
+                    {"tests", Document::array()}};
+  for (const auto& sentence : sentences_of(health.findings))
+    document["findings"].push_back(sentence);
+  document["misconfigurations"] = findings_document(health.findings);
   for (const auto& team : health.slow_teams(1))
     document["slow_nodes"].push_back(health.nodes.at(team[0]).host);
   for (const auto& team : health.slow_teams(2))

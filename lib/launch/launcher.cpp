@@ -21,9 +21,11 @@ void name_hosts(const Allocation& allocation, const JobSize& size, Command& comm
   append(command.words, {"--hostfile", hostfile.string()});
 }
 
+// From 4.1, PRRTE also spells them without the hyphen.
 bool has_flag(const Strings& arguments, const std::string& name) {
   return std::any_of(arguments.begin(), arguments.end(), [&](const std::string& word) {
-    return word.starts_with("-" + name) || word.starts_with("--" + name);
+    return word.starts_with('-') &&
+           replace_all(word, "-", "").starts_with(replace_all(name, "-", ""));
   });
 }
 
@@ -40,6 +42,7 @@ Strings mpirun_arguments(const Launcher& launcher, const JobSize& size) {
   else if (binds && !users_binding && size.cores_per_rank > 1)
     mapping += fmt::format(":PE={}", size.cores_per_rank);
   Strings words{"mpirun", "-n", std::to_string(size.ranks())};
+  if (size.is_placed_by_site) return words;
   if (!has_flag(launcher.extra_arguments, "map-by")) append(words, {"--map-by", mapping});
   if (!users_binding) append(words, {"--bind-to", binds ? "core" : "none"});
   return words;
@@ -55,6 +58,7 @@ Strings srun_arguments(const Launcher& launcher, const JobSize& size) {
                 "--export=ALL",
                 "--input=0"};
   if (!variable(launcher.environment, "SLURM_MPI_TYPE")) words.emplace_back("--mpi=pmix");
+  if (size.is_placed_by_site) return words;
   if (size.oversubscribed) words.emplace_back("--overcommit");
   const bool binds = size.bound && !size.oversubscribed;
   words.emplace_back(binds ? "--cpu-bind=cores" : "--cpu-bind=none");

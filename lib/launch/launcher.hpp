@@ -17,6 +17,8 @@ struct JobSize {
   // More than one spreads a sparse layout over the node, as the threads of a hybrid job do.
   int cores_per_rank = 1;
   int cpus_per_core = 1;
+  // As a user's job is, without any flag for mapping or binding.
+  bool is_placed_by_site = false;
 
   int ranks() const { return nodes * ranks_per_node; }
 };

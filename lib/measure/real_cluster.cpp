@@ -7,7 +7,7 @@ namespace hatmpi {
 namespace {
 
 constexpr std::string_view answer_tag = "@hatmpi ";
-constexpr const char* worker_protocol = "7";
+constexpr const char* worker_protocol = "8";
 
 Command worker_command(const Site& site, const JobSize& size, Environment settings,
                        const BundleLoading& bundle) {
@@ -21,7 +21,7 @@ Command worker_command(const Site& site, const JobSize& size, Environment settin
 class WorkerSession : public Session {
  public:
   WorkerSession(const Site& site, const JobSize& size, const Environment& settings,
-                const BundleLoading& bundle);
+                const BundleLoading& bundle, bool is_first);
   ~WorkerSession() override;
   WorkerSession(const WorkerSession&) = delete;
   WorkerSession& operator=(const WorkerSession&) = delete;
@@ -36,14 +36,19 @@ class WorkerSession : public Session {
 
   const Site& site_;
   JobSize size_;
+  // No job has started here yet.
+  bool is_first_;
   Child child_;
   Answer hello_;
   bool healthy_ = false;
 };
 
 WorkerSession::WorkerSession(const Site& site, const JobSize& size, const Environment& settings,
-                             const BundleLoading& bundle)
-    : site_(site), size_(size), child_(worker_command(site, size, settings, bundle)) {
+                             const BundleLoading& bundle, bool is_first)
+    : site_(site),
+      size_(size),
+      is_first_(is_first),
+      child_(worker_command(site, size, settings, bundle)) {
   // A short time-out is meant for calls; starting a large job can take longer than any of them.
   hello_ = listen(std::max(site_.timeout_seconds, seconds_to_start(size.nodes))).at(0);
   check_hello();
@@ -62,7 +67,8 @@ std::vector<Answer> WorkerSession::listen(double patience) {
   std::vector<Answer> answers;
   Answer trying;
   std::string other_output;
-  double limit = std::min(now_seconds() + patience, site_.deadline);
+  const double start = now_seconds();
+  double limit = std::min(start + patience, site_.deadline);
   while (const auto line = child_.read_line(limit)) {
     const size_t tag = line->find(answer_tag);
     if (tag == std::string::npos) {
@@ -86,12 +92,24 @@ std::vector<Answer> WorkerSession::listen(double patience) {
       answers.push_back(std::move(answer));
   }
   const bool hung = !child_.output_ended();
-  if (hung && now_seconds() >= site_.deadline) throw OutOfTime();
+  const bool is_late = hung && now_seconds() >= site_.deadline;
+  const double waited = now_seconds() - start;
+  // A budget that ends a moment after the launch says nothing about the job.
+  constexpr double least_wait_for_a_start = 5;
+  if (is_late && !(is_first_ && hello_.empty() && waited > least_wait_for_a_start))
+    throw OutOfTime();
   const int status = child_.finish(now_seconds() + (hung ? 0 : 5));
-  throw JobFailure(hung ? fmt::format("the job gave no answer within {}", format_seconds(patience))
-                        : fmt::format("the job ended with status {}: {}", status,
-                                      last_words(child_.errors() + other_output)),
-                   hung, trying);
+  const std::string said = child_.errors() + other_output;
+  std::string message =
+      !hung ? fmt::format("the job ended with status {}", status)
+      : hello_.empty()
+          ? "the job never started, and gave no answer within " + format_seconds(waited)
+          : "the job gave no answer within " + format_seconds(patience);
+  if (!hung || !trim(said).empty()) message += ": " + last_words(said);
+  const MachineFindings findings = findings_in(said);
+  for (const auto& sentence : sentences_of(findings)) message += "; " + sentence;
+  if (is_late) throw RunError("{}", message);
+  throw JobFailure(message, hung, trying, findings);
 }
 
 void WorkerSession::check_hello() const {
@@ -133,7 +151,9 @@ std::vector<Answer> WorkerSession::ask(const std::string& request, std::optional
 std::unique_ptr<Session> RealCluster::launch(const Site& site, const JobSize& size,
                                              const Environment& settings,
                                              const BundleLoading& bundle) {
-  return std::make_unique<WorkerSession>(site, size, settings, bundle);
+  auto session = std::make_unique<WorkerSession>(site, size, settings, bundle, !has_started_a_job_);
+  has_started_a_job_ = true;
+  return session;
 }
 
 }  // namespace hatmpi

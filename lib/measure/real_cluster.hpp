@@ -11,6 +11,9 @@ class RealCluster : public Cluster {
                                   const Environment& settings,
                                   const BundleLoading& bundle) override;
   double now() const override { return now_seconds(); }
+
+ private:
+  bool has_started_a_job_ = false;
 };
 
 }  // namespace hatmpi

@@ -100,3 +100,11 @@ def environment_after(script, shell="bash", env=None):
 
 def snapshot(folder):
     return {str(path): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def sysfs(attributes, folder="sys"):
+    """The variables under which hatmpi takes these attributes for the kernel's."""
+    for name, value in attributes.items():
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(folder, name).write_text(f"{value}\n")
+    return {"SYSFS_PATH": Path(folder).resolve()}

@@ -65,6 +65,7 @@ class RehearsalSession : public Session {
     if (line.starts_with("conform")) return conform(request, patience.value_or(0));
     if (line.starts_with("protocols")) return protocols(request);
     if (line.starts_with("hosts")) return hosts();
+    if (line.starts_with("errors")) return {};
     if (line.starts_with("links") || line.starts_with("nodes")) return time_teams(request);
     if (line.starts_with("lanes")) return {{{"lanes", scenario_.lanes}}};
     if (line.starts_with("settings"))

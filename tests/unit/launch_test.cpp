@@ -26,6 +26,9 @@ TEST_CASE("a sparse layout gets the same cores per rank from mpirun and from sru
   launcher.extra_arguments = {"--map-by", "numa"};
   const Strings words = launcher.command(size, {"a"}).words;
   CHECK(std::count(words.begin(), words.end(), "--map-by") == 1);
+  launcher.extra_arguments = {"--mapby", "numa", "--bindto=numa"};
+  CHECK(join(launcher.command(size, {"a"}).words, " ") ==
+        "mpirun -n 8 --mapby numa --bindto=numa a");
   launcher.program = LaunchProgram::srun;
   CHECK(contains(launcher.command(size, {"a"}).words, "--cpus-per-task=32"));
 }
