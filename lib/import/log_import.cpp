@@ -5,6 +5,7 @@
 #include <set>
 
 #include "dataset/dataset_file.hpp"
+#include "import/contradictions.hpp"
 #include "import/inference.hpp"
 #include "numerics/statistics.hpp"
 #include "openmpi/releases.hpp"
@@ -102,7 +103,9 @@ Measurement row_from_conditions(const LogTable& table, Collective collective) {
 
 Path path_of(const LogTable& table, const ImportOptions& options) {
   if (options.path) return *options.path;
-  if (options.nodes) return options.nodes == 1 ? Path::intra : Path::inter;
+  // IMB times its first two ranks, which most launchers put on one node.
+  const bool is_unclear = table.has_idle_ranks && options.nodes > 1 && options.ranks_per_node != 1;
+  if (options.nodes && !is_unclear) return options.nodes == 1 ? Path::intra : Path::inter;
   if (options.ranks_per_node == 1) return Path::inter;
   if (options.ranks_per_node && options.ranks == 2) return Path::intra;
   ask_for(table, "whether the two ranks shared a node", "--path intra or --path inter");
@@ -166,7 +169,16 @@ class LogImporter {
       ask_for(table, "which rendezvous threshold was in force",
               "--threshold default, or UCX_RNDV_THRESH's value");
     }
-    pairs_[{path_of(table, options_), *benchmark.send}].add(table);
+    const Path between = path_of(table, options_);
+    const Text contradiction =
+        between == Path::inter
+            ? contradiction_between_nodes(table, *benchmark.send, threshold_ == never_rendezvous,
+                                          machine_)
+            : std::nullopt;
+    if (contradiction)
+      skip(table, *contradiction);
+    else
+      pairs_[{between, *benchmark.send}].add(table);
     ++runs_;
   }
 
