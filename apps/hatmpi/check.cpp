@@ -31,6 +31,10 @@ Exit check_rules(const CheckFlags& flags) {
   const std::string rules = read_bytes(flags.rules, max_rules_bytes);
   const bool is_hans = looks_like_han_rules(rules);
   std::string text = is_hans ? flags.rules + " is a rules file for han, not for tuned.\n" : "";
+  if (!is_hans && has_hans_shape(rules))
+    text = flags.rules +
+           " fits the grammars of both tuned and han. It is checked as tuned's, because han takes "
+           "components only by name.\n";
   bool fails = false;
   for (const auto& finding : lint_rules(rules, flags.openmpi, flags.assume_commutative)) {
     findings.push_back({{"line", finding.line},

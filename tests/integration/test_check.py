@@ -174,3 +174,15 @@ def test_regeneration_repeats_what_tune_was_asked_for(login):
     login.hatmpi("tune", "--out", "b", "--dataset", "d", *job.split(), *flags.split())
     stored = flags.replace(" p", f" {Path.cwd()}/p").replace("1K", "1024")
     assert regeneration_of("b").endswith(f"--nodes 200 --ranks-per-node 1 {stored}")
+
+
+@pytest.mark.parametrize("numbers, component, status, words", [
+    ("1 7 1 2 1 1 2 0 3 4096 5", "han", 3, "write tuned for 3"),
+    ("1 7 1 2 1 1 0", "tuned", 3, ""),
+    ("1 7 1 1 2 0 1 0 0 9 1 0 0", "tuned", 0, "grammars of both"),
+])
+def test_a_file_of_numbers_is_linted_by_the_grammar_that_it_fits(numbers, component, status, words):
+    Path("rules").write_text(numbers.replace(" ", "\n"))
+    flags = ("--rules", "rules", "--openmpi", "5.0.8")
+    assert hatmpi_json("check", *flags, status=status)["component"] == component
+    assert words in hatmpi("check", *flags, status=status).stdout

@@ -104,6 +104,11 @@ class HanReader {
 
   std::string read_target() {
     std::string target = words_.word("a component");
+    // han's own header shows numbers here, but its reader compares names only.
+    if (const auto number = parse_integer(target);
+        number >= 0 && number < std::ssize(han_components))
+      words_.give_up(fmt::format("han takes a component only by its name; write {} for {}",
+                                 han_components.at(static_cast<size_t>(*number)), target));
     if (!contains(han_components, target)) words_.give_up("han knows no component " + cite(target));
     const bool is_global = level_ == HanLevel::global_communicator;
     if (target == "han" && !is_global)
@@ -135,7 +140,29 @@ class HanReader {
   HanLevel level_{};
 };
 
+// Whether the words nest as collectives, levels, blocks and rules do. Counts those rules.
+int count_nested_rules(Words& words, int depth) {
+  constexpr int rule_depth = 3;
+  int rules = 0;
+  for (int left = words.count(""); left > 0; --left) {
+    words.number(
+        "", depth == 1 ? std::ssize(names_of<HanLevel>()) - 1 : std::numeric_limits<Bytes>::max());
+    if (depth == rule_depth) words.number("", std::ssize(han_components) - 1);
+    rules += depth == rule_depth ? 1 : count_nested_rules(words, depth + 1);
+  }
+  return rules;
+}
+
 }  // namespace
+
+bool has_hans_shape(std::string_view text) {
+  try {
+    Words words(text, 1);
+    return count_nested_rules(words, 0) > 0 && words.at_end();
+  } catch (const Unreadable&) {
+    return false;
+  }
+}
 
 const HanTable& global_han_table(const HanRules& rules, Collective collective) {
   static const HanTable none;
@@ -167,7 +194,7 @@ bool looks_like_han_rules(std::string_view text) {
       return true;
     follows_number = parse_integer(word).has_value();
   }
-  return false;
+  return has_hans_shape(text) && !read_rules(text).problems.empty();
 }
 
 std::vector<LintFinding> lint_han_rules(std::string_view text, const Version& openmpi) {

@@ -29,7 +29,9 @@ Component handed_to(const HanRules& rules, const Cell& cell);
 
 // Throws InputError for text that this release would drop.
 HanRules read_han_rules(std::string_view text, const Version& openmpi);
-// Whether a rules file is han's and not tuned's, which has numbers where this names components.
+// Whether a file of numbers alone has the counts of han's grammar.
+bool has_hans_shape(std::string_view text);
+// Whether a rules file is meant for han: it names components, or only han's grammar fits it.
 bool looks_like_han_rules(std::string_view text);
 std::vector<LintFinding> lint_han_rules(std::string_view text, const Version& openmpi);
 std::string write_han_rules(const HanRules& rules, const Version& openmpi);
