@@ -135,7 +135,17 @@ def test_a_busy_endpoint_is_asked_again(llm):
     assert machine["cpu"] == {"sockets": 2} and "again in 1 s" in log
 
 
+def test_a_reasoning_model_is_asked_without_what_it_refuses(llm):
+    refusals = [(400, {}, json.dumps({"error": {"message": f"Unsupported: '{name}'"}}))
+                for name in ("max_tokens", "temperature")]
+    assert llm.probe(*refusals, GOOD)[0]["cpu"] == {"sockets": 2}
+    assert set(json.loads(llm.requests[2][2])) == {"model", "messages", "response_format", "max_completion_tokens"}
+
+
 @pytest.mark.parametrize("reply, cause, requests", [
+    ((400, {}, "max_tokens is too large"), "HTTP 400", 2),
+    ((200, {}, json.dumps({"choices": [{"message": {"content": None, "refusal": "No."}}]})), "refused to answer", 1),
+    (completion(""), "is empty", 1),
     (HANG, "timed out", 1),
     ((503, {}, "busy"), "HTTP 503", 4),
     ((429, {"Retry-After": "3600"}, ""), "try again later", 1),

@@ -97,9 +97,20 @@ std::string text_at(const Document& document, const char* pointer) {
   return found ? document[path].get<std::string>() : "";
 }
 
-HttpReply post_patiently(const LlmEndpoint& endpoint, const std::string& request) {
+// Reasoning models take no temperature, and their limit has another name and includes reasoning.
+bool drop_refused_parameter(const std::string& complaint, Document& request) {
+  if (has_text(complaint, "max_tokens") && request.erase("max_tokens") > 0) {
+    request["max_completion_tokens"] = 16000;
+    return true;
+  }
+  return has_text(complaint, "temperature") && request.erase("temperature") > 0;
+}
+
+HttpReply post_patiently(const LlmEndpoint& endpoint, Document request) {
   for (int attempt = 1;; ++attempt) {
-    HttpReply reply = post_json(endpoint, request);
+    HttpReply reply = post_json(endpoint, hatmpi::to_json(request, -1));
+    while (reply.status == 400 && drop_refused_parameter(reply.body, request))
+      reply = post_json(endpoint, hatmpi::to_json(request, -1));
     if (reply.status == 200) return reply;
     const bool passing = reply.status == 429 || reply.status >= 500;
     if (!passing || attempt == max_llm_attempts || reply.retry_seconds > longest_retry_seconds) {
@@ -126,16 +137,22 @@ Document ask_llm(const LlmEndpoint& endpoint, const Document& messages, const Do
   request["response_format"] = {
       {"type", "json_schema"},
       {"json_schema", {{"name", "machine"}, {"strict", true}, {"schema", schema}}}};
-  const HttpReply reply = post_patiently(endpoint, hatmpi::to_json(request, -1));
+  const HttpReply reply = post_patiently(endpoint, request);
   const Document envelope = parse_reply(reply.body);
   const std::string content = text_at(envelope, "/choices/0/message/content");
   // Servers that ignore the schema let the model wrap its answer in a code fence.
   const size_t start = std::min(content.find('{'), content.size());
   Document answer = parse_reply(content.substr(start, content.rfind('}') + 1 - start));
   if (answer.is_object()) return answer;
-  if (text_at(envelope, "/choices/0/finish_reason") == "length") {
+  const std::string ending = text_at(envelope, "/choices/0/finish_reason");
+  if (const std::string refusal = text_at(envelope, "/choices/0/message/refusal");
+      !refusal.empty() || ending == "content_filter")
+    throw RunError("the LLM refused to answer: {}", cite(refusal.empty() ? ending : refusal));
+  if (ending == "length") {
     throw RunError("the LLM's reply is cut short; give it less text or a larger context");
   }
+  if (!ending.empty() && trim(content).empty())
+    throw RunError("the LLM's reply is empty; try again, or another --llm-model");
   throw RunError("the LLM's reply is malformed: {}", cite(content.empty() ? reply.body : content));
 }
 
