@@ -15,7 +15,7 @@ namespace {
 bool names_part_of_the_stack(const std::string& name, const std::string& value) {
   if (name == "UCX_TLS" || name == "UCX_NET_DEVICES") return value != "all";
   if (name == "UCX_RNDV_SCHEME") return value == "am";
-  if (name.starts_with("UCX_")) return has_text(value, ":");
+  if (name.starts_with("UCX_")) return has_text(value, ":") || value == "try";
   return name == "OMPI_MCA_pml" || (name.starts_with("UCC_") && has_text(value, "@"));
 }
 

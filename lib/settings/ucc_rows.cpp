@@ -54,8 +54,13 @@ Rows ucc_rows(const Machine& machine, const Layout& layout) {
   if (machine.site_settings.contains("UCC_TUNE")) return {};
   if (machine.site_settings.contains(score_variable))
     return {without_sites_scores(machine, layout)};
+  // Ours would replace those of ucc.conf, also for calls and team sizes that were never timed.
+  if (machine.stack.ucc_sections) return {};
+  const Version ucc = parse_version(machine.stack.ucc.value_or("")).value_or(Version{1, 4});
   Rows rows;
-  const auto add = [&](Traffic traffic, const Strings& algorithms) {
+  // Each with the minor release of UCC 1 that brought it.
+  using Algorithms = std::vector<std::pair<const char*, int>>;
+  const auto add = [&](Traffic traffic, const Algorithms& algorithms) {
     const bool is_served = is_uccs(machine, layout, traffic);
     const bool may_get_rules = contains(machine.stack.ucc_collectives, name_of(traffic)) &&
                                facts_of(collective_of(traffic).value()).ucc_hazard == Hazard::none;
@@ -65,17 +70,18 @@ Rows ucc_rows(const Machine& machine, const Layout& layout) {
               .effect = {.traffic = {traffic}, .from_bytes = large ? 4 * KiB : 0},
               .applies = is_served || may_get_rules,
               .name = "ucc_" + name_of(traffic)};
-      for (const auto& algorithm : algorithms) {
+      for (const auto& [algorithm, since] : algorithms) {
+        if (ucc < Version{1, since}) continue;
         row.values.emplace_back(
             fmt::format("{}:host:{}-inf:@{}", name_of(traffic), large ? "4k" : "0", algorithm));
       }
       rows.push_back(row);
     }
   };
-  add(Traffic::allreduce, {"knomial", "sra_knomial", "dbt"});
-  add(Traffic::bcast, {"knomial", "sag_knomial", "dbt"});
-  add(Traffic::reduce, {"knomial", "dbt"});
-  add(Traffic::alltoall, {"pairwise", "bruck"});
+  add(Traffic::allreduce, {{"knomial", 0}, {"sra_knomial", 0}, {"dbt", 4}, {"ring", 8}});
+  add(Traffic::bcast, {{"knomial", 0}, {"sag_knomial", 0}, {"dbt", 3}});
+  add(Traffic::reduce, {{"knomial", 0}, {"dbt", 4}, {"srg", 4}});
+  add(Traffic::alltoall, {{"pairwise", 0}, {"bruck", 2}});
   return rows;
 }
 

@@ -22,13 +22,23 @@ struct LinkEstimate {
   double adapters = 1;
 };
 
+// UCX goes by the speed of a lane. Where the lanes are unknown, 200 Gb/s on an adapter that has NDR
+// is taken for two of those.
+bool has_ndr_lanes(const Machine& machine) {
+  const auto& fabric = machine.fabric;
+  const bool has_ndr =
+      fabric.kind == FabricKind::infiniband &&
+      contains(std::array{"ConnectX-7", "ConnectX-8", "BlueField-3"}, fabric.adapter.value_or(""));
+  return *fabric.rate_gbps >= 100.0 * static_cast<double>(fabric.lanes.value_or(has_ndr ? 2 : 4));
+}
+
 // By the rate of a whole port: its latency, and the share of that rate which carries data.
-std::pair<double, double> speed_class(double gbps, bool is_roce) {
+std::pair<double, double> speed_class(double gbps, bool is_roce, bool is_ndr) {
   if (gbps < 10 || (gbps == 10 && !is_roce)) return {5000e-9, 0.8};
   if (gbps == 20) return {2500e-9, 0.8};
   if (gbps == 10 || gbps == 40) return {1300e-9, is_roce ? 1 : 0.8};
   if (gbps == 56) return {700e-9, 0.974};
-  return {600e-9, gbps >= 400 ? 0.97 : 1};
+  return {600e-9, is_ndr ? 0.97 : 1};
 }
 
 LinkEstimate estimate_link(const Machine& machine, const Shape& job, const Version& ucx) {
@@ -37,7 +47,8 @@ LinkEstimate estimate_link(const Machine& machine, const Shape& job, const Versi
   const bool is_roce = fabric.kind == FabricKind::roce;
   const bool has_mlx5 = transports.empty() || contains(transports, "rc_mlx5");
   const bool has_dc = transports.empty() || contains(transports, "dc_mlx5");
-  const auto [latency, data_share] = speed_class(fabric.rate_gbps.value(), is_roce);
+  const bool is_ndr = has_ndr_lanes(machine);
+  const auto [latency, data_share] = speed_class(*fabric.rate_gbps, is_roce, is_ndr);
   const double packet = std::min(static_cast<double>(fabric.mtu.value_or(4096)), 4096.0);
   const double gbps =
       std::min(*fabric.rate_gbps * data_share * packet / (packet + (is_roce ? 90 : 44)),
@@ -50,8 +61,7 @@ LinkEstimate estimate_link(const Machine& machine, const Shape& job, const Versi
       parse_integer(machine.stack.ucx_rndv_rails.value_or("")).value_or(2), 1);
   const auto adapters = static_cast<double>(std::min(fabric.ports.value_or(1), rails));
   return {latency + (is_roce ? 200e-9 : 0) + per_endpoint + to_memory, has_mlx5 ? 40e-9 : 75e-9,
-          gbps * 1e9 / 8,
-          *fabric.rate_gbps >= 400 && rails > 1 ? std::max(adapters, 2.0) : adapters, adapters};
+          gbps * 1e9 / 8, is_ndr && rails > 1 ? std::max(adapters, 2.0) : adapters, adapters};
 }
 
 // The old engine sets rendezvous' extra messages against what it saves on each byte.

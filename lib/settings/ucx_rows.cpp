@@ -90,11 +90,11 @@ Rows protocol_rows(const Machine& machine, const Layout& layout) {
        .values = devices > 2 ? std::vector<Value>{"1", "4"} : std::vector<Value>{"1"},
        .effect = between_nodes(32 * KiB),
        .applies = layout.nodes > 1 && devices > 1},
-      // Every release of UCX reads "on" and "off".
+      // After UCX 1.22, "on" fails on an adapter without it, where "try" does what "on" did.
       {.variable = "UCX_IB_PCI_RELAXED_ORDERING",
        .stage = Stage::protocol,
        .usual = "auto",
-       .values = {"on", "off"},
+       .values = {ucx_of(machine) >= Version{1, 16} ? "try" : "on", "off"},
        .effect = between_nodes(4 * KiB),
        .applies = layout.nodes > 1 && has_rdma_fabric(machine)},
   };

@@ -70,13 +70,37 @@ struct SettingsRun {
 
 }  // namespace
 
+TEST_CASE("UCC is offered the algorithms of its release, unless ucc.conf chooses them") {
+  Machine machine = machine_with_choices();
+  machine.stack.ucc_collectives = {"allreduce", "reduce"};
+  machine.stack.coll = {"ucc", "tuned"};
+  const auto algorithms_of = [&](const char* ucc) {
+    machine.stack.ucc = ucc;
+    std::set<std::string> names;
+    for (const auto& setting : candidates_for(machine, {2, {8}}, Stage::collectives)) {
+      if (const Text score = variable(setting.variables, "UCC_TL_UCP_TUNE"))
+        names.insert(split(*score, "@").back());
+    }
+    return join({names.begin(), names.end()}, " ");
+  };
+  CHECK(algorithms_of("1.3.0") == "knomial sra_knomial");
+  CHECK(algorithms_of("1.4.4") == "dbt knomial sra_knomial srg");
+  CHECK(algorithms_of("1.8.0") == "dbt knomial ring sra_knomial srg");
+  machine.stack.ucc_sections = 1;
+  CHECK(algorithms_of("1.8.0").empty());
+}
+
 TEST_CASE("a setting that cannot matter on the machine is no candidate") {
   Machine machine = machine_with_choices();
   const auto offers = [&](const Layout& layout, const std::string& label) {
     return contains(candidate_labels(machine, layout, Stage::protocol), label);
   };
   CHECK(offers({2, {8}}, "ucx_max_rndv_rails=1"));
-  CHECK(offers({2, {8}}, "ucx_ib_pci_relaxed_ordering=on"));
+  for (const auto& [ucx, value] : {std::pair{"1.15.0", "on"}, {"1.23.0", "try"}}) {
+    machine.stack.ucx = ucx;
+    CHECK(offers({2, {8}}, std::string("ucx_ib_pci_relaxed_ordering=") + value));
+  }
+  CHECK_FALSE(offers({2, {8}}, "ucx_ib_pci_relaxed_ordering=on"));
   CHECK_FALSE(offers({2, {8}}, "ucx_rndv_scheme=auto"));
   CHECK(candidate_labels(machine, {1, {8}}, Stage::protocol).empty());
   machine.fabric.kind = FabricKind::tcp;

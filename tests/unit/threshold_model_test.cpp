@@ -69,6 +69,20 @@ TEST_CASE("the default for nonblocking sends is what UCX's own code computes for
   check(400, "1.22.0", {21436, 21876, 23682, 23682, 23682});
 }
 
+TEST_CASE("the speed of a lane, and not of the port, gives UCX two paths") {
+  const auto default_with = [](double gbps, Count lanes, const Text& adapter) {
+    Machine machine = machine_with_link(gbps, "1.22.0");
+    machine.fabric.lanes = lanes;
+    machine.fabric.adapter = adapter;
+    return default_nonblocking_threshold(machine, {11200, 100}).value();
+  };
+  const Bytes hdr = default_with(200, 4, "ConnectX-7");
+  CHECK(hdr == default_with(200, {}, "ConnectX-6"));
+  CHECK(default_with(200, 2, {}) < hdr / 10);
+  CHECK(default_with(200, {}, "ConnectX-7") == default_with(200, 2, {}));
+  CHECK(default_with(400, 8, {}) > 2 * default_with(400, 4, {}));
+}
+
 TEST_CASE("the site's own threshold replaces UCX's defaults") {
   Machine machine = machine_with_link(200, "1.18.0");
   machine.stack.ucx_rndv_thresh = "intra:auto,inter:auto";
