@@ -7,6 +7,8 @@ namespace hatmpi {
 
 namespace {
 
+constexpr Bytes most_gathered_bytes = MiB;
+
 // UCC rejects a whole score string in which two ranges overlap, so ours cannot join the site's for
 // the same collective and memory.
 bool site_scores(const Machine& machine, Collective collective) {
@@ -43,6 +45,13 @@ bool builds_on_reduce_between_nodes(const Cell& cell, const Choice& choice) {
          contains(facts_of(Collective::reduce).leaks_into, cell.collective);
 }
 
+bool suits_the_memory(const Machine& machine, const Cell& cell, const Choice& choice) {
+  const Algorithm* algorithm = find_algorithm(cell.collective, choice.algorithm);
+  return algorithm == nullptr ||
+         !((algorithm->copies_through_the_host && machine.gpu.count > 0) ||
+           (algorithm->gathers_all_vectors && cell.bytes * cell.shape.ranks > most_gathered_bytes));
+}
+
 }  // namespace
 
 bool can_rely_on_forwarding(const Machine& machine, const Assumptions& assumed) {
@@ -62,7 +71,7 @@ std::vector<Choice> measurable_choices(const Machine& machine, const Cell& cell)
   std::vector<Choice> choices{Choice{}};
   if (!contains(coll_components(machine), "tuned")) return choices;
   for (const auto& choice : tuned_choices(cell.collective, openmpi_of(machine))) {
-    if (can_reach_tuned(machine, cell) &&
+    if (can_reach_tuned(machine, cell) && suits_the_memory(machine, cell, choice) &&
         after_fallbacks(cell.collective, choice, cell.shape.ranks, cell.bytes) == choice)
       choices.push_back(choice);
   }
@@ -109,7 +118,7 @@ bool is_eligible(const Machine& machine, const Cell& cell, const Choice& choice,
   if (choice.component == Component::ucc && !can_steer_ucc(machine, cell.collective)) return false;
   if (choice.component == Component::han && !han_serves(machine, cell.collective)) return false;
   if (choice.component == Component::tuned &&
-      (!can_reach_tuned(machine, cell) ||
+      (!can_reach_tuned(machine, cell) || !suits_the_memory(machine, cell, choice) ||
        (builds_on_reduce_between_nodes(cell, choice) && han_serves(machine, Collective::reduce))))
     return false;
   return is_writable(cell.collective, choice, openmpi_of(machine), true) &&

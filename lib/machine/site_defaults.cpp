@@ -19,8 +19,10 @@ Strings coll_components(const Machine& machine) {
 }
 
 bool han_serves(const Machine& machine, Collective collective) {
-  const auto& since = facts_of(collective).han_since;
-  return contains(coll_components(machine), "han") && since && openmpi_of(machine) >= *since;
+  const CollectiveFacts& facts = facts_of(collective);
+  return contains(coll_components(machine), "han") && facts.han_since &&
+         openmpi_of(machine) >= *facts.han_since &&
+         (!facts.han_needs_xpmem || contains(machine.stack.transports, "xpmem"));
 }
 
 bool han_takes(const Machine& machine, Collective collective, const Shape& shape) {

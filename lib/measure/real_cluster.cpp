@@ -56,7 +56,10 @@ WorkerSession::WorkerSession(const Site& site, const JobSize& size, const Enviro
 
 WorkerSession::~WorkerSession() {
   try {
-    if (healthy_) child_.finish(now_seconds() + 10);
+    if (!healthy_) return;
+    // Open MPI 6's launcher does not pass on the end of the input.
+    child_.write_line("quit");
+    child_.finish(now_seconds() + 10);
   } catch (const std::exception& error) {
     log_debug(error.what());
   }

@@ -40,7 +40,8 @@ std::string explanation_of(Hazard hazard) {
       "aborts unless there are exactly 2 ranks",
       "gives wrong data, hangs or crashes when ranks use different datatypes",
       "corrupts data when a datatype has gaps, as in a transpose",
-      "overwrites the buffer of an in-place call beyond the rank's own share"};
+      "overwrites the buffer of an in-place call beyond the rank's own share",
+      "gives wrong data or crashes when a datatype's lower bound is not zero"};
   static_assert(texts.size() == spellings(Hazard{}).size());
   return texts.at(static_cast<size_t>(hazard));
 }

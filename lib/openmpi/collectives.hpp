@@ -47,10 +47,18 @@ constexpr auto spellings(Collective) {
 }
 
 // The legal calls that an algorithm gets wrong.
-enum class Hazard { none, non_commutative, two_ranks_only, mixed_types, gapped_types, in_place };
+enum class Hazard {
+  none,
+  non_commutative,
+  two_ranks_only,
+  mixed_types,
+  gapped_types,
+  in_place,
+  shifted_types
+};
 constexpr auto spellings(Hazard) {
-  return std::array{"none",        "non_commutative", "two_ranks_only",
-                    "mixed_types", "gapped_types",    "in_place"};
+  return std::array{"none",         "non_commutative", "two_ranks_only", "mixed_types",
+                    "gapped_types", "in_place",        "shifted_types"};
 }
 
 // What an algorithm with the hazard does, to follow its name in a sentence.
@@ -104,6 +112,11 @@ struct Algorithm {
   bool is_layered = false;
   // It sends with MPI_Isend. The others send as MPI_Send does, which stays eager for longer.
   bool uses_isend = false;
+  // It packs and unpacks the blocks in every round, which for a GPU's buffers goes through the
+  // host.
+  bool copies_through_the_host = false;
+  // Every rank collects the whole vector of every other, so its memory grows with both.
+  bool gathers_all_vectors = false;
   // Microseconds for a size as OSU prints it. Without it, the algorithm is never predicted.
   double (*cost)(const RoundCosts& rounds, double bytes, const Choice& choice) = nullptr;
   // Writes one rank's messages. Without it, the algorithm is never simulated.
@@ -142,6 +155,8 @@ struct CollectiveFacts {
   double (*han_cost)(const RoundCosts& rounds, double bytes) = nullptr;
   // Whether han gives it up when the nodes hold unequal numbers of ranks.
   bool han_needs_even_nodes = false;
+  // Whether han gives it up when the ranks of a node cannot map each other's memory.
+  bool han_needs_xpmem = false;
   // Each rank decides alone to leave UCC for a derived datatype, and the others wait for it. That
   // is safe only where all ranks have one datatype, as in a reduction.
   Hazard ucc_hazard = Hazard::mixed_types;

@@ -10,14 +10,17 @@ namespace hatmpi {
 inline constexpr Version oldest_openmpi{4, 1, 0};
 // han outranks tuned, a forced algorithm beats the rules file, and mpirun is PRRTE.
 inline constexpr Version openmpi_5{5, 0, 0};
-// Rules are JSON, and han also takes Alltoall.
+// Rules are JSON, hcoll and sm are gone, and with XPMEM han also takes Alltoall.
 inline constexpr Version openmpi_6{6, 0, 0};
+inline constexpr Version openmpi_with_large_han_segments{6, 1, 0};
 
 // coll/ucc can be given some collectives only, and hands back what UCC declines.
 inline constexpr Version openmpi_with_ucc{4, 1, 4};
 
 inline constexpr Version ucx_with_protocols_v2{1, 16, 0};
 inline constexpr Version ucx_with_split_thresholds{1, 17, 0};
+// Its estimates favour eager at every size, where the ranks of a node share one port.
+inline constexpr Version ucx_that_may_stay_eager{1, 18, 0};
 // Where blocking MPI_Send switches to rendezvous unless told otherwise.
 inline constexpr Bytes ucx_default_blocking_threshold = 256 * KiB;
 

@@ -46,8 +46,14 @@ RuleSet rules_in_file(const fs::path& path, const Machine& machine, Strings& war
       rules_hold_request_limit(openmpi) ? machine.stack.alltoall_max_requests.value_or(0) : 0;
   std::string problem;
   try {
-    const ParsedRules parsed =
-        read_rules(read_bytes(path, max_rules_bytes), static_cast<int>(inherited));
+    const std::string text = read_bytes(path, max_rules_bytes);
+    const ParsedRules parsed = read_rules(text, static_cast<int>(inherited));
+    if (parsed.dialect == Dialect::json &&
+        (has_text(text, "single-node") || has_text(text, "one-per-node"))) {
+      warnings.push_back(path.string() +
+                         ": its blocks for a single node or for one rank per node are left out of "
+                         "the default, and a bundle's rules do not repeat them");
+    }
     const bool readable = parsed.dialect == Dialect::json ? openmpi >= openmpi_6
                                                           : parsed.dialect == Dialect::classic ||
                                                                 rules_hold_request_limit(openmpi);

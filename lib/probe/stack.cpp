@@ -84,6 +84,8 @@ Text wrong_case_in(const std::string& name) {
   };
   const std::string prefix = "OMPI_MCA_";
   const bool is_open_mpis = upper(name).starts_with(prefix);
+  // Open MPI 6 sets this one itself, for its launcher.
+  if (name == "OMPI_MCA_PREFIXES") return std::nullopt;
   if (!is_open_mpis && !upper(name).starts_with("UCX_")) return std::nullopt;
   const std::string right = is_open_mpis ? prefix + lower(name.substr(prefix.size())) : upper(name);
   // A few of Open MPI's parameters have capitals after their framework's name.

@@ -42,7 +42,8 @@ void add_han_algorithms(const Machine& machine, const Layout& layout, Rows& rows
 // The pipelined algorithms cut a message into segments, and take one component for the step within
 // a node (low) and one for that between nodes (up).
 void add_han_pipelines(const Machine& machine, const Layout& layout, Rows& rows) {
-  const std::string usual_segment = openmpi_of(machine) >= openmpi_6 ? "524288" : "65536";
+  const std::string usual_segment =
+      openmpi_of(machine) >= openmpi_with_large_han_segments ? "524288" : "65536";
   for (const T traffic : {T::allreduce, T::bcast, T::reduce}) {
     const std::string prefix = "han_" + name_of(traffic);
     const bool applies = is_hans(machine, layout, traffic);
@@ -52,10 +53,14 @@ void add_han_pipelines(const Machine& machine, const Layout& layout, Rows& rows)
     rows.push_back(row_of(prefix + "_up_module", "0",
                           may_use_adapt(machine) ? std::vector<Value>{"1"} : std::vector<Value>{},
                           {{traffic}}, applies && is_built(machine, "coll_adapt")));
-    // sm's reductions are wrong for such a datatype too.
-    rows.push_back(row_of(prefix + "_low_module", "0",
-                          traffic == T::bcast ? std::vector<Value>{"1"} : std::vector<Value>{},
-                          {{traffic}}, applies && is_built(machine, "coll_sm")));
+    // sm's reductions are wrong for such a datatype too. Both copy device buffers through the host.
+    const bool has_xhc = openmpi_of(machine) >= openmpi_6;
+    rows.push_back(
+        row_of(prefix + "_low_module", "0",
+               traffic == T::bcast ? std::vector<Value>{has_xhc ? "2" : "1"} : std::vector<Value>{},
+               {{traffic}},
+               applies && !(machine.gpu.count > 0) &&
+                   is_built(machine, has_xhc ? "coll_xhc" : "coll_sm")));
   }
 }
 

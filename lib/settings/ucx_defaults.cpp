@@ -80,7 +80,8 @@ double crossing_in_v1(const LinkEstimate& link, double copy_bandwidth) {
 // fragment pays for both. The fixed overhead is fitted to what UCX 1.22 computes.
 double crossing_in_v2(const LinkEstimate& link, double copy_bandwidth, const Version& ucx) {
   // 1.18 forgets the discount, so there it stays eager for good where the wire is the limit.
-  const double discount = ucx >= Version{1, 18} && ucx < Version{1, 19} ? 1 : rendezvous_discount;
+  const double discount =
+      ucx >= ucx_that_may_stay_eager && ucx < Version{1, 19} ? 1 : rendezvous_discount;
   constexpr double overheads = 1.53e-6;
   const double copy = 1 / copy_bandwidth + 50e-9 / fragment_bytes;
   const double wire = 1 / link.bandwidth;

@@ -56,7 +56,7 @@ class Job:
         if self.process:
             if kill:
                 self.process.terminate()
-            self.process.communicate(timeout=60)
+            self.process.communicate(b"quit\n", timeout=60)
         self.process = None
 
     def listen(self, patience):

@@ -127,7 +127,7 @@ def ibstat(device, rate=200, guid=None, part=4123, layer="InfiniBand"):
 def rules_for(machine):
     Path("m.yaml").write_text(json.dumps(machine))
     summary = hatmpi_json("emit", "--machine", "m.yaml", "--nodes", 16, "--ranks-per-node", 32, "--out", "b")
-    return made_up.changes("b"), " ".join(summary["cautions"])
+    return [one for one in made_up.changes("b") if one[2]["origin"] != "counted"], " ".join(summary["cautions"])
 
 
 def test_the_fabric_is_the_ports_that_mpi_will_use():

@@ -115,7 +115,10 @@ std::vector<Algorithm> algorithms() {
            .since = openmpi_5,
            .hazard = Hazard::mixed_types,
            .cost = doubling_cost},
-          {.id = direct_messaging, .name = "direct-messaging", .since = openmpi_6}};
+          {.id = direct_messaging,
+           .name = "direct-messaging",
+           .symbol = "direct_messaging",
+           .since = openmpi_6}};
 }
 
 std::map<int, std::map<Bytes, int>> builtin() {

@@ -132,7 +132,13 @@ std::vector<Algorithm> algorithms() {
            .fallback = {basic_linear, has_too_few_elements_to_halve},
            .cost = rabenseifner_cost,
            .schedule = write_rabenseifner_to_all},
-          {.id = allgather_reduce, .name = "allgather_reduce", .since = openmpi_6}};
+          {.id = allgather_reduce,
+           .name = "allgather_reduce",
+           .symbol = "allgather_reduce",
+           .since = openmpi_6,
+           .hazard = Hazard::non_commutative,
+           .is_layered = true,
+           .gathers_all_vectors = true}};
 }
 
 std::map<int, std::map<Bytes, int>> builtin() {

@@ -101,6 +101,7 @@ std::vector<Algorithm> algorithms() {
            .symbol = "bruck",
            .hazard = Hazard::gapped_types,
            .mended_in = openmpi_5,
+           .copies_through_the_host = true,
            .cost = bruck_cost,
            .schedule = write_bruck},
           {.id = linear_sync,
@@ -197,6 +198,7 @@ CollectiveFacts alltoall_facts() {
           .rules_read_ignored_type = true,
           .han_since = openmpi_6,
           .han_needs_even_nodes = true,
+          .han_needs_xpmem = true,
           .is_bound_by_the_adapter = true,
           .algorithms = alltoall::algorithms(),
           .builtin = alltoall::builtin()};

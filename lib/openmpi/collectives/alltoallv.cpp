@@ -26,6 +26,7 @@ CollectiveFacts alltoallv_facts() {
           .has_counts = true,
           .han_since = openmpi_6,
           .han_needs_even_nodes = true,
+          .han_needs_xpmem = true,
           .algorithms = alltoallv::algorithms(),
           .builtin = alltoallv::builtin()};
 }

@@ -132,8 +132,9 @@ std::vector<Algorithm> algorithms() {
            .schedule = write_rabenseifner_to_root},
           {.id = knomial,
            .name = "knomial",
+           .symbol = "knomial",
            .since = openmpi_6,
-           .hazard = Hazard::non_commutative,
+           .hazard = Hazard::shifted_types,
            .fan = 4}};
 }
 

@@ -86,7 +86,7 @@ bool is_for_another(const Document& block, std::string_view distribution) {
   if (const Strings known{"any", "one-per-node", "single-node"}; !contains(known, name)) {
     throw InputError("unknown comm_rank_distribution {}; {}", cite(name), suggest(name, known));
   }
-  return !distribution.empty() && name != "any" && name != distribution;
+  return name != "any" && name != distribution;
 }
 
 int line_at(std::string_view text, size_t offset) {

@@ -180,7 +180,8 @@ class RulesLinter {
       const bool sparbit = name.ends_with("(sparbit)");
       error(line, name + (rule.segment_bytes > 0 ? " with segments" : "") + does +
                       (sparbit ? " or MPI_IN_PLACE" : "") + also);
-    } else if (hazard == Hazard::gapped_types || hazard == Hazard::in_place) {
+    } else if (hazard == Hazard::gapped_types || hazard == Hazard::in_place ||
+               hazard == Hazard::shifted_types) {
       const auto& mended = find_algorithm(collective, rule.algorithm)->mended_in;
       error(line, name + does + (mended ? "; Open MPI " + to_string(*mended) + " mends it" : ""));
     }
