@@ -66,7 +66,7 @@ void add_tuning_flags(CLI::App& command, TuningRequest& request, std::string& mo
   stored(add_size(command, "--max-threshold", options.thresholds.cap,
                   "The highest threshold to set (default: from memory per rank, 256K to 1M)"));
   stored(command.add_flag("--gpu-thresholds", options.thresholds.on_gpu_nodes,
-                          "Set thresholds on GPU nodes too, though measured on host buffers"));
+                          "Also set thresholds that apply to the buffers of GPUs"));
 }
 
 void add_bundle_flags(CLI::App& command, BundleOptions& bundle) {

@@ -31,6 +31,19 @@ const CollectiveCall::Kind& CollectiveCall::kind_of(std::string_view collective)
                         MPI_SUM, comm);
         },
         [](const CollectiveCall& op) { return op.sums_are_right(0, op.floats_); }}},
+      // With elements of eight bytes, as doubles have, Open MPI can take another algorithm.
+      {"wide_allreduce",
+       {Data::floats,
+        [](const CollectiveCall& op, MPI_Comm comm) {
+          MPI_Allreduce(op.send_, op.receive_, op.floats_ / 2, MPI_C_FLOAT_COMPLEX, MPI_SUM, comm);
+        },
+        [](const CollectiveCall& op) { return op.sums_are_right(0, op.floats_); }}},
+      {"wide_bcast",
+       {Data::one_block,
+        [](const CollectiveCall& op, MPI_Comm comm) {
+          MPI_Bcast(op.rank_ == 0 ? op.send_ : op.receive_, op.bytes_ / 8, MPI_DOUBLE, 0, comm);
+        },
+        [](const CollectiveCall& op) { return op.rank_ == 0 || op.block_is_right(0, 0, 0); }}},
       {"alltoall",
        {Data::one_block_to_and_from_each,
         [](const CollectiveCall& op, MPI_Comm comm) {

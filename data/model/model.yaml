@@ -1,4 +1,4 @@
-format: 3
+format: 4
 xgboost: 1.7.4
 seed: 0
 trained_on:
@@ -6,7 +6,7 @@ trained_on:
     site: abci
     rows: 44
     simulated_rows: 0
-    sha256: "0404b1da3635dadd4bc2785d6c27635a529257465f08a182c09f6ea786adc796"
+    sha256: "472a325883d1501bf6826d71539e495f5d063090179bb90acfa259e51bc603e4"
   - name: abci-v
     site: abci
     rows: 44
@@ -16,17 +16,17 @@ trained_on:
     site: alaska
     rows: 44
     simulated_rows: 0
-    sha256: "8cab5cac0a95b5c969bc0273ba0001fddd0d2a70d5605f29fd22befbd7834377"
+    sha256: b0774f078527578e900a8ae257a70c35bab3a46f1a9e9223239daf0b8ba74a06
   - name: alaska-roce
     site: alaska
     rows: 44
     simulated_rows: 0
-    sha256: f895d21ba0c921bb3c74c7358a7630198008864fde3c5265e8f389e8fe6a1a64
+    sha256: "69c1fd071a56a4af448b8bd4ad3cd497609ebdc374facb3399a8180aee12a9ad"
   - name: azure-aks-hpcx219
     site: azure
     rows: 43
     simulated_rows: 0
-    sha256: "31055e3c44c6a360b52ffe444e1b9de233fa64576a89f325480497a16b9ea9ad"
+    sha256: "3029c156d06da25be3db5d44fc6c8ad1405b8b6bbe7032ba305d2f8f77527a49"
   - name: azure-hbv2-hpcx211
     site: azure
     rows: 44
@@ -46,12 +46,12 @@ trained_on:
     site: csd3
     rows: 44
     simulated_rows: 0
-    sha256: b0ca314663a68bcb335ad8350e81f102d1e75d90c97f0590ca791ed67bfad22c
+    sha256: "1418047dd758c6136fcba1880fcc06660b2c8e6d2132ccd7e905374574128ad2"
   - name: csd3-roce
     site: csd3
     rows: 44
     simulated_rows: 0
-    sha256: "567b936e2802f31f12b6cd5b4a8cc8b8a7309c82f9cacf8b18b34af3c8d72b57"
+    sha256: "9d7bb7d077727d2a9ead349ce02c94a08fcf539e22885652420bcf1c09b38b66"
   - name: leonardo
     site: leonardo
     rows: 805
@@ -64,24 +64,19 @@ trained_on:
     sha256: ad830995994018fd3b9917c1d36543a29f14232e44263ce53a2119e0b27251f4
   - name: oracle-optimized3
     site: oracle
-    rows: 47
+    rows: 41
     simulated_rows: 0
-    sha256: "37b82519b0a0f7688b2408637e7260a9e2cb6cbf6f42deba00b3898b1b311839"
-  - name: orfeo-epyc
-    site: orfeo
-    rows: 50
-    simulated_rows: 0
-    sha256: "561078d0c442a956c354126a09c606f2a463ec0b4732403be16a2a069265ad09"
+    sha256: a971c35c303b3be6454239326fe075d5f9205a45450a628c8e879c73d16e9de2
   - name: orfeo-epyc
     site: orfeo
     rows: 12421
     simulated_rows: 0
     sha256: "75fffeb780d83353431fd8eeeddfd4fef67fe81b189ccd465c1ef15b83e0458d"
-  - name: orfeo-genoa
+  - name: orfeo-epyc
     site: orfeo
-    rows: 43
+    rows: 44
     simulated_rows: 0
-    sha256: aeb802dfdc1f122d0d7e8bbd9e629f7261f65de19262122762c5fc6e32fb64a0
+    sha256: ab1067b5b06e57059bace5c2e1a7ac4f7b7cad7970d23c6b5830640effb4cd23
   - name: orfeo-gpunode
     site: orfeo
     rows: 44
@@ -116,7 +111,7 @@ trained_on:
     site: ucla
     rows: 43
     simulated_rows: 0
-    sha256: "1c30c3575e056b9b2105292691ec78083ec1ec8b99ce5c184a8d1c0325778884"
+    sha256: c0303ab92463f86dc8cf8d4a9736c479bcc54db178b923fb092b59dc5953289d
   - name: ucx1.13-posix
     site: two-core-vm
     rows: 171
@@ -224,8 +219,9 @@ fabrics:
           clear_physics_carries_over: false
           claims:
             share: 0.7
-            low: 0.0
+            low: 0.1
             high: 1.5
+            doubtful: 0.25
           node_types:
             - {name: "olcf: 44 cores of IBM POWER9, 100 Gb/s", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 1048576}
             - {name: "olcf: peak", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 1048576}
@@ -240,9 +236,10 @@ fabrics:
           carries_over: false
           clear_physics_carries_over: false
           claims:
-            share: 0.363
-            low: -2.93
-            high: 1.16
+            share: 0.355
+            low: 0.0703
+            high: 0.993
+            doubtful: 0.39
           node_types:
             - name: "leonardo: 32 cores of Intel Xeon Platinum 8358, 100 Gb/s"
               max_ranks: 2048
@@ -268,8 +265,9 @@ fabrics:
           clear_physics_carries_over: false
           claims:
             share: 0.7
-            low: 0.0
+            low: 0.1
             high: 1.5
+            doubtful: 0.25
           node_types:
             - {name: "olcf: 44 cores of IBM POWER9, 100 Gb/s", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 1048576}
             - {name: "olcf: peak", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 1048576}
@@ -284,9 +282,10 @@ fabrics:
           carries_over: true
           clear_physics_carries_over: true
           claims:
-            share: 0.893
-            low: -0.461
-            high: 1.97
+            share: 0.87
+            low: 0.0761
+            high: 2.08
+            doubtful: 0.105
           node_types:
             - name: "leonardo: 32 cores of Intel Xeon Platinum 8358, 100 Gb/s"
               max_ranks: 2048
@@ -312,8 +311,9 @@ fabrics:
           clear_physics_carries_over: false
           claims:
             share: 0.7
-            low: 0.0
+            low: 0.1
             high: 1.5
+            doubtful: 0.25
           node_types:
             - {name: "olcf: 44 cores of IBM POWER9, 100 Gb/s", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 1048576}
             - {name: "olcf: peak", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 1048576}
@@ -328,9 +328,10 @@ fabrics:
           carries_over: true
           clear_physics_carries_over: true
           claims:
-            share: 0.947
-            low: 0.1
-            high: 2.17
+            share: 0.962
+            low: 0.152
+            high: 1.81
+            doubtful: 0.0
           node_types:
             - name: "leonardo: 32 cores of Intel Xeon Platinum 8358, 100 Gb/s"
               max_ranks: 1024
@@ -355,9 +356,10 @@ fabrics:
           carries_over: true
           clear_physics_carries_over: true
           claims:
-            share: 0.495
+            share: 0.472
             low: 0.0
-            high: 1.15
+            high: 1.06
+            doubtful: 0.0
           node_types:
             - {name: "olcf: 44 cores of IBM POWER9, 100 Gb/s", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 0}
             - {name: "olcf: peak", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 0}
@@ -377,9 +379,10 @@ fabrics:
           carries_over: true
           clear_physics_carries_over: true
           claims:
-            share: 0.938
-            low: -0.13
-            high: 3.81
+            share: 0.96
+            low: 0.57
+            high: 3.26
+            doubtful: 0.418
           node_types:
             - {name: "olcf: 44 cores of IBM POWER9, 100 Gb/s", max_ranks: 2048, max_ranks_per_node: 42, max_nodes: 49, max_bytes: 0}
             - {name: "olcf: peak", max_ranks: 512, max_ranks_per_node: 40, max_nodes: 13, max_bytes: 0}
@@ -400,8 +403,9 @@ fabrics:
           clear_physics_carries_over: false
           claims:
             share: 0.1
-            low: -6.33
-            high: 0.724
+            low: -9.13
+            high: 0.424
+            doubtful: 0.0
           node_types:
             - {name: "olcf: 44 cores of IBM POWER9, 100 Gb/s", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 1048576}
             - {name: "olcf: peak", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 1048576}
@@ -421,9 +425,10 @@ fabrics:
           carries_over: false
           clear_physics_carries_over: false
           claims:
-            share: 0.149
-            low: -1.87
-            high: 2.53
+            share: 0.151
+            low: -2.02
+            high: 1.44
+            doubtful: 0.0
           node_types:
             - name: "leonardo: 32 cores of Intel Xeon Platinum 8358, 100 Gb/s"
               max_ranks: 1024
@@ -454,8 +459,9 @@ fabrics:
           clear_physics_carries_over: false
           claims:
             share: 0.1
-            low: -3.34
-            high: 1.37
+            low: -5.17
+            high: 2.44
+            doubtful: 0.0
           node_types:
             - {name: "olcf: 44 cores of IBM POWER9, 100 Gb/s", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 1048576}
             - {name: "olcf: peak", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 1048576}
@@ -476,8 +482,9 @@ fabrics:
           clear_physics_carries_over: false
           claims:
             share: 0.1
-            low: -5.66
-            high: 3.05
+            low: -5.42
+            high: 1.08
+            doubtful: 0.0
           node_types:
             - name: "leonardo: 32 cores of Intel Xeon Platinum 8358, 100 Gb/s"
               max_ranks: 1024
@@ -508,8 +515,9 @@ fabrics:
           clear_physics_carries_over: false
           claims:
             share: 0.7
-            low: 0.0
+            low: 0.1
             high: 1.5
+            doubtful: 0.25
           node_types:
             - {name: "olcf: 44 cores of IBM POWER9, 100 Gb/s", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 1048576}
             - {name: "olcf: peak", max_ranks: 32, max_ranks_per_node: 32, max_nodes: 1, max_bytes: 1048576}
@@ -525,8 +533,9 @@ fabrics:
           clear_physics_carries_over: false
           claims:
             share: 0.1
-            low: -12.3
-            high: 1.7
+            low: -8.44
+            high: 2.83
+            doubtful: 0.0
           node_types:
             - name: "leonardo: 32 cores of Intel Xeon Platinum 8358, 100 Gb/s"
               max_ranks: 2048
@@ -568,9 +577,9 @@ fabrics:
             han_within_node: 0.0
             han_between_nodes: 0.0
           trees:
-            - file: trees-b0e114bf003c75d7.ubj
-              features: [log_bytes, log_bytes_per_rank, log_ranks, log_ranks_per_node, between_nodes, ranks_are_a_power_of_two, log_time_over_latency, log_segment_bytes, log_max_requests, allreduce.basic_linear, allreduce.nonoverlapping, allreduce.recursive_doubling, allreduce.ring, allreduce.segmented_ring, allreduce.rabenseifner, alltoall.linear, alltoall.pairwise, alltoall.modified_bruck, alltoall.linear_sync, bcast.basic_linear, bcast.chain, bcast.pipeline, bcast.split_binary_tree, bcast.binary_tree, bcast.binomial, bcast.knomial, bcast.scatter_allgather, bcast.scatter_allgather_ring, reduce.linear, reduce.chain, reduce.pipeline, reduce.binary, reduce.binomial, reduce.in-order_binary, reduce.rabenseifner, allgather.linear, allgather.bruck, allgather.recursive_doubling, allgather.ring, allgather.neighbor, allgather.sparbit, reduce_scatter.non-overlapping, reduce_scatter.recursive_halving, reduce_scatter.ring, reduce_scatter.butterfly, barrier.linear, barrier.double_ring, barrier.recursive_doubling, barrier.bruck, barrier.tree]
-              predictions: [-0.023492, -0.0121632, -0.793863]
+            - file: trees-85a70a5906380246.ubj
+              features: [log_bytes, log_bytes_per_rank, log_ranks, log_ranks_per_node, between_nodes, ranks_are_a_power_of_two, log_time_over_latency, log_segment_bytes, log_max_requests, allreduce.basic_linear, allreduce.nonoverlapping, allreduce.recursive_doubling, allreduce.ring, allreduce.segmented_ring, allreduce.rabenseifner, allreduce.allgather_reduce, alltoall.linear, alltoall.pairwise, alltoall.modified_bruck, alltoall.linear_sync, bcast.basic_linear, bcast.chain, bcast.pipeline, bcast.split_binary_tree, bcast.binary_tree, bcast.binomial, bcast.knomial, bcast.scatter_allgather, bcast.scatter_allgather_ring, reduce.linear, reduce.chain, reduce.pipeline, reduce.binary, reduce.binomial, reduce.in-order_binary, reduce.rabenseifner, reduce.knomial, allgather.linear, allgather.bruck, allgather.recursive_doubling, allgather.ring, allgather.neighbor, allgather.sparbit, allgather.direct-messaging, reduce_scatter.non-overlapping, reduce_scatter.recursive_halving, reduce_scatter.ring, reduce_scatter.butterfly, barrier.linear, barrier.double_ring, barrier.recursive_doubling, barrier.bruck, barrier.tree]
+              predictions: [-0.0173239, 0.0989372, -0.512321]
         - costs: second
           log_factors:
             network_latency: 0.3968
@@ -597,9 +606,9 @@ fabrics:
             han_within_node: 0.0
             han_between_nodes: 0.0
           trees:
-            - file: trees-21dbc0b071e3151d.ubj
-              features: [log_bytes, log_bytes_per_rank, log_ranks, log_ranks_per_node, between_nodes, ranks_are_a_power_of_two, log_time_over_latency, log_segment_bytes, log_max_requests, allreduce.basic_linear, allreduce.nonoverlapping, allreduce.recursive_doubling, allreduce.ring, allreduce.segmented_ring, allreduce.rabenseifner, alltoall.linear, alltoall.pairwise, alltoall.modified_bruck, alltoall.linear_sync, bcast.basic_linear, bcast.chain, bcast.pipeline, bcast.split_binary_tree, bcast.binary_tree, bcast.binomial, bcast.knomial, bcast.scatter_allgather, bcast.scatter_allgather_ring, reduce.linear, reduce.chain, reduce.pipeline, reduce.binary, reduce.binomial, reduce.in-order_binary, reduce.rabenseifner, allgather.linear, allgather.bruck, allgather.recursive_doubling, allgather.ring, allgather.neighbor, allgather.sparbit, reduce_scatter.non-overlapping, reduce_scatter.recursive_halving, reduce_scatter.ring, reduce_scatter.butterfly, barrier.linear, barrier.double_ring, barrier.recursive_doubling, barrier.bruck, barrier.tree]
-              predictions: [-0.0244184, 0.264102, -0.706542]
+            - file: trees-20f2d60d776eb853.ubj
+              features: [log_bytes, log_bytes_per_rank, log_ranks, log_ranks_per_node, between_nodes, ranks_are_a_power_of_two, log_time_over_latency, log_segment_bytes, log_max_requests, allreduce.basic_linear, allreduce.nonoverlapping, allreduce.recursive_doubling, allreduce.ring, allreduce.segmented_ring, allreduce.rabenseifner, allreduce.allgather_reduce, alltoall.linear, alltoall.pairwise, alltoall.modified_bruck, alltoall.linear_sync, bcast.basic_linear, bcast.chain, bcast.pipeline, bcast.split_binary_tree, bcast.binary_tree, bcast.binomial, bcast.knomial, bcast.scatter_allgather, bcast.scatter_allgather_ring, reduce.linear, reduce.chain, reduce.pipeline, reduce.binary, reduce.binomial, reduce.in-order_binary, reduce.rabenseifner, reduce.knomial, allgather.linear, allgather.bruck, allgather.recursive_doubling, allgather.ring, allgather.neighbor, allgather.sparbit, allgather.direct-messaging, reduce_scatter.non-overlapping, reduce_scatter.recursive_halving, reduce_scatter.ring, reduce_scatter.butterfly, barrier.linear, barrier.double_ring, barrier.recursive_doubling, barrier.bruck, barrier.tree]
+              predictions: [-0.0146977, 0.411378, -0.357841]
         - costs: second
           log_factors:
             network_latency: 0.3857
@@ -626,9 +635,9 @@ fabrics:
             han_within_node: 0.0
             han_between_nodes: 0.0
           trees:
-            - file: trees-019c565d2810f78a.ubj
-              features: [log_bytes, log_bytes_per_rank, log_ranks, log_ranks_per_node, between_nodes, ranks_are_a_power_of_two, log_time_over_latency, log_segment_bytes, log_max_requests, allreduce.basic_linear, allreduce.nonoverlapping, allreduce.recursive_doubling, allreduce.ring, allreduce.segmented_ring, allreduce.rabenseifner, alltoall.linear, alltoall.pairwise, alltoall.modified_bruck, alltoall.linear_sync, bcast.basic_linear, bcast.chain, bcast.pipeline, bcast.split_binary_tree, bcast.binary_tree, bcast.binomial, bcast.knomial, bcast.scatter_allgather, bcast.scatter_allgather_ring, reduce.linear, reduce.chain, reduce.pipeline, reduce.binary, reduce.binomial, reduce.in-order_binary, reduce.rabenseifner, allgather.linear, allgather.bruck, allgather.recursive_doubling, allgather.ring, allgather.neighbor, allgather.sparbit, reduce_scatter.non-overlapping, reduce_scatter.recursive_halving, reduce_scatter.ring, reduce_scatter.butterfly, barrier.linear, barrier.double_ring, barrier.recursive_doubling, barrier.bruck, barrier.tree]
-              predictions: [-0.00709718, 0.138223, -0.690917]
+            - file: trees-d17039209ab99981.ubj
+              features: [log_bytes, log_bytes_per_rank, log_ranks, log_ranks_per_node, between_nodes, ranks_are_a_power_of_two, log_time_over_latency, log_segment_bytes, log_max_requests, allreduce.basic_linear, allreduce.nonoverlapping, allreduce.recursive_doubling, allreduce.ring, allreduce.segmented_ring, allreduce.rabenseifner, allreduce.allgather_reduce, alltoall.linear, alltoall.pairwise, alltoall.modified_bruck, alltoall.linear_sync, bcast.basic_linear, bcast.chain, bcast.pipeline, bcast.split_binary_tree, bcast.binary_tree, bcast.binomial, bcast.knomial, bcast.scatter_allgather, bcast.scatter_allgather_ring, reduce.linear, reduce.chain, reduce.pipeline, reduce.binary, reduce.binomial, reduce.in-order_binary, reduce.rabenseifner, reduce.knomial, allgather.linear, allgather.bruck, allgather.recursive_doubling, allgather.ring, allgather.neighbor, allgather.sparbit, allgather.direct-messaging, reduce_scatter.non-overlapping, reduce_scatter.recursive_halving, reduce_scatter.ring, reduce_scatter.butterfly, barrier.linear, barrier.double_ring, barrier.recursive_doubling, barrier.bruck, barrier.tree]
+              predictions: [-0.0161523, 0.229881, -0.470706]
         - costs: second
           log_factors:
             network_latency: 0.5135
@@ -655,9 +664,9 @@ fabrics:
             han_within_node: 0.0
             han_between_nodes: 0.0
           trees:
-            - file: trees-7400e1344877623d.ubj
-              features: [log_bytes, log_bytes_per_rank, log_ranks, log_ranks_per_node, between_nodes, ranks_are_a_power_of_two, log_time_over_latency, log_segment_bytes, log_max_requests, allreduce.basic_linear, allreduce.nonoverlapping, allreduce.recursive_doubling, allreduce.ring, allreduce.segmented_ring, allreduce.rabenseifner, alltoall.linear, alltoall.pairwise, alltoall.modified_bruck, alltoall.linear_sync, bcast.basic_linear, bcast.chain, bcast.pipeline, bcast.split_binary_tree, bcast.binary_tree, bcast.binomial, bcast.knomial, bcast.scatter_allgather, bcast.scatter_allgather_ring, reduce.linear, reduce.chain, reduce.pipeline, reduce.binary, reduce.binomial, reduce.in-order_binary, reduce.rabenseifner, allgather.linear, allgather.bruck, allgather.recursive_doubling, allgather.ring, allgather.neighbor, allgather.sparbit, reduce_scatter.non-overlapping, reduce_scatter.recursive_halving, reduce_scatter.ring, reduce_scatter.butterfly, barrier.linear, barrier.double_ring, barrier.recursive_doubling, barrier.bruck, barrier.tree]
-              predictions: [-0.13903, 0.160635, -0.0682396]
+            - file: trees-29a683e086cb73aa.ubj
+              features: [log_bytes, log_bytes_per_rank, log_ranks, log_ranks_per_node, between_nodes, ranks_are_a_power_of_two, log_time_over_latency, log_segment_bytes, log_max_requests, allreduce.basic_linear, allreduce.nonoverlapping, allreduce.recursive_doubling, allreduce.ring, allreduce.segmented_ring, allreduce.rabenseifner, allreduce.allgather_reduce, alltoall.linear, alltoall.pairwise, alltoall.modified_bruck, alltoall.linear_sync, bcast.basic_linear, bcast.chain, bcast.pipeline, bcast.split_binary_tree, bcast.binary_tree, bcast.binomial, bcast.knomial, bcast.scatter_allgather, bcast.scatter_allgather_ring, reduce.linear, reduce.chain, reduce.pipeline, reduce.binary, reduce.binomial, reduce.in-order_binary, reduce.rabenseifner, reduce.knomial, allgather.linear, allgather.bruck, allgather.recursive_doubling, allgather.ring, allgather.neighbor, allgather.sparbit, allgather.direct-messaging, reduce_scatter.non-overlapping, reduce_scatter.recursive_halving, reduce_scatter.ring, reduce_scatter.butterfly, barrier.linear, barrier.double_ring, barrier.recursive_doubling, barrier.bruck, barrier.tree]
+              predictions: [-0.142713, 0.0836923, 0.192186]
         - costs: second
           log_factors:
             network_latency: 0.4916
@@ -684,45 +693,47 @@ fabrics:
             han_within_node: 0.0
             han_between_nodes: 0.0
           trees:
-            - file: trees-a46d7673c6989ccf.ubj
-              features: [log_bytes, log_bytes_per_rank, log_ranks, log_ranks_per_node, between_nodes, ranks_are_a_power_of_two, log_time_over_latency, log_segment_bytes, log_max_requests, allreduce.basic_linear, allreduce.nonoverlapping, allreduce.recursive_doubling, allreduce.ring, allreduce.segmented_ring, allreduce.rabenseifner, alltoall.linear, alltoall.pairwise, alltoall.modified_bruck, alltoall.linear_sync, bcast.basic_linear, bcast.chain, bcast.pipeline, bcast.split_binary_tree, bcast.binary_tree, bcast.binomial, bcast.knomial, bcast.scatter_allgather, bcast.scatter_allgather_ring, reduce.linear, reduce.chain, reduce.pipeline, reduce.binary, reduce.binomial, reduce.in-order_binary, reduce.rabenseifner, allgather.linear, allgather.bruck, allgather.recursive_doubling, allgather.ring, allgather.neighbor, allgather.sparbit, reduce_scatter.non-overlapping, reduce_scatter.recursive_halving, reduce_scatter.ring, reduce_scatter.butterfly, barrier.linear, barrier.double_ring, barrier.recursive_doubling, barrier.bruck, barrier.tree]
-              predictions: [-0.00334069, 0.290818, -0.915652]
+            - file: trees-60c719a059b67c82.ubj
+              features: [log_bytes, log_bytes_per_rank, log_ranks, log_ranks_per_node, between_nodes, ranks_are_a_power_of_two, log_time_over_latency, log_segment_bytes, log_max_requests, allreduce.basic_linear, allreduce.nonoverlapping, allreduce.recursive_doubling, allreduce.ring, allreduce.segmented_ring, allreduce.rabenseifner, allreduce.allgather_reduce, alltoall.linear, alltoall.pairwise, alltoall.modified_bruck, alltoall.linear_sync, bcast.basic_linear, bcast.chain, bcast.pipeline, bcast.split_binary_tree, bcast.binary_tree, bcast.binomial, bcast.knomial, bcast.scatter_allgather, bcast.scatter_allgather_ring, reduce.linear, reduce.chain, reduce.pipeline, reduce.binary, reduce.binomial, reduce.in-order_binary, reduce.rabenseifner, reduce.knomial, allgather.linear, allgather.bruck, allgather.recursive_doubling, allgather.ring, allgather.neighbor, allgather.sparbit, allgather.direct-messaging, reduce_scatter.non-overlapping, reduce_scatter.recursive_halving, reduce_scatter.ring, reduce_scatter.butterfly, barrier.linear, barrier.double_ring, barrier.recursive_doubling, barrier.bruck, barrier.tree]
+              predictions: [-0.0132359, 0.00523108, -0.852285]
     thresholds:
       curves:
         - {path: inter, send: blocking}
       node_types:
         - {name: "abci: abci-a"}
         - {name: "abci: abci-v"}
-        - name: "alaska: 1 cores of Intel Xeon E5-2683 v4, 100 Gb/s"
-        - name: "alaska: 1 cores of Intel Xeon E5-2683 v4, 25 Gb/s"
+        - {name: "alaska: alaska-ib"}
+        - {name: "alaska: alaska-roce"}
         - {name: "azure: azure-aks-hpcx219"}
         - {name: "azure: azure-hbv2-hpcx211"}
         - {name: "azure: azure-hbv3-hpcx218"}
         - {name: "azure: azure-hbv3-ompi410"}
-        - name: "csd3: 1 cores of Intel Xeon Platinum 8276, 100 Gb/s"
-        - name: "csd3: 1 cores of Intel Xeon Platinum 8276, 50 Gb/s"
-        - name: "oracle: 1 cores of Intel Ice Lake (BM.Optimized3.36), 100 Gb/s"
-        - name: "orfeo: 1 cores of AMD EPYC Rome, 100 Gb/s"
-        - {name: "orfeo: orfeo-genoa"}
+        - {name: "csd3: csd3-ib"}
+        - {name: "csd3: csd3-roce"}
+        - {name: "oracle: oracle-optimized3"}
+        - {name: "orfeo: orfeo-epyc"}
         - {name: "orfeo: orfeo-gpunode"}
         - {name: "orfeo: orfeo-thin"}
         - {name: "sjtu: sjtu-arm"}
-        - name: "ucla: 1 cores of Intel E5-2670 v3 @ 2.30GHz, 56 Gb/s"
+        - {name: "ucla: ucla-hoffman2-fdr"}
       range:
         low: 16384
         high: 262144
+      safest:
+        bytes: 131072
+        speedup: 1.15
       engines: []
       carries_over: false
       eager:
-        - file: trees-d601d7ab341fd7b6.ubj
+        - file: trees-d29a43560479f392.ubj
           features: [between_nodes, blocking, windowed, log_bytes, protocols_v2, ucx_version, log_rate_gbps, log_mtu, log_wire_time, cma, posix, knem, xpmem, log_clock_mhz, log_l3_per_core]
-          predictions: [0.469273, 0.469273, 0.337161]
+          predictions: [0.444838, 0.444838, 0.390998]
       ratio:
-        - file: trees-45bc50a8fd5bf3dc.ubj
+        - file: trees-2b61b6ab547efebc.ubj
           features: [between_nodes, blocking, windowed, log_bytes, protocols_v2, ucx_version, log_rate_gbps, log_mtu, log_wire_time, cma, posix, knem, xpmem, log_clock_mhz, log_l3_per_core]
-          predictions: [0.250748, 0.250748, -0.0806777]
+          predictions: [0.248065, 0.248065, -0.0758203]
       default_threshold:
-        - file: trees-00e6384a6055c3c0.ubj
+        - file: trees-d30d4348d711a628.ubj
           features: [between_nodes, blocking, windowed, log_bytes, protocols_v2, ucx_version, log_rate_gbps, log_mtu, log_wire_time, cma, posix, knem, xpmem, log_clock_mhz, log_l3_per_core]
           predictions: [3.75509e-06, 3.75509e-06, 3.75509e-06]
   tcp:

@@ -13,11 +13,19 @@ bool is_predicted(const Manifest& manifest) {
          manifest.at(Level::fast).settings().empty();
 }
 
+bool only_loses_cliffs(const Manifest& manifest, Collective collective) {
+  return std::ranges::none_of(carried_by(manifest).measurements, [&](const Measurement& row) {
+    return row.cell.collective == collective;
+  });
+}
+
 // Those that are tuned when none are named.
 bool comes_unasked(const Manifest& manifest, Collective collective) {
   const Machine& machine = manifest.at(Level::fast).running();
   if (is_predicted(manifest) || may_displace_hcoll(machine))
     return contains(main_collectives(), collective);
+  if (contains(main_collectives(), collective) && only_loses_cliffs(manifest, collective))
+    return true;
   const bool is_beneath_han = collective == Collective::reduce || collective == Collective::bcast;
   return contains(usual_collectives(), collective) ||
          (is_beneath_han && han_serves(machine, Collective::allreduce));

@@ -16,9 +16,10 @@
 namespace hatmpi {
 
 // Most trusted first. Only the times of protocols can be `inferred`, from a log of UCX's default.
-enum class Origin { measured, simulated, inferred, predicted, site_default };
+// What is `counted` rests on the number of messages, and on no time at all.
+enum class Origin { measured, simulated, inferred, counted, predicted, site_default };
 constexpr auto spellings(Origin) {
-  return std::array{"measured", "simulated", "inferred", "predicted", "default"};
+  return std::array{"measured", "simulated", "inferred", "counted", "predicted", "default"};
 }
 
 enum class Statistic { slowest_rank, rank_mean };

@@ -70,7 +70,8 @@ std::vector<Change> losses_on(const Shape& shape, const Change& rule, Posterior&
     queries.push_back({{rule.collective, shape, bytes},
                        {{}, after_fallbacks(rule.collective, rule.choice, shape.ranks, bytes)}});
   }
-  const std::vector<CellPosterior> predictions = posterior.predict(queries);
+  const std::vector<CellPosterior> predictions =
+      posterior.predict(queries, posterior.agreement(reach_of(queries[0].cell)));
   std::vector<Change> losses;
   for (size_t i = 0; i < sizes.size(); ++i) {
     if (!may_lose(posterior, predictions[i])) continue;
@@ -91,7 +92,11 @@ Tuning for_any_layout(const Model& model, const Dataset& dataset, Tuning tuning,
   Posterior posterior(model, machine, dataset.measurements);
   std::vector<Change> losses;
   for (const Change& rule : changes_in(tuning)) {
-    if (!rule.is_rule()) continue;
+    // A count of messages is the same in every layout.
+    if (!rule.is_rule() ||
+        tuning.decision_for(rule.collective, rule.min_ranks, rule.from_bytes).origin ==
+            Origin::counted)
+      continue;
     for (const Shape& shape : other_shapes(rule, tuning.layout, timed_nodes)) {
       if (is_left_to_han(machine, rule, shape, tuning.layout) &&
           !tuning.forced.contains(rule.collective))

@@ -202,11 +202,9 @@ Text blocker_of_all_rules(const Tuning& tuning) {
   return blocker;
 }
 
-bool has_effect(const Tuning& tuning, int from_ranks) {
-  const std::vector<Change> changes = changes_in(tuning);
-  return std::any_of(changes.begin(), changes.end(), [&](const Change& change) {
-    return change.max_ranks >= from_ranks && !blocker_of(tuning, change);
-  });
+bool has_effect(const Tuning& tuning) {
+  return std::ranges::any_of(changes_in(tuning),
+                             [&](const Change& change) { return !blocker_of(tuning, change); });
 }
 
 }  // namespace hatmpi

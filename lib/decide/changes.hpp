@@ -45,7 +45,7 @@ Text blocker_of(const Tuning& tuning, const Change& change);
 // When the tuning has rules and not one takes effect, what outranks them.
 Text blocker_of_all_rules(const Tuning& tuning);
 
-// Whether any of its changes takes effect on that many ranks or more.
-bool has_effect(const Tuning& tuning, int from_ranks = 0);
+// Whether any of its changes takes effect.
+bool has_effect(const Tuning& tuning);
 
 }  // namespace hatmpi

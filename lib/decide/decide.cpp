@@ -94,6 +94,49 @@ void decide_settings(const Dataset& dataset, const TuningOptions& options, Tunin
   }
 }
 
+// Unless calls are named, the collectives that were not measured still lose their cliffs.
+void remove_other_cliffs(Posterior& posterior, TuningOptions options, Tuning& tuning) {
+  if (options.names_calls()) return;
+  options.rules.only_counts = true;
+  for (const auto collective : main_collectives()) {
+    if (tuning.collectives.contains(collective)) continue;
+    tuning.collectives[collective] =
+        decide_collective(posterior, collective, options, tuning.notes);
+    if (!tuning.changes(collective)) tuning.collectives.erase(collective);
+  }
+}
+
+void note_track_record(Posterior& posterior, Tuning& tuning) {
+  if (tuning.rules.trust == Trust::measured) return;
+  Strings shares;
+  Strings foreseen;
+  for (const auto& entry : tuning.collectives) {
+    const std::string name = name_of(entry.first);
+    for (const bool between_nodes : {false, true}) {
+      const Agreement& agreement = posterior.agreement({entry.first, between_nodes});
+      if (!agreement.is_known()) continue;
+      shares.push_back(fmt::format("{:.0f}% for {} {}", 100 * agreement.share(), name,
+                                   between_nodes ? "between nodes" : "in a node"));
+    }
+    if (const Foresight& seen = posterior.foresight(entry.first); seen.claims) {
+      foreseen.push_back(
+          fmt::format("of what {} nodes predicted for {} on {} nodes, {:.0f}% came true, which {} "
+                      "for larger jobs",
+                      seen.from_nodes, name, seen.job.nodes, 100 * seen.claims->share,
+                      seen.has_held()     ? "earns rules"
+                      : seen.has_failed() ? "rules out predictions"
+                                          : "with its errors earns no further rules"));
+    }
+  }
+  if (!shares.empty()) {
+    tuning.notes.push_back(fmt::format(
+        "the model's predictions are scaled by how much of them came true in this machine's "
+        "measurements: {}",
+        join(shares, ", ")));
+  }
+  append(tuning.notes, foreseen);
+}
+
 void note_threshold_mismatch(const Dataset& dataset, Tuning& tuning) {
   const std::string now = label_of(tuning.settings(), tuning.thresholds.in_force().label());
   for (const auto& row : dataset.measurements) {
@@ -162,6 +205,8 @@ Tuning decide(const Model& model, const Dataset& dataset, TuningOptions options)
     if (can_only_be_forced(measured_on, collective, options.rules) && tuning.changes(collective))
       tuning.forced.insert(collective);
   }
+  remove_other_cliffs(posterior, options, tuning);
+  note_track_record(posterior, tuning);
   for (const auto& withdrawal : dataset.withdrawals) withdraw(tuning, withdrawal);
   decide_about_hcoll(posterior.table(), dataset, tuning);
   if (dataset.machine.gpu.count > 0 && tuning.changes_any_rule()) {

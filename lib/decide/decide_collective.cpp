@@ -9,6 +9,7 @@
 #include "decide/smoothing.hpp"
 #include "machine/site_defaults.hpp"
 #include "numerics/statistics.hpp"
+#include "openmpi/releases.hpp"
 #include "policy/policy.hpp"
 #include "support/error.hpp"
 
@@ -83,12 +84,12 @@ std::vector<double> time_shares(const Focus& focus, Collective collective,
   return shares;
 }
 
-std::vector<Decision> decisions_from(const std::vector<Evidence>& evidence, Collective collective) {
-  const std::vector<Choice> choices = smooth(evidence);
+std::vector<Decision> decisions_from(std::vector<Evidence> evidence, Collective collective,
+                                     Trust trust) {
+  const std::vector<Choice> choices =
+      trust == Trust::confident ? smooth_without_losses(evidence) : smooth(evidence);
   std::vector<Decision> decisions;
   std::vector<double> gains;
-  std::vector<double> lows;
-  std::vector<double> highs;
   for (size_t i = 0; i < evidence.size(); ++i) {
     const bool keeps = choices[i].is_default();
     const Estimate estimate =
@@ -100,16 +101,14 @@ std::vector<Decision> decisions_from(const std::vector<Evidence>& evidence, Coll
             std::tie(decisions.back().choice, decisions.back().origin, decisions.back().reason)) {
       decisions.push_back(next);
       gains.clear();
-      lows.clear();
-      highs.clear();
     }
     gains.push_back(estimate.expected());
-    lows.push_back(estimate.expected() - estimate.below);
-    highs.push_back(estimate.expected() + estimate.above);
-    const auto speedup = [](const auto& logs) { return round_to_digits(std::exp(mean(logs)), 3); };
-    decisions.back().speedup = speedup(gains);
-    if (estimate.origin == Origin::predicted)
-      decisions.back().interval = {speedup(lows), speedup(highs)};
+    const auto speedup = [](double gain) { return round_to_digits(std::exp(gain), 3); };
+    decisions.back().speedup = speedup(mean(gains));
+    if (estimate.origin != Origin::predicted) continue;
+    const auto [low, high] = interval_around(evidence, choices, i);
+    decisions.back().interval = {speedup(std::min(low, mean(gains))),
+                                 speedup(std::max(high, mean(gains)))};
   }
   if (!decisions.back().choice.is_default() && collective != Collective::barrier) {
     decisions.push_back({policy::reach_of_a_timing * evidence.back().bytes,
@@ -230,6 +229,9 @@ std::vector<RankBlock> decide_forced(Posterior& posterior, Collective collective
 }  // namespace
 
 bool can_only_be_forced(const Machine& machine, Collective collective, const EvidenceRules& rules) {
+  // A JSON rule ends at the largest signed size, and an ignored count of -1 takes one rank past it.
+  if (facts_of(collective).keyed_by_ignored_arguments && openmpi_of(machine) >= openmpi_6)
+    return true;
   return rule_needs_valid_types(machine, collective) && !rules.assumes(Assumption::valid_types);
 }
 
@@ -252,8 +254,9 @@ std::vector<RankBlock> decide_collective(Posterior& posterior, Collective collec
                       "weighed by the application's time",
                       name_of(collective), shapes[0].ranks, shapes.size()));
     }
-    block.sizes = takes_one_rule(collective) ? std::vector{one_rule_from(evidence)}
-                                             : decisions_from(evidence, collective);
+    block.sizes = takes_one_rule(collective)
+                      ? std::vector{one_rule_from(evidence)}
+                      : decisions_from(evidence, collective, options.rules.trust);
     blocks.push_back(std::move(block));
   }
   return blocks;

@@ -15,9 +15,13 @@
 namespace hatmpi {
 namespace {
 
-// Empty when the values may be set.
-std::string reason_to_hold_back(const Model& model, const Machine& machine,
-                                const TuningOptions& options, Origin origin) {
+// Only host buffers are measured.
+bool spares_gpus(const Machine& machine, const TuningOptions& options) {
+  return machine.gpu.count > 0 && !options.thresholds.on_gpu_nodes;
+}
+
+// Why no threshold at all may be set. Empty when one may.
+std::string reason_against_any(const Machine& machine, const TuningOptions& options) {
   if (machine.stack.pml && machine.stack.pml != "ucx") {
     return fmt::format(
         "Open MPI uses the {} pml here, not UCX, so the threshold would do nothing{}",
@@ -30,10 +34,17 @@ std::string reason_to_hold_back(const Model& model, const Machine& machine,
     return "the site sets MPI_UCX_RNDV_THRESH or MPI_UCX_RNDV_SEND_NBR_THRESH, which outrank a "
            "bundle's threshold";
   }
-  if (machine.gpu.count > 0 && !options.thresholds.on_gpu_nodes) {
-    return "the nodes have GPUs and only host buffers were measured; --gpu-thresholds sets it "
-           "anyway";
+  if (spares_gpus(machine, options) && ucx_engine_of(machine) != "v2") {
+    return "the nodes have GPUs, and before UCX 1.16 every threshold applies to their buffers too; "
+           "--gpu-thresholds sets it anyway";
   }
+  return {};
+}
+
+// Empty when the values may be set.
+std::string reason_to_hold_back(const Model& model, const Machine& machine,
+                                const TuningOptions& options, Origin origin) {
+  if (std::string reason = reason_against_any(machine, options); !reason.empty()) return reason;
   if (origin == Origin::measured || options.rules.trust == Trust::all) return {};
   if (options.rules.trust == Trust::measured) return "it was not measured";
   if (origin == Origin::inferred) return {};
@@ -119,6 +130,39 @@ std::string choose_by_races(const Dataset& dataset, const std::vector<Shape>& jo
   return {};
 }
 
+void choose_by_curves(const ThresholdModel* predictor, const ProtocolCurves& curves,
+                      const ThresholdLimits& limits, ThresholdDecision& decision) {
+  // A floor above the cap leaves no value that respects both.
+  if (limits.floor > limits.cap) return;
+  decision.values = predictor != nullptr ? choose_predicted_thresholds(*predictor, curves, limits)
+                                         : choose_thresholds(curves, limits);
+  if (!decision.values.any()) return;
+  decision.speedup = predictor != nullptr && predictor->safest
+                         ? predictor->safest->speedup
+                         : std::exp(mean(threshold_gains(curves, decision.values)));
+}
+
+// An MPI_Isend that never switches goes in 8 KiB fragments at any size, each of which the receiver
+// copies and may have to hold. It gets the threshold of MPI_Send.
+void end_endless_eager(const Machine& machine, const TuningOptions& options,
+                       const ThresholdLimits& limits, ThresholdDecision& decision) {
+  const auto usual = decision.defaults.find({Path::inter, Send::nonblocking});
+  if (usual == decision.defaults.end() || usual->second < max_message_bytes ||
+      !limits.blocking_counts || decision.in_force().inter ||
+      options.rules.trust == Trust::measured || !reason_against_any(machine, options).empty())
+    return;
+  Thresholds values = decision.in_force();
+  values.inter = values.blocking.value_or(default_blocking_threshold(machine));
+  if (options.rules.assumes(Assumption::no_buffering) && limits.allow(values)) {
+    decision = {values, true, Origin::counted, 1, {}, decision.defaults, decision.range};
+  } else if (!decision.live) {
+    decision.reason += fmt::format(
+        "; this UCX never switches MPI_Isend to rendezvous between such nodes, which {}",
+        limits.only_blocking ? "the fast level mends only with --gpu-thresholds"
+                             : "only the fast level may mend");
+  }
+}
+
 }  // namespace
 
 ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options,
@@ -127,6 +171,7 @@ ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options,
   limits.floor = options.thresholds.floor;
   limits.cap = options.thresholds.cap.value_or(limits.cap);
   limits.weights = options.thresholds.weights;
+  limits.only_blocking = spares_gpus(machine, options) && ucx_engine_of(machine) == "v2";
   limits.split = limits.split && options.rules.assumes(Assumption::own_stack);
   if (options.rules.assumes(Assumption::no_buffering)) return limits;
   limits.floor = std::max(limits.floor, buffered_below(machine));
@@ -151,10 +196,10 @@ ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
   const ProtocolCurves curves = curves_for(model, dataset, machine, options.layout, jobs, decision);
   const Origin origin = std::exchange(decision.origin, Origin::site_default);
   const ThresholdLimits limits = limits_of(machine, options, curves);
-  // A floor above the cap leaves no value that respects both.
-  if (limits.floor <= limits.cap) decision.values = choose_thresholds(curves, limits);
-  if (decision.values.any())
-    decision.speedup = std::exp(mean(threshold_gains(curves, decision.values)));
+  choose_by_curves(origin == Origin::predicted
+                       ? &model.thresholds_for(machine, paths_of(options.layout).back())
+                       : nullptr,
+                   curves, limits, decision);
 
   std::string doubt;
   if (!jobs.empty()) {
@@ -182,6 +227,8 @@ ThresholdDecision decide_thresholds(const Model& model, const Dataset& dataset,
                           : fmt::format("no value from {} to {} beats the default",
                                         format_bytes(limits.floor), format_bytes(limits.cap));
   }
+  // A race has shown more than a count can.
+  if (jobs.empty()) end_endless_eager(machine, options, limits, decision);
   return decision;
 }
 

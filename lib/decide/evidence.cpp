@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "decide/candidates.hpp"
+#include "decide/counted.hpp"
+#include "machine/findings.hpp"
 #include "machine/site_defaults.hpp"
 #include "openmpi/algorithm_cost.hpp"
 #include "policy/policy.hpp"
@@ -12,8 +14,21 @@ namespace {
 
 class GainEstimator {
  public:
-  GainEstimator(Posterior& posterior, Collective collective, const EvidenceRules& rules)
-      : posterior_(posterior), gains_(posterior.gains(collective)), rules_(rules) {}
+  GainEstimator(Posterior& posterior, Collective collective, const Shape& shape,
+                const EvidenceRules& rules)
+      : posterior_(posterior),
+        gains_(posterior.gains(collective)),
+        rules_(rules),
+        agreement_(rules.exploring ? Agreement{}
+                                   : posterior.agreement({collective, shape.nodes > 1})),
+        foresight_(is_bold() ? Foresight{} : posterior.foresight(collective)) {}
+
+  const Agreement& agreement() const { return agreement_; }
+
+  bool counts(const Cell& cell) const {
+    return rules_.trust != Trust::measured && !rules_.exploring &&
+           may_meet_a_cliff(posterior_.machine(), cell);
+  }
 
   bool has_measurements() const { return gains_.cells() > 0; }
 
@@ -38,6 +53,7 @@ class GainEstimator {
         (estimate->gain >= policy::least_gain_of_a_tie ? evidence.admissible
                                                        : evidence.losing)[choice] = *estimate;
     }
+    if (counts(cell)) count_messages(prediction, evidence);
     evidence.reason = why_not(prediction);
     return evidence;
   }
@@ -45,9 +61,11 @@ class GainEstimator {
   // The model has seen neither other components nor parameters at work.
   bool may_rest_on_model(const Cell& cell, const Choice& choice) const {
     if (choice.has_parameters() || choice.component != Component::tuned ||
-        !has_cost(cell.collective, choice) || rules_.trust == Trust::measured)
+        !has_cost(cell.collective, choice) || rules_.trust == Trust::measured || rules_.only_counts)
       return false;
-    return is_bold() || reason_to_distrust(cell) == Reason::none || admits_clear_physics(cell);
+    if (is_bold()) return true;
+    return !is_refuted(cell) &&
+           (reason_to_distrust(cell) == Reason::none || admits_clear_physics(cell));
   }
 
  private:
@@ -61,8 +79,20 @@ class GainEstimator {
     return cell;
   }
 
+  bool is_refuted(const Cell& cell) const {
+    return agreement_.refutes() ||
+           (posterior_.is_beyond_measurements(cell.shape) && foresight_.has_failed());
+  }
+
+  // Whatever the fabric, the component and the density, if they are those that were measured.
+  bool has_earned_trust(const Cell& cell) const {
+    return foresight_.has_held() && posterior_.is_beyond_measurements(cell.shape) &&
+           foresight_.speaks_for(on_full_nodes(cell)) && !has_severe_finding(posterior_.machine());
+  }
+
   // han's costs count only once they have been fitted to this machine's own han.
   bool admits_clear_physics(const Cell& cell) const {
+    if (has_earned_trust(cell)) return true;
     const Machine& machine = posterior_.machine();
     const Reason reason = posterior_.model().reason_to_distrust(machine, cell);
     if (reason == Reason::unfamiliar_fabric || reason == Reason::not_measured) return false;
@@ -151,29 +181,34 @@ class GainEstimator {
   Reason reason_to_distrust(const Cell& cell) const {
     const Reason reason =
         posterior_.model().reason_to_distrust(posterior_.machine(), on_full_nodes(cell));
-    if (reason != Reason::none) return reason;
-    return component_in_charge(posterior_.machine(), cell) == Component::han
+    const bool is_hans = component_in_charge(posterior_.machine(), cell) == Component::han;
+    return is_hans && reason != Reason::unfamiliar_fabric && reason != Reason::not_measured
                ? Reason::unknown_default
                : reason;
   }
 
-  // A gain shrinks by as much as such gains did on sites that the model had not seen.
+  // A gain shrinks by as much as such gains did on this machine, or on sites that the model had not
+  // seen.
   Estimate claimed(const Cell& cell, double gain, bool wins) const {
-    const auto [share, low, high] = model().claims_for(cell);
+    const Claims claims =
+        has_earned_trust(cell) ? foresight_.claims.value() : model().claims_for(cell);
     const double hoped_for = std::max(gain, 0.0);
     return {gain,
             Origin::predicted,
             wins,
             false,
-            (1 - share) * hoped_for,
-            (share - low) * hoped_for,
-            (high - share) * hoped_for};
+            (1 - claims.share) * hoped_for,
+            claims.share * hoped_for - claims.at_least(hoped_for),
+            claims.at_most(hoped_for) - claims.share * hoped_for};
   }
 
   std::optional<Estimate> from_nearby_measurements(const CellPosterior& prediction, size_t i,
                                                    double gain) const {
     const double deviation = prediction.log_times.deviation_between(0, i);
-    if (!is_bold() && reason_to_distrust(prediction.cell) == Reason::unfamiliar_fabric)
+    const Cell& cell = prediction.cell;
+    if (!is_bold() &&
+        ((reason_to_distrust(cell) == Reason::unfamiliar_fabric && !has_earned_trust(cell)) ||
+         (posterior_.is_beyond_measurements(cell.shape) && foresight_.has_failed())))
       return std::nullopt;
     const double caution =
         rules_.trust == Trust::all ? 0 : policy::cautious_standard_deviations * deviation;
@@ -193,6 +228,9 @@ class GainEstimator {
     if (!may_rest_on_model(cell, choice)) return std::nullopt;
     if (choice == default_choice(posterior_.machine(), cell)) return Estimate{};
     if (is_bold()) return claimed(cell, gain, gain > policy::least_discounted_gain);
+    if (has_earned_trust(cell) && foresight_.is_near(cell.shape))
+      return gain >= policy::least_agreed_gain ? std::optional(claimed(cell, gain, true))
+                                               : std::nullopt;
     const double agreed =
         std::min(gain, agreed_gain(*prediction.forecasts[i], *prediction.forecasts[0]));
     if (agreed < policy::least_agreed_gain) return std::nullopt;
@@ -210,7 +248,8 @@ class GainEstimator {
     if (!is_predictable && !rules_.exploring) return std::nullopt;
     if (!is_near_measurements(prediction, i)) return from_model(prediction, i, gain);
     const auto nearby = from_nearby_measurements(prediction, i, gain);
-    if (!nearby || nearby->wins || !posterior_.is_beyond_measurements(prediction.cell.shape))
+    if (!nearby || (nearby->wins && (is_bold() || nearby->low() >= 0)) ||
+        !posterior_.is_beyond_measurements(prediction.cell.shape))
       return nearby;
     // Smaller jobs alone leave it open, but they do not speak against the fitted model.
     const auto modelled = from_model(prediction, i, gain);
@@ -225,7 +264,8 @@ class GainEstimator {
     if (rules_.trust == Trust::measured ||
         !Model::can_predict(posterior_.machine(), prediction.cell))
       return Reason::not_measured;
-    const bool informed = rules_.trust == Trust::all ||
+    if (!is_bold() && is_refuted(prediction.cell)) return Reason::refuted;
+    const bool informed = has_earned_trust(prediction.cell) || rules_.trust == Trust::all ||
                           is_near_measurements(prediction, best != 0 ? best : means.size() - 1);
     if (const Reason reason = reason_to_distrust(prediction.cell);
         !informed && reason != Reason::none) {
@@ -238,6 +278,8 @@ class GainEstimator {
   const Posterior& posterior_;
   const MeasuredGains& gains_;
   const EvidenceRules& rules_;
+  Agreement agreement_;
+  Foresight foresight_;
 };
 
 // A dataset can hold segment sizes and limits beyond those that we sweep.
@@ -262,19 +304,19 @@ std::vector<Choice> choices_to_weigh(const Posterior& posterior, const Cell& cel
 std::vector<Evidence> gather_evidence(Posterior& posterior, Collective collective,
                                       const Shape& shape, const std::vector<Bytes>& sizes,
                                       const EvidenceRules& rules) {
-  const GainEstimator estimator(posterior, collective, rules);
+  const GainEstimator estimator(posterior, collective, shape, rules);
   std::vector<Query> queries;
   for (const Bytes bytes : sizes) {
     const Cell cell{collective, shape, bytes};
     queries.push_back({cell, choices_to_weigh(posterior, cell, rules.assumed())});
     // Forecasts take most of the time, so none is made for what could not be written anyway.
-    if (estimator.has_measurements()) continue;
+    if (estimator.has_measurements() || estimator.counts(cell)) continue;
     std::erase_if(queries.back().choices, [&](const Choice& choice) {
       return !choice.is_default() && !estimator.may_rest_on_model(cell, choice);
     });
   }
   std::vector<Evidence> evidence;
-  for (const auto& prediction : posterior.predict(queries))
+  for (const auto& prediction : posterior.predict(queries, estimator.agreement()))
     evidence.push_back(estimator.weigh(prediction));
   return evidence;
 }

@@ -23,6 +23,7 @@ struct Estimate {
   double above = 0;
 
   double expected() const { return gain - selection_bias; }
+  double low() const { return expected() - below; }
 };
 
 // The choices that may be written for one size. Any other could be slower than the default.
@@ -44,6 +45,8 @@ struct EvidenceRules {
   bool exploring = false;
   // The ranks on a full node. A shape with a last node that is not full looks less dense.
   int fullest_node = 0;
+  // For a collective that nobody asked for or measured, which still loses its cliffs.
+  bool only_counts = false;
 
   const Assumptions& assumed() const { return level == Level::fast ? all_assumptions : granted; }
   bool assumes(Assumption assumption) const { return assumed().contains(assumption); }

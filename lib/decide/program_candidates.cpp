@@ -41,11 +41,11 @@ class Candidates {
 
   void add_thresholds(std::vector<MessageUsage> messages) {
     const Machine& machine = dataset_.machine;
+    ThresholdLimits limits = limits_of(machine, options_, protocol_curves(dataset_.protocols));
     if (!options_.thresholds.enabled || machine.stack.pml != "ucx" ||
         !machine.stack.ucx_outranked_by.empty() ||
-        (machine.gpu.count > 0 && !options_.thresholds.on_gpu_nodes))
+        (machine.gpu.count > 0 && !options_.thresholds.on_gpu_nodes && !limits.only_blocking))
       return;
-    ThresholdLimits limits = limits_of(machine, options_, protocol_curves(dataset_.protocols));
     limits.cap = options_.thresholds.cap.value_or(policy::programs_max_threshold);
     if (decided_.thresholds.values.any()) add_threshold(decided_.thresholds.values, limits);
     std::stable_sort(messages.begin(), messages.end(), [](const auto& a, const auto& b) {
@@ -65,7 +65,9 @@ class Candidates {
         below = usage.min_bytes;
     }
     if (below) above.insert(*below);
-    for (const Bytes bytes : above) add_threshold({bytes, bytes}, limits);
+    for (const Bytes bytes : above)
+      add_threshold(limits.only_blocking ? Thresholds{.blocking = bytes} : Thresholds{bytes, bytes},
+                    limits);
   }
 
   void add_rules(Collective collective) {

@@ -75,6 +75,7 @@ std::vector<std::pair<double, Thresholds>> by_merit(const ProtocolCurves& curves
                                                     bool single_sizes_count) {
   std::vector<std::pair<double, Thresholds>> ranked;
   const auto consider = [&](const Thresholds& option) {
+    if (limits.only_blocking && (option.intra || option.inter)) return;
     // Rounded, so that of two equals the simpler one stays in front.
     if (const auto merit = merit_of(curves, option, limits, single_sizes_count))
       ranked.emplace_back(std::round(*merit * 1e9), option);
@@ -116,6 +117,7 @@ bool ThresholdLimits::allow(const Thresholds& thresholds) const {
   for (const auto& value : {thresholds.intra, thresholds.inter, thresholds.blocking}) {
     if (value && (*value < floor || *value > cap)) return false;
   }
+  if (only_blocking && (thresholds.intra || thresholds.inter)) return false;
   return (split || thresholds.intra == thresholds.inter) &&
          (blocking_counts || !thresholds.blocking);
 }
@@ -140,6 +142,17 @@ ThresholdLimits limits_of(const Machine& machine, int ranks_per_node) {
 
 Thresholds choose_thresholds(const ProtocolCurves& curves, const ThresholdLimits& limits) {
   return by_merit(curves, limits, true).front().second;
+}
+
+Thresholds choose_predicted_thresholds(const ThresholdModel& model, const ProtocolCurves& curves,
+                                       const ThresholdLimits& limits) {
+  if (!model.safest) return choose_thresholds(curves, limits);
+  const Thresholds safest{.blocking = model.safest->bytes};
+  const auto curve = curves.find({Path::inter, Send::blocking});
+  // The logs compare it with UCX's own value, and say nothing of one that the site has set.
+  const bool applies =
+      curve != curves.end() && curve->second.default_threshold == ucx_default_blocking_threshold;
+  return applies && limits.allow(safest) ? safest : Thresholds{};
 }
 
 std::vector<Thresholds> shortlist_thresholds(const ProtocolCurves& curves,

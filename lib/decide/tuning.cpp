@@ -29,7 +29,8 @@ std::string explanation_of(Reason reason) {
       "the change could not be verified in the time, sizes and memory given",
       "Open MPI picks its rule by arguments on which ranks may disagree, so no rule is safe",
       "it takes one algorithm for all sizes, and none gains without losing at some size",
-      "a change there would assume something of the program, which only the fast level may"};
+      "a change there would assume something of the program, which only the fast level may",
+      "the model's predictions did not come true in this machine's own measurements"};
   static_assert(texts.size() == spellings(Reason{}).size());
   return texts.at(static_cast<size_t>(reason));
 }

@@ -15,7 +15,7 @@ struct Decision {
   double speedup = 1;
   // Why the default stays.
   Reason reason = Reason::none;
-  // A predicted speed-up lies between these nine times in ten.
+  // A predicted speed-up, over the whole range, lies between these nine times in ten.
   std::optional<std::pair<double, double>> interval = {};
 };
 

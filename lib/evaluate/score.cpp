@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "machine/site_defaults.hpp"
+#include "numerics/statistics.hpp"
 
 namespace hatmpi {
 
@@ -19,16 +20,21 @@ void Score::add(std::optional<double> chosen, double best, std::optional<double>
   losses_ += *chosen > 1.1 * *reference ? 1 : 0;
 }
 
-void Score::add_claim(const Decision& decision, double speedup) {
+void Score::add_claim(const Decision& decision, const std::vector<double>& gains) {
   const auto [low, high] = decision.interval.value();
+  const double speedup = std::exp(mean(gains));
   ++claims_;
   within_interval_ += low <= speedup && speedup <= high ? 1 : 0;
-  log_claimed_ += std::log(decision.speedup);
-  log_realised_ += std::log(speedup);
+  losing_claims_ += speedup < policy::tolerated_speedup ? 1 : 0;
+  claimed_cells_ += static_cast<int>(gains.size());
+  log_claimed_ += std::log(decision.speedup) * static_cast<double>(gains.size());
+  log_realised_ += std::log(speedup) * static_cast<double>(gains.size());
 }
 
 void Score::add(const Score& other) {
   claims_ += other.claims_;
+  losing_claims_ += other.losing_claims_;
+  claimed_cells_ += other.claimed_cells_;
   within_interval_ += other.within_interval_;
   log_claimed_ += other.log_claimed_;
   log_realised_ += other.log_realised_;
@@ -57,14 +63,17 @@ Document Score::document() const {
           {"speedup", round_to_digits(std::exp(log_speedup_ / std::max(compared_, 1)), 4)},
           {"slower_than_default", share(losses_, compared_)},
           {"claims", claims_},
-          {"claimed", round_to_digits(std::exp(log_claimed_ / std::max(claims_, 1)), 4)},
-          {"realised", round_to_digits(std::exp(log_realised_ / std::max(claims_, 1)), 4)},
-          {"within_interval", within_interval_}};
+          {"claimed", round_to_digits(std::exp(log_claimed_ / std::max(claimed_cells_, 1)), 4)},
+          {"realised", round_to_digits(std::exp(log_realised_ / std::max(claimed_cells_, 1)), 4)},
+          {"within_interval", within_interval_},
+          {"losing_claims", losing_claims_}};
 }
 
 Score score_choices(const Machine& machine, const TimeTable& table, Collective collective,
                     const ScoringRules& rules, const Chooser& choose) {
   Score score;
+  // By the shape and the first size of each predicted rule.
+  std::map<std::pair<Shape, Bytes>, std::pair<Decision, std::vector<double>>> claims;
   for (const auto& entry : table) {
     const Cell& cell = entry.first;
     const CellTimes& times = entry.second;
@@ -88,9 +97,13 @@ Score score_choices(const Machine& machine, const TimeTable& table, Collective c
     const Decision decision = choose(cell);
     const auto chosen = time_of(decision.choice);
     score.add(chosen, *best, time_of({}));
-    if (decision.interval && decision.speedup > 1 && chosen && time_of({}))
-      score.add_claim(decision, *time_of({}) / *chosen);
+    if (decision.interval && decision.speedup > 1 && chosen && time_of({})) {
+      auto& [rule, gains] = claims[{cell.shape, decision.from_bytes}];
+      rule = decision;
+      gains.push_back(std::log(*time_of({}) / *chosen));
+    }
   }
+  for (const auto& entry : claims) score.add_claim(entry.second.first, entry.second.second);
   return score;
 }
 

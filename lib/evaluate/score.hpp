@@ -14,8 +14,8 @@ class Score {
   // `chosen` is empty when the choice was not measured in the cell. That counts as a miss, and
   // stays out of the time ratios. `reference` is empty when the default's time is unknown.
   void add(std::optional<double> chosen, double best, std::optional<double> reference);
-  // A predicted rule, and the speed-up that it gave in one cell.
-  void add_claim(const Decision& decision, double speedup);
+  // A predicted rule, and the log gain that it gave at each measured size of one shape.
+  void add_claim(const Decision& decision, const std::vector<double>& gains);
   void add(const Score& other);
   int cells() const { return cells_; }
   double slowdown() const;
@@ -31,6 +31,8 @@ class Score {
   double log_slowdown_ = 0;
   double log_speedup_ = 0;
   int claims_ = 0;
+  int losing_claims_ = 0;
+  int claimed_cells_ = 0;
   int within_interval_ = 0;
   double log_claimed_ = 0;
   double log_realised_ = 0;

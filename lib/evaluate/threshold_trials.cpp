@@ -22,9 +22,11 @@ ThresholdTrial trial_of(const Model& model, const Dataset& dataset) {
   for (const auto& entry : curves) {
     if (!contains(paths, entry.first.first)) paths.push_back(entry.first.first);
   }
-  const ProtocolCurves predicted =
-      model.thresholds_for(machine, deciding_path(curves)).predict(machine, paths);
-  return {&machine, curves, best_for(machine, predicted), best_for(machine, curves)};
+  const ThresholdModel& predictor = model.thresholds_for(machine, deciding_path(curves));
+  return {&machine, curves,
+          choose_predicted_thresholds(predictor, predictor.predict(machine, paths),
+                                      limits_of(machine, 2)),
+          best_for(machine, curves)};
 }
 
 std::vector<const Dataset*> with_curves(const std::vector<Dataset>& datasets) {

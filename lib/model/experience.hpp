@@ -3,6 +3,7 @@
 #include <map>
 
 #include "machine/machine.hpp"
+#include "model/claims.hpp"
 #include "model/reason.hpp"
 #include "openmpi/cell.hpp"
 
@@ -31,14 +32,6 @@ struct Extent {
 
   void include(const Cell& cell);
   Reason reason_against(const Cell& cell) const;
-};
-
-// What becomes of a predicted log gain: `share` of it on average, and in most cells between `low`
-// and `high` of it. These values stand where fewer than two sites have shown it.
-struct Claims {
-  double share = 0.7;
-  double low = 0;
-  double high = 1.5;
 };
 
 // For one collective, within one node or between nodes.

@@ -11,7 +11,7 @@
 namespace hatmpi {
 namespace {
 
-constexpr int model_format = 3;
+constexpr int model_format = 4;
 constexpr const char* model_file = "model.yaml";
 constexpr Bytes max_trees_bytes = 64 * MiB;
 constexpr std::int64_t any_count = std::int64_t{1} << 60;
@@ -96,11 +96,13 @@ Document experience_document(const Reach& reach, const Experience& seen) {
   Document entry{
       {"collective", name_of(reach.first)}, {"between_nodes", reach.second}, {"sites", seen.sites}};
   entry.update(extent_document(seen.extent));
-  entry.update(
-      {{"carries_over", seen.carries_over},
-       {"clear_physics_carries_over", seen.clear_physics_carries_over},
-       {"claims",
-        {{"share", seen.claims.share}, {"low", seen.claims.low}, {"high", seen.claims.high}}}});
+  entry.update({{"carries_over", seen.carries_over},
+                {"clear_physics_carries_over", seen.clear_physics_carries_over},
+                {"claims",
+                 {{"share", seen.claims.share},
+                  {"low", seen.claims.low},
+                  {"high", seen.claims.high},
+                  {"doubtful", seen.claims.doubtful}}}});
   for (const auto& [name, extent] : seen.by_node_type) {
     entry["node_types"].push_back({{"name", name}});
     entry["node_types"].back().update(extent_document(extent));
@@ -116,8 +118,10 @@ Experience read_experience(const YamlNode& node) {
                   node.at("carries_over").flag(),
                   flag_at(node, "clear_physics_carries_over")};
   if (const YamlNode* claims = node.find("claims"))
-    seen.claims = {claims->at("share").number(0, 1), claims->at("low").number(-1000, 1),
-                   claims->at("high").number(0, 1000)};
+    seen.claims = {
+        claims->at("share").number(0, 1), claims->at("low").number(-1000, 1),
+        claims->at("high").number(0, 1000),
+        claims->find("doubtful") != nullptr ? claims->at("doubtful").number(0, 1000) : 0};
   for (const auto& type : node.items_at("node_types"))
     seen.by_node_type[type.at("name").text()] = read_extent(type, {"name"});
   return seen;
@@ -173,6 +177,8 @@ Document thresholds_document(const ThresholdModel& model, FileSet& files) {
     document["curves"].push_back({{"path", name_of(path)}, {"send", name_of(send)}});
   for (const auto& name : model.node_types) document["node_types"].push_back({{"name", name}});
   if (model.range) document["range"] = {{"low", model.range->first}, {"high", model.range->second}};
+  if (const auto& safest = model.safest)
+    document["safest"] = {{"bytes", safest->bytes}, {"speedup", safest->speedup}};
   document.update({{"engines", model.engines},
                    {"carries_over", model.carries_over},
                    {"eager", trees_document(model.eager, files)},
@@ -182,8 +188,8 @@ Document thresholds_document(const ThresholdModel& model, FileSet& files) {
 }
 
 ThresholdModel read_threshold_model(const YamlNode& node, const TreeSource& source) {
-  node.allow_only({"paths", "curves", "node_types", "range", "engines", "carries_over", "eager",
-                   "ratio", "default_threshold"});
+  node.allow_only({"paths", "curves", "node_types", "range", "safest", "engines", "carries_over",
+                   "eager", "ratio", "default_threshold"});
   ThresholdModel model{.eager = read_trees(node.at("eager"), source),
                        .ratio = read_trees(node.at("ratio"), source),
                        .default_threshold = read_trees(node.at("default_threshold"), source),
@@ -199,6 +205,8 @@ ThresholdModel read_threshold_model(const YamlNode& node, const TreeSource& sour
     model.node_types.insert(type.at("name").text());
   if (const YamlNode* range = node.find("range"))
     model.range = {range->at("low").bytes(), range->at("high").bytes()};
+  if (const YamlNode* safest = node.find("safest"))
+    model.safest = {safest->at("bytes").bytes(), safest->at("speedup").number(0, 1000)};
   return model;
 }
 

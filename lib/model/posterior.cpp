@@ -7,6 +7,7 @@
 #include "machine/site_defaults.hpp"
 #include "numerics/statistics.hpp"
 #include "openmpi/algorithm_cost.hpp"
+#include "policy/policy.hpp"
 
 namespace hatmpi {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 // The work grows with the cube of the observations, and far ones add little.
 constexpr size_t enough_observations = 160;
 constexpr size_t most_observations = 480;
+constexpr size_t most_cells_to_score = 400;
 
 // The model's error in log time, before its learners' disagreement is added.
 constexpr double usual_deviation = 0.2;
@@ -68,6 +70,9 @@ void Posterior::learn(const std::vector<Measurement>& rows) {
     ++row_counts_[row.cell.collective];
     measured_nodes_ = std::max(measured_nodes_, row.cell.shape.nodes);
     gains_.erase(row.cell.collective);
+    agreements_.clear();
+    foresights_.clear();
+    smaller_jobs_.reset();
     for (auto& [cell, times] : tabulate(rows_[row.cell])) table_[cell] = std::move(times);
   }
 }
@@ -78,6 +83,7 @@ void Posterior::prepare_for(int nodes) {
   for (const auto& entry : rows_) append(dataset.measurements, entry.second);
   fitted_ = model_.fitted_to(dataset);
   forecasts_.clear();
+  agreements_.clear();
 }
 
 const Timing* Posterior::timing(const Cell& cell, const Choice& choice) const {
@@ -107,7 +113,9 @@ void Posterior::forecast(const std::vector<Query>& queries) {
   std::vector<Forecast*> places;
   for (const auto& query : queries) {
     Query unknown{query.cell, {}};
-    for (const auto& choice : query.choices) {
+    std::vector<Choice> choices = query.choices;
+    choices.emplace_back();
+    for (const auto& choice : choices) {
       const auto [entry, added] = forecasts_.try_emplace({query.cell, choice});
       if (!added) continue;
       unknown.choices.push_back(choice.is_default() ? priced_default(machine_, query.cell)
@@ -127,10 +135,12 @@ const Forecast& Posterior::forecast_of(const Cell& cell, const Choice& choice) c
   return forecasts_.at({cell, choice});
 }
 
-PriorPoint Posterior::prior_of(const Cell& cell, const Choice& choice) const {
+PriorPoint Posterior::prior_of(const Cell& cell, const Choice& choice,
+                               const Agreement& agreement) const {
   const Forecast& forecast = forecast_of(cell, choice);
+  const double gain = forecast_of(cell, {}).log_time - forecast.log_time;
   PriorPoint point{cell, choice.is_default() ? default_choice(machine_, cell) : choice,
-                   forecast.log_time};
+                   forecast.log_time + (gain - agreement.scaled(gain))};
   const bool foreign = model().reason_to_distrust(machine_, cell) == Reason::unfamiliar_fabric;
   point.standard_deviation = !has_cost(cell.collective, point.runs) ? component_deviation
                              : point.runs.component == Component::han
@@ -161,7 +171,90 @@ std::vector<Query> Posterior::measured_near(Collective collective, const Shape& 
   return near;
 }
 
-std::vector<CellPosterior> Posterior::predict(const std::vector<Query>& queries) {
+// Each query holds the default and then the choices that were really timed beside it.
+std::vector<Query> Posterior::compared_with_default(
+    Stretch<TimeTable::const_iterator> cells) const {
+  std::vector<Query> queries;
+  const size_t stride =
+      static_cast<size_t>(std::distance(cells.begin(), cells.end())) / most_cells_to_score + 1;
+  size_t index = 0;
+  for (const auto& [cell, times] : cells) {
+    const Timing* usual = timing(cell, {});
+    if (index++ % stride != 0 || usual == nullptr || usual->origin != Origin::measured ||
+        !has_cost(cell.collective, default_choice(machine_, cell)))
+      continue;
+    Query query{cell, {Choice{}}};
+    for (const auto& [choice, timed] : times) {
+      if (choice.component == Component::tuned && !choice.has_parameters() &&
+          has_cost(cell.collective, choice) && timed.origin == Origin::measured &&
+          is_writable(cell.collective, choice, openmpi_of(machine_), true))
+        query.choices.push_back(choice);
+    }
+    if (query.choices.size() > 1) queries.push_back(std::move(query));
+  }
+  return queries;
+}
+
+double Posterior::measured_gain(const Cell& cell, const Choice& choice) const {
+  return std::log(timing(cell, {})->time_us / timing(cell, choice)->time_us);
+}
+
+const Agreement& Posterior::agreement(const Reach& reach) {
+  const auto [entry, is_new] = agreements_.try_emplace(reach);
+  if (!is_new) return entry->second;
+  std::vector<Query> queries = compared_with_default(cells_of(table_, reach.first));
+  std::erase_if(queries, [&](const Query& query) { return reach_of(query.cell) != reach; });
+  forecast(queries);
+  std::map<Choice, std::vector<TriedPrediction>> by_choice;
+  for (const auto& [cell, choices] : queries) {
+    for (const auto& choice : choices) {
+      by_choice[choice].push_back(
+          {forecast_of(cell, {}).log_time - forecast_of(cell, choice).log_time,
+           measured_gain(cell, choice)});
+    }
+  }
+  for (const auto& cells : by_choice) entry->second.add(cells.second);
+  return entry->second;
+}
+
+Posterior Posterior::on_fewer_nodes_than(int nodes) const {
+  std::vector<Measurement> rows;
+  for (const auto& [cell, in_cell] : rows_) {
+    if (cell.shape.nodes < nodes) append(rows, in_cell);
+  }
+  return {model_, machine_, std::move(rows)};
+}
+
+const Foresight& Posterior::foresight(Collective collective) {
+  static const Foresight none;
+  if (!fitted_) return none;
+  const auto [entry, is_new] = foresights_.try_emplace(collective);
+  Foresight& record = entry->second;
+  if (!is_new) return record;
+  for (const auto& [cell, times] : cells_of(table_, collective)) {
+    if (cell.shape.nodes == measured_nodes_)
+      record.job = std::max(record.job, cell.shape);
+    else
+      record.from_nodes = std::max(record.from_nodes, cell.shape.nodes);
+  }
+  if (record.from_nodes < 2 || record.job.nodes == 0) return record = {};
+  if (!smaller_jobs_)
+    smaller_jobs_ = std::make_unique<Posterior>(on_fewer_nodes_than(measured_nodes_));
+  smaller_jobs_->prepare_for(measured_nodes_);
+  std::map<Choice, std::vector<TriedPrediction>> by_choice;
+  for (const auto& [cell, choices, forecasts, log_times] :
+       smaller_jobs_->predict(compared_with_default(cells_of(table_, collective, record.job)),
+                              smaller_jobs_->agreement({collective, true}))) {
+    for (size_t i = 1; i < choices.size(); ++i)
+      by_choice[choices[i]].push_back(
+          {log_times.means[0] - log_times.means[i], measured_gain(cell, choices[i])});
+  }
+  record.claims = claims_from_series(by_choice);
+  return record;
+}
+
+std::vector<CellPosterior> Posterior::predict(const std::vector<Query>& queries,
+                                              const Agreement& agreement) {
   if (queries.empty()) return {};
   const auto near = measured_near(queries[0].cell.collective, queries[0].cell.shape);
   forecast(near);
@@ -174,7 +267,7 @@ std::vector<CellPosterior> Posterior::predict(const std::vector<Query>& queries)
       // neighbours.
       if (choice.is_default() && !machine_.stack.openmpi) continue;
       Observation& observation = observations.emplace_back(
-          Observation{prior_of(query.cell, choice), std::log(seen.time_us),
+          Observation{prior_of(query.cell, choice, agreement), std::log(seen.time_us),
                       std::hypot(seen.error, simulation_deviation), 0, choice});
       if (seen.origin == Origin::simulated) continue;
       // The noise is that of a gain, which holds two timings.
@@ -190,7 +283,7 @@ std::vector<CellPosterior> Posterior::predict(const std::vector<Query>& queries)
     cells.emplace_back();
     predictions.push_back({query.cell, query.choices});
     for (const auto& choice : query.choices) {
-      cells.back().push_back(prior_of(query.cell, choice));
+      cells.back().push_back(prior_of(query.cell, choice, agreement));
       predictions.back().forecasts.push_back(&forecast_of(query.cell, choice));
     }
   }

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <memory>
+
 #include "dataset/time_table.hpp"
 #include "model/gaussian_process.hpp"
 #include "model/measured_gains.hpp"
 #include "model/model.hpp"
+#include "model/track_record.hpp"
 
 namespace hatmpi {
 
@@ -29,7 +32,12 @@ class Posterior {
     return fitted_ && shape.nodes > measured_nodes_;
   }
   // For cells of one collective and one shape. Each query's choices start with the default.
-  std::vector<CellPosterior> predict(const std::vector<Query>& queries);
+  // The model's differences from the default count as far as the agreement says.
+  std::vector<CellPosterior> predict(const std::vector<Query>& queries,
+                                     const Agreement& agreement = {});
+  const Agreement& agreement(const Reach& reach);
+  // Empty unless larger jobs are to be predicted, and two node counts above one were measured.
+  const Foresight& foresight(Collective collective);
 
   const Model& model() const { return fitted_ ? *fitted_ : model_; }
   const Machine& machine() const { return machine_; }
@@ -41,7 +49,10 @@ class Posterior {
  private:
   void forecast(const std::vector<Query>& queries);
   const Forecast& forecast_of(const Cell& cell, const Choice& choice) const;
-  PriorPoint prior_of(const Cell& cell, const Choice& choice) const;
+  PriorPoint prior_of(const Cell& cell, const Choice& choice, const Agreement& agreement) const;
+  Posterior on_fewer_nodes_than(int nodes) const;
+  std::vector<Query> compared_with_default(Stretch<TimeTable::const_iterator> cells) const;
+  double measured_gain(const Cell& cell, const Choice& choice) const;
   const NoiseModel& noise_of(const Cell& cell);
   std::vector<Query> measured_near(Collective collective, const Shape& shape) const;
 
@@ -54,6 +65,9 @@ class Posterior {
   std::map<std::pair<Cell, Choice>, Forecast> forecasts_;
   // Dropped when rows are added.
   std::map<Collective, MeasuredGains> gains_;
+  std::map<Reach, Agreement> agreements_;
+  std::map<Collective, Foresight> foresights_;
+  std::unique_ptr<Posterior> smaller_jobs_;
   // Refreshed less often, since the search asks for a prediction after every few rows.
   struct NoiseEstimate {
     size_t rows = 0;

@@ -21,6 +21,7 @@ enum class Reason {
   no_safe_rule,
   sizes_disagree,
   only_in_fast,
+  refuted,
 };
 constexpr auto spellings(Reason) {
   return std::array{"none",
@@ -37,7 +38,8 @@ constexpr auto spellings(Reason) {
                     "not_verified",
                     "no_safe_rule",
                     "sizes_disagree",
-                    "only_in_fast"};
+                    "only_in_fast",
+                    "refuted"};
 }
 
 }  // namespace hatmpi

@@ -5,6 +5,7 @@
 #include "machine/site_defaults.hpp"
 #include "model/experience.hpp"
 #include "model/physics.hpp"
+#include "numerics/statistics.hpp"
 #include "openmpi/releases.hpp"
 #include "policy/policy.hpp"
 #include "settings/ucx_defaults.hpp"
@@ -92,6 +93,31 @@ double usual_threshold(Send send) {
   return send == Send::blocking ? ucx_default_blocking_threshold : 8 * KiB;
 }
 
+std::optional<ThresholdModel::Safest> safest_among(const std::vector<const Dataset*>& datasets) {
+  std::map<Bytes, std::vector<double>> gains_at;
+  for (const auto* dataset : datasets) {
+    for (const auto& [key, curve] : protocol_curves(dataset->protocols)) {
+      if (curve.origin != Origin::inferred) return std::nullopt;
+      for (const auto& [bytes, times] : curve.sizes) {
+        if (policy::least_inferred_threshold <= bytes && bytes < ucx_default_blocking_threshold)
+          gains_at[bytes].push_back(std::log(times.eager_us / times.rendezvous_us));
+      }
+    }
+  }
+  std::optional<ThresholdModel::Safest> safest;
+  std::vector<double> gains;
+  // A lower value changes more sizes, so it is as safe only while these lose no more.
+  double least = 0;
+  for (auto size = gains_at.rbegin(); size != gains_at.rend(); ++size) {
+    const double worst = std::min(*std::min_element(size->second.begin(), size->second.end()), 0.0);
+    if (safest && worst < least) break;
+    if (!safest) least = worst;
+    append(gains, size->second);
+    safest = {size->first, round_to_digits(std::exp(mean(gains)), 3)};
+  }
+  return safest;
+}
+
 }  // namespace
 
 Strings threshold_features() {
@@ -173,6 +199,7 @@ ThresholdModel train_threshold_model(const ThresholdModel& start,
   if (eager.targets.empty()) return start;
   // What was shown for the earlier trees does not hold for their sum with these.
   model.carries_over = false;
+  model.safest = start.empty() ? safest_among(datasets) : std::nullopt;
   eager.fit(model.eager,
             {.trees = 30, .depth = 4, .learning_rate = 0.3, .min_leaf_weight = 2, .seed = seed});
   ratio.fit(model.ratio,

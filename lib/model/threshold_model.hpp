@@ -25,6 +25,14 @@ struct ThresholdModel {
   bool carries_over = false;
   // The lowest and the highest of the training data's own best thresholds, for blocking sends.
   std::optional<std::pair<Bytes, Bytes>> range = {};
+  // Inferred curves are too rough to tell machines apart. If it has seen no others, it predicts the
+  // blocking threshold under which the worst size of any of them loses least.
+  struct Safest {
+    Bytes bytes = 0;
+    // The mean over those machines and the sizes that change protocol.
+    double speedup = 1;
+  };
+  std::optional<Safest> safest = {};
 
   bool empty() const { return eager.empty(); }
   // Only the curves that it has seen.

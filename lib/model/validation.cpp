@@ -24,7 +24,8 @@ Validation::Outcome outcome_in(const Example& example, std::span<const Forecast>
   }
   if (!best) return {};
   return {forecasts.back().log_time - forecasts[*best].log_time,
-          example.default_log_time.value() - example.log_times[*best]};
+          example.default_log_time.value() - example.log_times[*best], example.machine, cell.shape,
+          choices[*best]};
 }
 
 bool gains_without_harm(const Validation::BySite& by_site) {
@@ -44,33 +45,48 @@ bool gains_without_harm(const Validation::BySite& by_site) {
          loss_share <= policy::tolerated_loss_share * static_cast<double>(by_site.size());
 }
 
+// Neighbouring sizes with one choice make a rule, whose gains are the means of theirs.
+std::vector<Validation::Outcome> rules_in(const std::vector<Validation::Outcome>& cells) {
+  std::vector<Validation::Outcome> rules;
+  for (auto first = cells.begin(); first != cells.end();) {
+    const auto end = std::find_if(first, cells.end(), [&](const Validation::Outcome& cell) {
+      return std::tie(cell.machine, cell.shape, cell.choice) !=
+             std::tie(first->machine, first->shape, first->choice);
+    });
+    Validation::Outcome rule;
+    const auto count = static_cast<double>(end - first);
+    for (; first != end; ++first) {
+      rule.predicted += first->predicted / count;
+      rule.realised += first->realised / count;
+    }
+    if (rule.predicted > 0) rules.push_back(rule);
+  }
+  return rules;
+}
+
 // The share is of all cells together, as that of a site with a handful is mostly noise. The
 // interval must hold for any site, so there each counts the same.
-Claims claims_from(const Validation::BySite& changed) {
-  if (changed.size() < 2) return {};
+Claims held_out_claims(const Validation::BySite& by_site) {
   Validation::Outcome total;
-  std::multimap<double, double> weight_by_part;
-  for (const auto& [site, outcomes] : changed) {
+  std::vector<std::vector<Validation::Outcome>> changed;
+  for (const auto& [site, outcomes] : by_site) {
     Validation::Outcome at_site;
-    for (const auto& [predicted, realised] : outcomes) {
-      at_site.predicted += predicted;
-      at_site.realised += realised;
-      weight_by_part.emplace(realised / predicted,
-                             1 / static_cast<double>(outcomes.size() * changed.size()));
+    for (const auto& outcome : outcomes) {
+      at_site.predicted += outcome.predicted;
+      at_site.realised += outcome.realised;
     }
     total.predicted += at_site.predicted;
     // One site's luck must not make up for another's shortfall.
     total.realised += std::min(at_site.realised, at_site.predicted);
+    if (at_site.predicted > 0) changed.push_back(rules_in(outcomes));
   }
-  const double share = std::max(total.realised / total.predicted, 0.1);
-  const auto quantile = [&](double wanted) {
-    auto entry = weight_by_part.begin();
-    for (double below = entry->second; below < wanted; below += entry->second) ++entry;
-    return entry->first;
-  };
-  return {round_to_digits(share, 3),
-          round_to_digits(std::min(quantile(policy::tail_of_an_interval), share), 3),
-          round_to_digits(std::max(quantile(1 - policy::tail_of_an_interval), share), 3)};
+  if (changed.size() < 2) return {};
+  std::vector<TriedPrediction> tried;
+  for (const auto& rules : changed) {
+    for (const auto& rule : rules)
+      tried.push_back({rule.predicted, rule.realised, 1 / static_cast<double>(rules.size())});
+  }
+  return claims_from(tried, std::max(total.realised / total.predicted, 0.1)).value_or(Claims{});
 }
 
 }  // namespace
@@ -106,16 +122,10 @@ void Validation::add(const Learner& learner, const std::vector<const Example*>& 
 
 void Validation::judge(std::map<Reach, Experience>& experience) const {
   for (const auto& [reach, by_site] : agreed_) {
-    BySite changed;
-    for (const auto& [site, outcomes] : by_site) {
-      for (const auto& outcome : outcomes) {
-        if (outcome.predicted > 0) changed[site].push_back(outcome);
-      }
-    }
     Experience& seen = experience.at(reach);
     seen.carries_over = gains_without_harm(by_site);
     seen.clear_physics_carries_over = gains_without_harm(clear_.at(reach));
-    seen.claims = claims_from(changed);
+    seen.claims = held_out_claims(by_site);
   }
 }
 

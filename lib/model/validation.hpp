@@ -16,6 +16,9 @@ class Validation {
   struct Outcome {
     double predicted = 0;
     double realised = 0;
+    const Machine* machine = nullptr;
+    Shape shape = {};
+    Choice choice = {};
   };
   using BySite = std::map<std::string, std::vector<Outcome>>;
 

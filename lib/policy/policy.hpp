@@ -84,6 +84,22 @@ inline constexpr int nodes_to_measure_on = 4;
 // No data reach larger messages, and no rank can hold a larger buffer.
 inline constexpr Bytes largest_predicted_bytes = 512 * MiB;
 inline constexpr Bytes largest_predicted_buffer = 16 * GiB;
+// Enough for a counted rule to pay for its two changes of algorithm.
+inline constexpr double least_counted_gain = 0.1;
+// A machine's own measurements scale the model's gains and losses. The model's word counts as much
+// as measurements whose squared predicted gains add up to this.
+inline constexpr double weight_of_the_models_word = 0.3;
+// The model is refuted on a machine where less than this share of its predictions came true.
+inline constexpr double least_agreement = 0.25;
+// Two or three sites do not show how far a new one may differ, so a gain's interval is widened.
+inline constexpr double share_of_the_lower_end = 0.5;
+inline constexpr double room_at_the_upper_end = 0.2;
+// An interval rests on at least this many predictions that were tried.
+inline constexpr size_t least_tried_predictions = 6;
+// Small jobs earn rules for large ones if this share of what they predicted for the largest
+// measured job came true. Only close calls count, which are those up to this gain or loss.
+inline constexpr double share_to_earn_trust = 0.5;
+inline constexpr double widest_close_call = 1;
 
 // Thresholds
 
@@ -98,6 +114,8 @@ inline constexpr double tolerated_predicted_protocol_loss = 0.05;
 // The errors of an inferred time: of the line as a whole, and of each logged time that it rests on.
 inline constexpr double inferred_line_error = 0.05;
 inline constexpr double logged_time_error = 0.01;
+// Below this size, an inferred rendezvous time is too high by a tenth or more.
+inline constexpr Bytes least_inferred_threshold = 32 * KiB;
 // A program may send only the sizes that lose, so a loss counts this many times.
 inline constexpr double protocol_loss_weight = 2;
 // For a whole site, a value is rejected if it certainly loses this much at one size, or this much

@@ -8,6 +8,7 @@
 #include "decide/changes.hpp"
 #include "machine/site_defaults.hpp"
 #include "policy/policy.hpp"
+#include "report/cliffs_text.hpp"
 #include "report/levels_text.hpp"
 #include "report/summary.hpp"
 
@@ -41,6 +42,27 @@ std::string measuring_step(const Manifest& manifest,
       layout.nodes == 1 ? "" : "\nRun that inside an allocation, or add --submit or --hostfile.");
 }
 
+bool predicts_across_nodes(const Tuning& tuning) {
+  return std::ranges::any_of(changes_in(tuning), [&](const Change& change) {
+    const Origin origin =
+        change.is_rule()
+            ? tuning.decision_for(change.collective, change.min_ranks, change.from_bytes).origin
+            : tuning.thresholds.origin;
+    return origin != Origin::counted && change.max_ranks > tuning.layout.densest() &&
+           !blocker_of(tuning, change);
+  });
+}
+
+// For the largest job's first collective.
+std::string why_not_across_nodes(const Tuning& tuning) {
+  if (tuning.collectives.empty()) return "no collective was asked for";
+  const Collective collective = tuning.collectives.begin()->first;
+  const Decision decision = tuning.decision_for(collective, tuning.layout.ranks(), KiB);
+  if (const Text blocker = tuning.blocked_by(collective, decision))
+    return *blocker + " outranks tuned's rules, and its times must be measured";
+  return explanation_of(decision.reason == Reason::none ? Reason::not_measured : decision.reason);
+}
+
 // Empty when the bundle is of use as it is.
 std::string reason_to_measure(const Manifest& manifest) {
   const Tuning& tuning = manifest.at(Level::fast);
@@ -48,9 +70,12 @@ std::string reason_to_measure(const Manifest& manifest) {
     return fmt::format("This bundle does nothing, because {} outranks all of its rules.", *blocker);
   }
   if (!manifest.evidence.empty() || !tuning.settings_left.empty()) return {};
-  if (tuning.layout.nodes > 1 && !has_effect(tuning, tuning.layout.densest() + 1)) {
-    return fmt::format("Nothing useful can be predicted for jobs across nodes on Open MPI {}.",
-                       openmpi_of(tuning.machine).major);
+  if (tuning.layout.nodes > 1 && !predicts_across_nodes(tuning)) {
+    const std::string opening =
+        removed_cliffs(tuning).empty()
+            ? "Nothing useful can be predicted"
+            : "This bundle removes cliffs of the defaults. Nothing more can be predicted";
+    return opening + " for jobs across nodes, because " + why_not_across_nodes(tuning) + ".";
   }
   return tuning.changes_anything() ? "" : "Nothing useful can be predicted for this machine.";
 }

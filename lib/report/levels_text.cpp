@@ -70,8 +70,9 @@ std::vector<Strings> level_rows(const Manifest& manifest) {
     const bool is_timed = !tuning.verified.empty() && tuning.verified[0].subject == overall_subject;
     rows.push_back({name_of(level) + (level == manifest.tuning.level() ? " (default)" : ""),
                     std::to_string(changes_in(tuning).size()), gain_of_rules(tuning, calls),
-                    gain_text(tuning.thresholds.live ? std::optional(tuning.thresholds.speedup)
-                                                     : std::nullopt),
+                    gain_text(tuning.thresholds.live && tuning.thresholds.origin != Origin::counted
+                                  ? std::optional(tuning.thresholds.speedup)
+                                  : std::nullopt),
                     gain_text(is_timed ? std::optional(tuning.verified[0].speedup) : std::nullopt),
                     name_of(tuning.status)});
   }

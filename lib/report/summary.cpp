@@ -8,6 +8,7 @@
 #include "machine/findings.hpp"
 #include "machine/site_defaults.hpp"
 #include "numerics/statistics.hpp"
+#include "report/cliffs_text.hpp"
 #include "report/left_alone_text.hpp"
 
 namespace hatmpi {
@@ -86,7 +87,9 @@ Strings place_origin_and_gain(const Tuning& tuning, const Change& change) {
   if (change.kind != ChangeKind::threshold)
     return {describe(change), measured, "that of the rules"};
   return {"sizes that change protocol", name_of(tuning.thresholds.origin),
-          fmt::format("{:.2f}x", tuning.thresholds.speedup)};
+          tuning.thresholds.origin == Origin::counted
+              ? "fewer messages"
+              : fmt::format("{:.2f}x", tuning.thresholds.speedup)};
 }
 
 void add_setting_cautions(const Tuning& tuning, Strings& cautions) {
@@ -193,7 +196,10 @@ std::vector<Strings> summary_rows(const Tuning& tuning) {
 
 std::string summary_text(const Tuning& tuning) {
   const std::vector<Strings> rows = summary_rows(tuning);
-  std::string text = (rows.size() > 1 ? format_table(rows) + "\n" : "") + left_alone_text(tuning);
+  std::string text;
+  if (const Strings cliffs = removed_cliffs(tuning); !cliffs.empty())
+    text = "The bundle removes these cliffs of the defaults:\n  " + join(cliffs, "\n  ") + "\n\n";
+  text += (rows.size() > 1 ? format_table(rows) + "\n" : "") + left_alone_text(tuning);
   for (const auto& caution : cautions(tuning)) text += "Note: " + caution + "\n";
   return text;
 }

@@ -35,6 +35,11 @@ std::vector<Bytes> sizes_within(Collective collective, Bytes from, Bytes to, int
   return {sizes.begin(), sizes.end()};
 }
 
+void widen(Check& check) {
+  check.is_wide = true;
+  for (Bytes& bytes : check.sizes) bytes -= bytes % Bytes{sizeof(double)};
+}
+
 class Planner {
  public:
   Planner(const Tuning& tuning, const Layout& layout, const Plan& plan)
@@ -58,7 +63,8 @@ class Planner {
     if (layout_.ranks() > 1) append(result_.guards, overhead_checks(layout_));
     result_.program_calls = program_checks(tuning_, layout_, plan_);
     for (auto& trial : result_.trials) {
-      append(trial.checks, pattern_checks(trial, tuning_, layout_, plan_));
+      if (!trial.checks.at(0).is_wide)
+        append(trial.checks, pattern_checks(trial, tuning_, layout_, plan_));
       for (const auto& check : trial.checks)
         trial.seconds += guessed_seconds(check, tuning_.machine, plan_.pace);
     }
@@ -165,6 +171,7 @@ class Planner {
                      : Obstacle::memory});
     }
     if (trial.checks.empty()) return;
+    if (decision.origin == Origin::counted) std::ranges::for_each(trial.checks, widen);
     trial.calls = calls_of(rule, trial.checks[0]);
     // Programs mostly use the whole job, one node or a power of two, which are blocks of one count.
     const double rank_share = (rule.min_ranks == rule.max_ranks ? 1 : 0.5) *

@@ -28,6 +28,8 @@ struct Check {
   std::optional<Change> change = {};
   CheckKind kind = CheckKind::plain;
   std::optional<ProgramCall> call = {};
+  // With elements of eight bytes, since floats and single bytes do not meet every cliff.
+  bool is_wide = false;
 
   bool must_gain() const { return change && kind == CheckKind::plain; }
   bool must_not_lose() const { return kind <= CheckKind::pattern; }

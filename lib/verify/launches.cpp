@@ -61,10 +61,10 @@ Sample Launches::time(const Check& check, bool with_bundle) {
   std::vector<double> times;
   std::vector<double> controls;
   for (const Bytes bytes : check.sizes) {
-    const auto answers =
-        session(with_bundle)
-            .ask(measure_request(check.operation, check.ranks, check.ranks_per_node, bytes,
-                                 {untouched_variant}, options_.plan.pace, true));
+    const auto answers = session(with_bundle)
+                             .ask(measure_request((check.is_wide ? "wide_" : "") + check.operation,
+                                                  check.ranks, check.ranks_per_node, bytes,
+                                                  {untouched_variant}, options_.plan.pace, true));
     if (answers.at(0).at("right") != "1")
       throw JobFailure(place_of(check, bytes) + " gave a wrong result", false);
     if (with_bundle) prove_rule(check, bytes, answers.at(0));

@@ -18,7 +18,7 @@ std::vector<Tuning> levels_to_verify(const LiveRun& run) {
   std::vector<Tuning> levels;
   for (const Level level : {Level::safe, Level::fast}) {
     Tuning tuning = decide(run.model, run.dataset(), run.campaign.tuning.at(level));
-    if (tuning.changes_anything() &&
+    if (!plan_verification(tuning, tuning.layout, run.campaign.plan).trials.empty() &&
         (levels.empty() || !level_differences(levels[0], tuning).empty()))
       levels.push_back(std::move(tuning));
   }

@@ -60,8 +60,9 @@ void inherit_failure(Manifest& manifest) {
 void retarget(Machine& machine, const Text& openmpi, const Text& ucx) {
   auto& stack = machine.stack;
   if (openmpi && parse_version(*openmpi)->major != openmpi_of(machine).major) {
-    std::erase_if(stack.coll,
-                  [](const std::string& name) { return name == "han" || name == "tuned"; });
+    Strings replaced{"han", "tuned"};
+    if (parse_version(*openmpi) >= openmpi_6) append(replaced, {"hcoll", "sm"});
+    std::erase_if(stack.coll, [&](const std::string& name) { return contains(replaced, name); });
     if (!stack.coll.empty())
       append(stack.coll,
              parse_version(*openmpi) >= openmpi_5 ? Strings{"han", "tuned"} : Strings{"tuned"});

@@ -59,6 +59,9 @@ target_link_libraries(traced_calls PRIVATE MPI::MPI_CXX)
 add_executable(busy_ring busy_ring.cpp)
 target_link_libraries(busy_ring PRIVATE MPI::MPI_CXX)
 
+add_executable(repeated_call repeated_call.cpp)
+target_link_libraries(repeated_call PRIVATE MPI::MPI_CXX)
+
 add_executable(ordinary_job ordinary_job.cpp)
 target_link_libraries(ordinary_job PRIVATE MPI::MPI_CXX)
 

@@ -170,7 +170,8 @@ def test_rules_do_not_flap_between_near_equals():
 
 
 def test_open_mpi_6_gets_json_and_han_hands_over_alltoall():
-    bundle = made_up.bundle("b", stack(), [("alltoall", "pairwise", 16, 2, SIZES)], flags=["--openmpi", "6.0"])
+    machine = stack(transports=["xpmem"])
+    bundle = made_up.bundle("b", machine, [("alltoall", "pairwise", 16, 2, SIZES)], flags=["--openmpi", "6.0"])
     block = json.loads((bundle / "coll_tuned.rules").read_text())["collectives"]["alltoall"][0]
     assert (block["comm_size_min"], block["comm_size_max"]) == (16, 16)
     assert block["rules"][1] == {"msg_size_min": 16384, "msg_size_max": 131071, "alg": 2}

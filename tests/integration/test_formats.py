@@ -137,6 +137,7 @@ def test_files_of_format_3_open_whole():
         ("format-1", [21, 22.3, 17, 25.6]),
         ("format-2", [20.5, 21.9, 16.6, 25.1]),
         ("format-3", [34.4, 46.8, 27.7, 54.5]),
+        ("format-4", [34.4, 48.4, 27.7, 55.4]),
     ],
 )
 def test_a_model_predicts_what_it_did_when_it_was_stored(folder, seconds):

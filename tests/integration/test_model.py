@@ -203,22 +203,25 @@ def test_one_latency_log_gives_a_site_its_own_threshold():
 
 def predicted_between_nodes(machine, per_node):
     hatmpi("emit", "--machine", machine, "--nodes", 16, "--ranks-per-node", per_node, "--level", "fast", "--out", "b")
-    return [(name, rule) for name, block, rule in made_up.changes("b") if block["min_ranks"] > per_node]
+    return [(name, rule) for name, block, rule in made_up.changes("b")
+            if block["min_ranks"] > per_node and rule["origin"] == "predicted"]
 
 
 def test_predictions_come_with_intervals_and_stop_at_dense_nodes():
     rules = predicted_between_nodes(EXAMPLE, 32)
     assert {"allreduce", "alltoall"} <= {name for name, _ in rules}
-    assert all(rule["low"] <= rule["speedup"] <= rule["high"] for _, rule in rules)
+    assert all(1 <= rule["low"] <= rule["speedup"] <= rule["high"] for _, rule in rules)
     assert {name for name, _ in predicted_between_nodes(EXAMPLE, 128)} & {"allreduce", "alltoall"} == {"alltoall"}
     assert predicted_between_nodes(EXAMPLE, 192) == []
 
 
 def test_a_known_sites_name_unlocks_nothing_for_other_hardware(shared):
-    def has_bcast_rules(dataset):
-        return "bcast" in {name for name, _ in predicted_between_nodes(shared / dataset / "machine.yaml", 24)}
+    def reasons_for_bcast(dataset):
+        predicted_between_nodes(shared / dataset / "machine.yaml", 24)
+        return {size.get("reason") for block in made_up.manifest("b")["collectives"]["bcast"] for size in block["sizes"]}
 
-    assert has_bcast_rules("datasets/orfeo-epyc") and not has_bcast_rules("more-data/orfeo-thin")
+    assert "not_validated" not in reasons_for_bcast("datasets/orfeo-epyc")
+    assert "not_validated" in reasons_for_bcast("more-data/orfeo-thin")
 
 
 def test_four_nodes_stand_for_summits_larger_jobs(shared, without_olcf):
@@ -246,7 +249,9 @@ def test_confident_leaves_alone_what_the_model_has_not_seen(change, flags, reaso
     flags = flags if "--nodes" in flags else [*flags, "--nodes", 16]
     result = hatmpi_json("emit", "--machine", "m.yaml", "--out", "b", "--collectives", "allreduce", *flags)
     largest = result["collectives"]["allreduce"][-1]["sizes"]
-    assert [(size["algorithm"], size["reason"]) for size in largest] == [("default", reason)]
+    assert {(size["algorithm"], size["reason"]) for size in largest if size["origin"] != "counted"} == {
+        ("default", reason)
+    }
     assert "hatmpi bench" in result["measure_with"]
 
 

@@ -25,7 +25,7 @@ def test_a_summary_without_a_useful_prediction_opens_with_what_to_measure():
     flags = ("--nodes", 64, "--openmpi", "5.0.7", "--collectives", "allreduce", "--name", "mine")
     output = hatmpi("emit", "--machine", EXAMPLE, *flags, "--out", "a b").stdout
     verdict, step = output.splitlines()[:2]
-    assert verdict == "Nothing useful can be predicted for jobs across nodes on Open MPI 5."
+    assert "can be predicted for jobs across nodes, because han serves these calls" in verdict
     command = shlex.split(re.fullmatch(r"Measure 4 nodes, about \d+ minutes: (.*)", step).group(1))
     assert command[3].endswith("/a b") and command[4:6] == ["--nodes", "64"] and "--name=mine" in command
     assert max(sweep["nodes"] for sweep in hatmpi_json(*command[1:], "--dry-run")["sweeps"]) == 4

@@ -59,13 +59,13 @@ class RehearsalSession : public Session {
   JobSize size() const override { return size_; }
 
   std::vector<Answer> ask(const std::string& line, std::optional<double> patience) override {
-    const Answer request = fields_in(line);
+    if (line.starts_with("errors")) return {};
+    const Answer request = fields_in(replace_all(line, "=wide_", "="));
     if (happens(scenario_.noise.failed_requests)) throw JobFailure("a node went down", false);
     if (line.starts_with("measure")) return measure(request);
     if (line.starts_with("conform")) return conform(request, patience.value_or(0));
     if (line.starts_with("protocols")) return protocols(request);
     if (line.starts_with("hosts")) return hosts();
-    if (line.starts_with("errors")) return {};
     if (line.starts_with("links") || line.starts_with("nodes")) return time_teams(request);
     if (line.starts_with("lanes")) return {{{"lanes", scenario_.lanes}}};
     if (line.starts_with("settings"))
