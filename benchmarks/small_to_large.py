@@ -11,22 +11,21 @@ from pathlib import Path
 import harness
 from replay import BOTH, DATASETS, model_without_site_of
 
-# The nodes that count as small, the nodes of the largest job, and the most ranks that are scored.
-# Summit's largest job lacks most algorithms, and Leonardo has no job below 27 nodes.
-SITES = {"summit": (4, 49, 1024), "leonardo": (128, 2048, 2048)}
+# The nodes that count as small, and those of the largest job. Leonardo has no job below 27 nodes.
+SITES = {"summit": (4, 49), "leonardo": (128, 2048)}
 SEEDS = 5
 FIGURES = "cells top5 speedup slower_than_default claimed realised claims within_interval".split()
 
 
-def part_of(name: str, target: Path, keeps: Callable[[int, int], bool]) -> Path:
-    """The rows for whose ranks and nodes `keeps` holds."""
+def part_of(name: str, target: Path, keeps: Callable[[int], bool]) -> Path:
+    """The rows for whose nodes `keeps` holds."""
     target.mkdir()
     shutil.copyfile(DATASETS[name] / "machine.yaml", target / "machine.yaml")
     rows = harness.rows_of(DATASETS[name] / "measurements.csv")
     with open(target / "measurements.csv", "w", newline="") as file:
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
-        writer.writerows(row for row in rows if keeps(int(row["ranks"]), int(row["nodes"])))
+        writer.writerows(row for row in rows if keeps(int(row["nodes"])))
     return target
 
 
@@ -34,21 +33,21 @@ def scores_of(large: Path, model: Path, small: Path | None) -> dict[str, dict[st
     evidence = ("--data", small) if small else ()
     flags = ("--model", model, *evidence, "--collectives", ",".join(BOTH))
     means = harness.hatmpi_json("evaluate", large, *flags)["means"]
-    return {score["method"]: score for score in means if not score["assume_commutative"]}
+    return {score["method"]: score for score in means if score["assume_commutative"]}
 
 
 def compare(name: str, scratch: Path, seed: int) -> dict[str, dict[str, dict[str, float]]]:
-    few, all_nodes, most_ranks = SITES[name]
+    few, all_nodes = SITES[name]
     model = model_without_site_of(name, scratch, seed)
-    large = part_of(name, scratch / "large", lambda ranks, nodes: nodes > few and ranks <= most_ranks)
-    replay = ("bench", "--replay", DATASETS[name], "--model", model, "--out")
+    large = part_of(name, scratch / "large", lambda nodes: nodes > few)
+    replay = ("bench", "--replay", DATASETS[name], "--model", model, "--level", "fast", "--out")
     harness.hatmpi(*replay, scratch / "alone", "--nodes", few)
     harness.hatmpi(*replay, scratch / "aimed", "--nodes", all_nodes, "--measure-nodes", few)
     sources = {
         "the model alone": None,
         "the search for the small jobs": scratch / "alone",
         "the search with --measure-nodes": scratch / "aimed",
-        "every small point": part_of(name, scratch / "small", lambda _, nodes: nodes <= few),
+        "every small point": part_of(name, scratch / "small", lambda nodes: nodes <= few),
     }
     return {title: scores_of(large, model, small) for title, small in sources.items()}
 
