@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "import/osu_table.hpp"
 #include "site_flags.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -27,17 +28,17 @@ Exit report_campaign(const BenchFlags& flags, const CampaignResult& result) {
   Strings next{"hatmpi", "emit", "--data", flags.out, "--out", "BUNDLE"};
   if (const auto nodes = flags.campaign.request.tuning.layout.nodes)
     append(next, {"--nodes", std::to_string(*nodes)});
-  print_result(flags.json,
-               {{"dataset", flags.out},
-                {"measurements", dataset.measurements.size()},
-                {"thresholds", dataset.protocols.size()},
-                {"new_rows", result.new_rows},
-                {"launches", result.launches},
-                {"complete", result.complete}},
-               fmt::format("{} holds {} collective and {} threshold rows; {} are new, from {} "
-                           "launch(es).\nNext: {}\n",
-                           flags.out, dataset.measurements.size(), dataset.protocols.size(),
-                           result.new_rows, result.launches, shell_line(next)));
+  print_result(
+      flags.json,
+      {{"dataset", flags.out},
+       {"measurements", dataset.measurements.size()},
+       {"thresholds", dataset.protocols.size()},
+       {"new_rows", result.new_rows},
+       {"launches", result.launches},
+       {"complete", result.complete}},
+      fmt::format("{} holds {} collective and {} threshold rows; {} are new, from {}.\nNext: {}\n",
+                  flags.out, dataset.measurements.size(), dataset.protocols.size(), result.new_rows,
+                  quantity(result.launches, "launch", "launches"), shell_line(next)));
   return Exit::done;
 }
 

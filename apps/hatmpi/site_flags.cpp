@@ -4,6 +4,7 @@
 #include <set>
 
 #include "request_words.hpp"
+#include "support/text.hpp"
 #include "workflow/submit.hpp"
 
 namespace hatmpi {
@@ -115,8 +116,8 @@ Exit print_dry_run(const CostEstimate& estimate, std::optional<double> budget, b
                    {"launches", launches},
                    {"seconds", round_to_digits(total.seconds, 3)}};
   std::string text = list_parts(parts, "sizes up to", "max_bytes", results["sweeps"]);
-  text += fmt::format("About {} points in {} launch(es) and {}, by the model's estimate.\n",
-                      total.points, launches, format_seconds(total.seconds));
+  text += fmt::format("About {} points in {} and {}, by the model's estimate.\n", total.points,
+                      quantity(launches, "launch", "launches"), format_seconds(total.seconds));
   if (is_verified)
     text += "Verification comes on top of that, and may take up to half of any budget.\n";
   const std::string omissions =
@@ -133,9 +134,10 @@ void log_shortfalls(const CampaignResult& result) {
     log_warning("the budget ran out before the search did; the same command continues it");
   if (const auto& names = result.untried_settings; !names.empty()) {
     log_warning(
-        fmt::format("{} launch-time setting(s) were not tried, such as {}; run again with more "
+        fmt::format("{} not tried, such as {}; run again with more "
                     "--budget, and with a new dataset for any that remain",
-                    names.size(), *names.begin()));
+                    quantity(names.size(), "launch-time setting was", "launch-time settings were"),
+                    *names.begin()));
   }
   std::set<std::string> failed;
   for (const auto& [cell, choice, reason] : result.failures) {

@@ -5,6 +5,7 @@
 #include "bundle/bundle.hpp"
 #include "decide/changes.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -134,10 +135,10 @@ Strings bundle_differences(const Manifest& earlier, const Manifest& later) {
                                     difference.before, difference.after));
   }
   if (before.layout != after.layout) {
-    sentences.push_back(
-        fmt::format("the layout was {} node(s) of {} ranks and is {} of {}", before.layout.nodes,
-                    join_numbers(before.layout.ranks_per_node, ","), after.layout.nodes,
-                    join_numbers(after.layout.ranks_per_node, ",")));
+    sentences.push_back(fmt::format(
+        "the layout was {} of {} ranks and is {} of {}", quantity(before.layout.nodes, "node"),
+        join_numbers(before.layout.ranks_per_node, ","), after.layout.nodes,
+        join_numbers(after.layout.ranks_per_node, ",")));
   }
   if (const bool commute = after.rules.granted.contains(Assumption::commutative);
       before.rules.granted.contains(Assumption::commutative) != commute) {

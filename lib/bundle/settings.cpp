@@ -7,6 +7,7 @@
 #include "decide/levels.hpp"
 #include "machine/site_defaults.hpp"
 #include "openmpi/releases.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -72,9 +73,9 @@ Group group_of(const Change& change, const Tuning& tuning, const Environment& ta
 
 std::string heading(const Tuning& tuning, const std::string& use) {
   std::string text = fmt::format(
-      "# Written by hatmpi at the {} level, for up to {} node(s) with {} ranks each; {} gives the "
+      "# Written by hatmpi at the {} level, for up to {} with {} ranks each; {} gives the "
       "reasons.\n",
-      name_of(tuning.level()), tuning.layout.nodes,
+      name_of(tuning.level()), quantity(tuning.layout.nodes, "node"),
       join_numbers(tuning.layout.ranks_per_node, " or "), manifest_file);
   if (!tuning.thresholds.live) {
     for (const auto& [name, value] : tuning.thresholds.values.variables())

@@ -9,6 +9,7 @@
 #include "machine/site_defaults.hpp"
 #include "policy/policy.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -88,9 +89,9 @@ void decide_settings(const Dataset& dataset, const TuningOptions& options, Tunin
   const auto raced = layout_of(dataset.traffic);
   if (!wanted.empty() && raced->nodes < options.layout.nodes) {
     tuning.notes.push_back(fmt::format(
-        "the launch-time settings were chosen on {} node(s), and can act differently on {}; verify "
+        "the launch-time settings were chosen on {}, and can act differently on {}; verify "
         "this bundle there",
-        raced->nodes, options.layout.nodes));
+        quantity(raced->nodes, "node"), options.layout.nodes));
   }
 }
 
@@ -161,9 +162,9 @@ void note_threshold_layout(const Dataset& dataset, Tuning& tuning) {
         "this bundle");
   } else if (measured->nodes < tuning.layout.nodes) {
     tuning.notes.push_back(
-        fmt::format("the threshold was chosen on {} node(s), and UCX's default and transport can "
+        fmt::format("the threshold was chosen on {}, and UCX's default and transport can "
                     "differ on {}; verify this bundle there",
-                    measured->nodes, tuning.layout.nodes));
+                    quantity(measured->nodes, "node"), tuning.layout.nodes));
   }
 }
 

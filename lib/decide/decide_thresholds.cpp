@@ -11,6 +11,7 @@
 #include "numerics/statistics.hpp"
 #include "settings/ucx_defaults.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -81,7 +82,7 @@ ProtocolCurves curves_for(const Model& model, const Dataset& dataset, const Mach
 }
 
 std::string describe_layout(const Layout& layout) {
-  return fmt::format("{} node(s) of {} ranks", layout.nodes,
+  return fmt::format("{} of {} ranks", quantity(layout.nodes, "node"),
                      fmt::join(layout.ranks_per_node, " and "));
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "decide/changes.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 
@@ -27,10 +28,11 @@ void extend_to_larger_jobs(Tuning& tuning, const Tuning& larger) {
   if (predicted == 0) return;
   if (verified_changes == 0) tuning.unsettled.clear();
   tuning.status = verified_changes > 0 ? Status::inconclusive : Status::unverified;
-  tuning.unsettled.push_back(fmt::format(
-      "{} rule(s) for more than {} ranks are predicted from {} nodes, and were not timed; 'hatmpi "
-      "verify' on more nodes would settle that.",
-      predicted, measured.ranks(), measured.nodes));
+  tuning.unsettled.push_back(
+      fmt::format("{} for more than {} ranks {} predicted from {} nodes, and not timed; 'hatmpi "
+                  "verify' on more nodes would settle that.",
+                  quantity(predicted, "rule"), measured.ranks(), predicted == 1 ? "is" : "are",
+                  measured.nodes));
 }
 
 Tuning cut_to_nodes(Tuning tuning, int nodes) {

@@ -9,6 +9,7 @@
 #include "health/shifts.hpp"
 #include "numerics/statistics.hpp"
 #include "policy/policy.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -20,7 +21,7 @@ std::string reach_text(bool between_nodes) {
 }
 
 std::string shape_text(const Shape& shape) {
-  return fmt::format("{} ranks on {} node(s)", shape.ranks, shape.nodes);
+  return fmt::format("{} ranks on {}", shape.ranks, quantity(shape.nodes, "node"));
 }
 
 void keep_least(std::map<Bytes, double>& curve, Bytes bytes, double time_us) {

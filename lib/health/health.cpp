@@ -7,6 +7,7 @@
 #include "measure/live.hpp"
 #include "policy/policy.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -48,7 +49,7 @@ class HealthCheck {
 
   Health run() {
     const Strings rails = rails_of(site_.machine);
-    log_info(fmt::format("checking the health of {} node(s)", options_.nodes));
+    log_info("checking the health of " + quantity(options_.nodes, "node"));
     with_retries([&] {
       health_ = {};
       const auto session = launch(options_.ranks_per_node, {});

@@ -12,6 +12,7 @@
 #include "settings/ucx_defaults.hpp"
 #include "support/error.hpp"
 #include "support/folder_walk.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -190,8 +191,8 @@ class LogImporter {
                                        ": cannot import this table: " + skipped_.begin()->first);
     }
     for (const auto& [reason, where] : skipped_) {
-      warnings_.push_back(
-          fmt::format("{}: leaving out {} table(s): {}", where.first, where.second, reason));
+      warnings_.push_back(fmt::format("{}: leaving out {}: {}", where.first,
+                                      quantity(where.second, "table"), reason));
     }
     ImportedRows rows{.runs = runs_};
     for (const auto& entry : collectives_) {
@@ -329,8 +330,8 @@ std::vector<LogFile> read_logs(const Strings& paths, Strings& warnings) {
                      warnings.empty() ? "" : "; " + warnings[0]);
   }
   if (!without_results.empty()) {
-    warnings.push_back(fmt::format("no results in {} file(s), such as {}", without_results.size(),
-                                   without_results[0]));
+    warnings.push_back(fmt::format("no results in {}, such as {}",
+                                   quantity(without_results.size(), "file"), without_results[0]));
   }
   return logs;
 }

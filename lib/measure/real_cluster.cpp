@@ -2,6 +2,7 @@
 
 #include "machine/site_defaults.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -137,7 +138,8 @@ void WorkerSession::check_hello() const {
         hello_.at("ranks"), size_.ranks(), remedy);
   }
   if (hello_.at("ranks_per_node") != std::to_string(size_.ranks_per_node)) {
-    throw RunError("the ranks landed on {} node(s), not {} to each of {}", hello_.at("nodes"),
+    throw RunError("the ranks landed on {}, not {} to each of {}",
+                   quantity(parse_integer(hello_.at("nodes")).value_or(0), "node"),
                    size_.ranks_per_node, size_.nodes);
   }
 }

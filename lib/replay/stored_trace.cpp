@@ -1,6 +1,7 @@
 #include "replay/stored_trace.hpp"
 
 #include "replay/trace_file.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 
@@ -17,8 +18,9 @@ void StoredTrace::move_to(const Layout& wanted) {
   if (wanted != layout &&
       (wanted.ranks_per_node.size() > 1 || divide_up(ranks, wanted.densest()) != wanted.nodes ||
        wanted.densest() > ranks)) {
-    throw InputError("{} is a trace of {} ranks, so it cannot run on {} node(s) with {} each",
-                     file.string(), ranks, wanted.nodes, join_numbers(wanted.ranks_per_node, ","));
+    throw InputError("{} is a trace of {} ranks, so it cannot run on {} with {} each",
+                     file.string(), ranks, quantity(wanted.nodes, "node"),
+                     join_numbers(wanted.ranks_per_node, ","));
   }
   layout = wanted;
 }

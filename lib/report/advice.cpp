@@ -36,7 +36,7 @@ std::string measuring_step(const Manifest& manifest,
   append(words, manifest.flags);
   if (!manifest.required_module.empty()) words.push_back("--requires=" + manifest.required_module);
   return fmt::format(
-      "Measure {}, about {}: {}{}", nodes_text(layout.nodes),
+      "Measure {}, about {}: {}{}", quantity(layout.nodes, "node"),
       minutes <= 1 ? "a minute" : fmt::format("{:g} minutes", round_to_digits(minutes, 2)),
       shell_line(words),
       layout.nodes == 1 ? "" : "\nRun that inside an allocation, or add --submit or --hostfile.");

@@ -9,6 +9,7 @@
 #include "decide/decide.hpp"
 #include "machine/site_defaults.hpp"
 #include "report/predicted_times.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -163,9 +164,10 @@ std::string CallExplanation::text() const {
   add("the bundle", with_bundle);
   if (runner_up) add("runner-up", *runner_up);
   return fmt::format(
-      "{}{} with {} ranks on {} node(s)\n\n{}\n{}\n", name_of(cell.collective),
+      "{}{} with {} ranks on {}\n\n{}\n{}\n", name_of(cell.collective),
       cell.collective == Collective::barrier ? "" : " of " + format_bytes(cell.bytes),
-      cell.shape.ranks, cell.shape.nodes, format_table(rows), join(reasons, "\n"));
+      cell.shape.ranks, quantity(cell.shape.nodes, "node"), format_table(rows),
+      join(reasons, "\n"));
 }
 
 Document CallExplanation::document() const {

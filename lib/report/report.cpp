@@ -180,8 +180,9 @@ std::string collective_section(const Tuning& tuning, Collective collective, cons
          element("p", "Solid: measured. Hatched: predicted. Dotted: simulated. Grey: default.",
                  "quiet legend") +
          "</div><div>" +
-         element("h3", fmt::format("Latency on {} ranks, {}: {}", latencies.shape.ranks,
-                                   nodes_text(latencies.shape.nodes), name_of(latencies.origin))) +
+         element("h3",
+                 fmt::format("Latency on {} ranks, {}: {}", latencies.shape.ranks,
+                             quantity(latencies.shape.nodes, "node"), name_of(latencies.origin))) +
          (collective == Collective::barrier ? html_table(barrier_rows)
                                             : latency_chart(series, {}, 500, 290)) +
          "</div></div>\n";
@@ -210,15 +211,15 @@ std::string html_report(const Manifest& manifest, const Dataset& dataset, const 
                         const Dataset* earlier) {
   const Tuning& tuning = manifest.tuning;
   const std::string title = "MPI tuning for " + tuning.name;
-  std::string body = element("h1", title) +
-                     element("p",
-                             fmt::format("Up to {} ranks on {} · Open MPI {} · UCX {}",
-                                         tuning.layout.ranks(), nodes_text(tuning.layout.nodes),
-                                         tuning.machine.stack.openmpi.value_or("unknown"),
-                                         tuning.machine.stack.ucx.value_or("unknown")),
-                             "quiet") +
-                     run_paragraph("Measured", dataset.run) + verdict_section(tuning) +
-                     levels_section(manifest);
+  std::string body =
+      element("h1", title) +
+      element("p",
+              fmt::format("Up to {} ranks on {} · Open MPI {} · UCX {}", tuning.layout.ranks(),
+                          quantity(tuning.layout.nodes, "node"),
+                          tuning.machine.stack.openmpi.value_or("unknown"),
+                          tuning.machine.stack.ucx.value_or("unknown")),
+              "quiet") +
+      run_paragraph("Measured", dataset.run) + verdict_section(tuning) + levels_section(manifest);
   if (earlier != nullptr) body += baseline_section(*earlier, dataset);
   body += nodes_section(dataset.run) + threshold_section(tuning, dataset, model);
   const TimeTable table = tabulate(dataset.measurements);

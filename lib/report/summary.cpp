@@ -132,10 +132,6 @@ std::vector<Strings> change_rows(const Tuning& tuning) {
 
 }  // namespace
 
-std::string nodes_text(int nodes) {
-  return nodes == 1 ? "one node" : fmt::format("{} nodes", nodes);
-}
-
 Strings cautions(const Tuning& tuning) {
   Strings cautions = tuning.notes;
   if (!tuning.machine.stack.openmpi)

@@ -5,7 +5,6 @@
 // A tuning in words, for the terminal and the report.
 namespace hatmpi {
 
-std::string nodes_text(int nodes);
 // What an administrator should know before rolling the bundle out.
 Strings cautions(const Tuning& tuning);
 // For the log, when not one rule takes effect.

@@ -1,5 +1,7 @@
 #include "search/discards.hpp"
 
+#include "support/text.hpp"
+
 #include <fmt/format.h>
 
 #include <set>
@@ -18,9 +20,9 @@ Discards sum_up_discards(const std::vector<Measurement>& rows,
   Discards result;
   for (const auto& [cell, choice, reason] : discarded) {
     if (!accounted_for.emplace(cell.collective, cell.shape).second) continue;
-    result.sentences.push_back(
-        fmt::format("every {} candidate on {} ranks and {} node(s) was discarded ({})",
-                    name_of(cell.collective), cell.shape.ranks, cell.shape.nodes, reason));
+    result.sentences.push_back(fmt::format(
+        "every {} candidate on {} ranks and {} was discarded ({})", name_of(cell.collective),
+        cell.shape.ranks, quantity(cell.shape.nodes, "node"), reason));
     result.leave_a_hole =
         result.leave_a_hole || !compared_paths.contains({cell.collective, cell.shape.nodes > 1});
   }

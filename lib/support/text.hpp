@@ -27,6 +27,14 @@ Strings lines_of(std::string_view text);
 std::ptrdiff_t count_lines(std::string_view text);
 std::string join(const Strings& pieces, std::string_view separator);
 std::string join_numbers(const std::vector<int>& numbers, std::string_view separator);
+// "1 node" or "2 nodes". The plural adds an s, unless it is given.
+template <typename Count>
+std::string quantity(Count count, const std::string& singular, const std::string& plural = {}) {
+  return std::to_string(count) + " " +
+         (count == 1       ? singular
+          : plural.empty() ? singular + "s"
+                           : plural);
+}
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 bool has_text(std::string_view text, std::string_view part);
 bool has_control_character(std::string_view text);

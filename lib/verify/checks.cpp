@@ -6,6 +6,7 @@
 #include "measure/live.hpp"
 #include "policy/policy.hpp"
 #include "settings/ucx_defaults.hpp"
+#include "support/text.hpp"
 #include "verify/program_checks.hpp"
 
 namespace hatmpi {
@@ -116,9 +117,9 @@ class Planner {
     for (const int per_node : densities) {
       const Shape shape = Shape::packed(ranks, per_node);
       if (sizes.empty() || shape.nodes > layout_.nodes || !shapes.insert(shape).second) continue;
-      checks.push_back({fmt::format("{} {}, {}, {} ranks on {} node(s)", name_of(range.collective),
+      checks.push_back({fmt::format("{} {}, {}, {} ranks on {}", name_of(range.collective),
                                     describe(range.collective, range.choice), sizes_text(range),
-                                    ranks, shape.nodes),
+                                    ranks, quantity(shape.nodes, "node")),
                         name_of(range.collective), ranks, per_node, sizes, change});
     }
     return checks;

@@ -5,6 +5,7 @@
 
 #include "policy/policy.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -25,7 +26,7 @@ class TimedChecks : public Workload {
     if (is_due) look();
     if (open_.empty() || looks_ == policy::most_looks) return {};
     if (is_due || round == 0)
-      log_info(fmt::format("verifying {} check(s) in {} launches", open_.size(),
+      log_info(fmt::format("verifying {} in {} launches", quantity(open_.size(), "check"),
                            2 * ((screening_.pairs << looks_) - round)));
     return {launches_.arm(false), launches_.arm(true)};
   }

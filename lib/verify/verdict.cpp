@@ -1,5 +1,6 @@
 #include "verify/verdict.hpp"
 #include "policy/policy.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -25,8 +26,9 @@ std::string untimed_sentence(const std::vector<Change>& changes, Obstacle obstac
       "because their buffers do not fit; a larger --max-memory would cover them",
       "because they need more ranks or nodes than this verification had",
       "because another component outranks tuned, so they are not in force"};
-  return fmt::format("{} change(s) were not timed, such as {}, {}.", changes.size(),
-                     describe(changes[0]), endings.at(static_cast<size_t>(obstacle)));
+  return fmt::format("{} not timed, such as {}, {}.",
+                     quantity(changes.size(), "change was", "changes were"), describe(changes[0]),
+                     endings.at(static_cast<size_t>(obstacle)));
 }
 
 std::string no_gain_sentence(const Timings& timings, double seconds_per_launch) {

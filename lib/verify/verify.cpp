@@ -1,6 +1,7 @@
 #include "verify/verify.hpp"
 
 #include "machine/differences.hpp"
+#include "support/text.hpp"
 
 namespace hatmpi {
 namespace {
@@ -29,10 +30,11 @@ Verdict verdict_after(const Screening& screening, const Launches& launches) {
   if (layout.nodes < tuning.layout.nodes ||
       !std::includes(layout.ranks_per_node.begin(), layout.ranks_per_node.end(), wanted.begin(),
                      wanted.end())) {
-    verdict.caveats.push_back(fmt::format(
-        "The bundle is for {} node(s) of {} ranks, and was timed on {} of {}; verify it on the "
-        "layout that it is for.",
-        tuning.layout.nodes, tuning.layout.densest(), layout.nodes, layout.densest()));
+    verdict.caveats.push_back(
+        fmt::format("The bundle is for {} of {} ranks, and was timed on {} of {}; verify it on the "
+                    "layout that it is for.",
+                    quantity(tuning.layout.nodes, "node"), tuning.layout.densest(), layout.nodes,
+                    layout.densest()));
   }
   const std::string drift = describe_stale(differences(tuning.machine, launches.site().machine));
   if (!drift.empty()) {

@@ -7,6 +7,7 @@
 #include "numerics/statistics.hpp"
 #include "policy/policy.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 #include "verify/application.hpp"
 #include "verify/culprit.hpp"
 #include "verify/trial_bundle.hpp"
@@ -82,9 +83,9 @@ class WithdrawalRounds {
   static Strings caveats_about(const std::vector<Change>& not_timed_again) {
     if (not_timed_again.empty()) return {};
     return {fmt::format(
-        "{} change(s) passed beside one that was then withdrawn, and were not timed again without "
+        "{} passed beside one that was then withdrawn, and {} not timed again without "
         "it; 'hatmpi verify' would settle that.",
-        not_timed_again.size())};
+        quantity(not_timed_again.size(), "change"), not_timed_again.size() == 1 ? "was" : "were")};
   }
 
   void note(std::string text) {
@@ -106,7 +107,8 @@ class WithdrawalRounds {
   void set_aside(const std::vector<Change>& changes, const std::string& why) {
     for (const auto& change : changes) withdraw(tuning_, change, Reason::not_verified);
     if (!changes.empty())
-      note(fmt::format("{} change(s) went back to the default, because {}", changes.size(), why));
+      note(fmt::format("{} went back to the default, because {}",
+                       quantity(changes.size(), "change"), why));
   }
 
   void set_aside(const std::vector<Untimed>& untimed) {

@@ -81,6 +81,7 @@ CALL_THAT_SHOWS = {
     "in_place": "in_place",
     "gapped_types": "transposing_on_send",
     "mixed_types": "transposing_on_receipt",
+    "shifted_types": "with_a_type_shifted_up",
 }
 OTHER_CALL = {
     "allgather linear": "transposing_on_send",

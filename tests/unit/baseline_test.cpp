@@ -46,7 +46,7 @@ TEST_CASE("a slowdown of the largest jobs alone is not outvoted") {
                    run_with([](const Cell& cell) { return cell.shape.nodes == 16 ? 1.6 : 1; }))
           .shifts;
   REQUIRE(shifts.size() == 1);
-  CHECK(shifts[0].subject == "all collectives with 64 ranks on 16 node(s)");
+  CHECK(shifts[0].subject == "all collectives with 64 ranks on 16 nodes");
 }
 
 TEST_CASE("drift and noise are no slowdown, and hide no large one even on one communicator") {

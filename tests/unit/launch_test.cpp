@@ -41,7 +41,7 @@ TEST_CASE("discarding every candidate between nodes is a hole, and on one rank c
   const std::vector<Failure> discarded{{cell(8, 2), ring, "han served the call instead"}};
   CHECK(sum_up_discards({{cell(4, 1), ring}, {cell(8, 2), {}}}, discarded).leave_a_hole);
   const Discards some = sum_up_discards({{cell(6, 2), ring}}, discarded);
-  CHECK((!some.leave_a_hole && has_text(some.sentences.at(0), "on 8 ranks and 2 node(s)")));
+  CHECK((!some.leave_a_hole && has_text(some.sentences.at(0), "on 8 ranks and 2 nodes")));
   CHECK(sum_up_discards({{cell(8, 2), ring}}, discarded).sentences.empty());
 }
 

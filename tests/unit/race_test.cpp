@@ -199,7 +199,7 @@ TEST_CASE("a threshold is set only for the ranks per node that it was raced with
   stage.campaign.tuning.layout = {4, {4, 32}};
   CHECK(stage.decision().live);
   CHECK(stage.decision_for({64, {4}}).live);
-  CHECK(has_text(stage.decision_for({4, {8}}).reason, "measured on 4 node(s) of 4 and 32 ranks"));
+  CHECK(has_text(stage.decision_for({4, {8}}).reason, "measured on 4 nodes of 4 and 32 ranks"));
   ThresholdStage one_node;
   one_node.campaign.tuning.layout = {1, {32}};
   CHECK((one_node.decision().live && !one_node.decision_for({2, {32}}).live));

@@ -129,7 +129,7 @@ TEST_CASE("jobs without the bundle do not get the algorithm that the site has co
 TEST_CASE("a bundle is not verified on fewer nodes, on other nodes, or over TCP") {
   Rehearsal stage;
   stage.manifest.tuning.layout.nodes = 3;
-  CHECK(mentions(stage.verify().unsettled(), "is for 3 node(s)"));
+  CHECK(mentions(stage.verify().unsettled(), "is for 3 nodes"));
   stage.manifest.tuning.layout.nodes = 2;
   Site other = stage.site();
   other.machine.fabric.rate_gbps = 200;
