@@ -53,14 +53,14 @@ def recovery(label: str, site: harness.Site, scratch: Path, *flags: object) -> N
 def verified_gain(label: str, site: harness.Site, scratch: Path, *flags: object, runs: int = 3) -> None:
     """Every run, since one alone says little on a noisy machine."""
     for run in range(runs):
-        done = site.hatmpi("tune", "--max-bytes", "1M", *FAST, "--out", scratch / f"{label}{run}", *flags)
+        done = site.hatmpi("tune", "-v", "--max-bytes", "1M", *FAST, "--out", scratch / f"{label}{run}", *flags)
         manifest = made_up.manifest(scratch / f"{label}{run}")
         print(
             label,
             manifest["status"],
             manifest.get("verified", ["no change"])[0],
             f"threshold set: {manifest['thresholds']['set']}; {len(made_up.changes(scratch / f'{label}{run}'))} rules;",
-            *re.findall("threshold stage took .*", done.stderr),
+            *re.findall("the threshold took .*", done.stderr),
             flush=True,
         )
 

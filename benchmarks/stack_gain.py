@@ -48,9 +48,9 @@ def settings_in(level: Any) -> str:
 
 def tune(job: Job, bundle: str) -> None:
     start = time.monotonic()
-    done = job.site.hatmpi("tune", "--max-bytes", "1M", "--out", bundle, *job.flags(), timeout=3600)
+    done = job.site.hatmpi("tune", "-v", "--max-bytes", "1M", "--out", bundle, *job.flags(), timeout=3600)
     manifest = made_up.manifest(bundle)
-    print(f"{bundle}: {time.monotonic() - start:.0f} s; " + "; ".join(re.findall("the .* took .*", done.stderr)))
+    print(f"{bundle}: {time.monotonic() - start:.0f} s; " + "; ".join(re.findall(": (.* took .*)", done.stderr)))
     for level in (manifest, manifest["other_level"]):
         print(f"  {level['level']}: {level['status']}; threshold: {level['thresholds']['set']}; {settings_in(level)}")
         for figure in level.get("verified", []):

@@ -1,3 +1,5 @@
+#include <iostream>
+
 #include "commands.hpp"
 #include "import/osu_table.hpp"
 #include "site_flags.hpp"
@@ -22,7 +24,7 @@ Exit report_campaign(const BenchFlags& flags, const CampaignResult& result) {
   log_shortfalls(result);
   const Dataset& dataset = result.dataset;
   if (flags.osu) {
-    print_result(false, {}, format_osu_tables(dataset.measurements));
+    std::cout << format_osu_tables(dataset.measurements);
     return Exit::done;
   }
   Strings next{"hatmpi", "emit", "--data", flags.out, "--out", "BUNDLE"};

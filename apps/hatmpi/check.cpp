@@ -7,6 +7,7 @@
 #include "openmpi/rules/lint.hpp"
 #include "openmpi/rules/reader.hpp"
 #include "probe/probe.hpp"
+#include "support/terminal.hpp"
 #include "tuning_flags.hpp"
 #include "workflow/site_check.hpp"
 #include "workflow/stored_run.hpp"

@@ -6,6 +6,7 @@
 #include "launch/loaded_bundle.hpp"
 #include "model/model_file.hpp"
 #include "support/log.hpp"
+#include "support/terminal.hpp"
 
 namespace hatmpi {
 
@@ -48,7 +49,7 @@ void add_json_flag(CLI::App& command, bool& json) {
 }
 
 void print_result(bool json, const Document& document, const std::string& text) {
-  std::cout << (json ? to_json(document) : text);
+  std::cout << (json ? to_json(document) : wrapped(text, terminal_width()));
 }
 
 void LaunchFlags::add_to(CLI::App& command) {

@@ -31,7 +31,7 @@ const std::initializer_list<Subcommand> subcommands{
     {"impact", "Compare real jobs with and without a new generation", define_impact},
     {"check", "Find a stale bundle, a slower machine or a bad rules file", define_check},
     {"explain", "Show what a bundle does with one call, and why", define_explain},
-    {"report", "Write a bundle or dataset as one HTML page", define_report},
+    {"report", "Write a bundle, a dataset or a site as one HTML page", define_report},
     {"build-worker", "Compile the MPI parts for the loaded MPI module", define_build_worker},
     {"evaluate", "Score predictions on sites that the model has not seen", define_evaluate},
     {"import", "Turn OSU, IMB and ompi-collectives-tuning logs into a dataset", define_import},

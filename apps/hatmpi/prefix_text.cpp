@@ -4,6 +4,7 @@
 
 #include "bundle/history_file.hpp"
 #include "support/log.hpp"
+#include "support/terminal.hpp"
 #include "workflow/install.hpp"
 
 namespace hatmpi {

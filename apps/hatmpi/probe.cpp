@@ -80,7 +80,9 @@ Exit run_probe(const ProbeFlags& flags) {
   log_warnings(sentences_of(survey.findings));
   const Document document = machine_document(survey.machine);
   if (!flags.out.empty()) replace_file(flags.out, to_yaml(document));
-  print_result(flags.json, document, flags.out.empty() ? to_yaml(document) : "");
+  // A machine file must keep its lines.
+  if (flags.json || flags.out.empty())
+    std::cout << (flags.json ? to_json(document) : to_yaml(document));
   return Exit::done;
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "request_words.hpp"
+#include "support/terminal.hpp"
 #include "support/text.hpp"
 #include "workflow/submit.hpp"
 
@@ -77,7 +78,7 @@ Exit SiteFlags::submit_job(const WantedLayout& layout, bool json) const {
   const Submission job = submit_command(request_for_batch_job(*parsed), slurm, layout,
                                         options.budget, wait, environment);
   const std::string& log = job.log;
-  if (wait) (json ? std::cerr : std::cout) << outcome_in(log);
+  if (wait) (json ? std::cerr : std::cout) << wrapped(outcome_in(log), terminal_width());
   print_result(json, {{"job", job.job}, {"output", log}},
                fmt::format("{} job {}; its output is in {}\n", wait ? "Finished" : "Submitted",
                            job.job, log));
@@ -110,7 +111,7 @@ CampaignRequest CampaignFlags::request_on(const SiteFlags& site) const {
 
 Exit print_dry_run(const CostEstimate& estimate, std::optional<double> budget, bool is_verified,
                    bool json) {
-  const auto& [parts, left_out, total, launches] = estimate;
+  const auto& [parts, left_out, total, launches, stage_seconds] = estimate;
   Document results{{"sweeps", {}},
                    {"points", total.points},
                    {"launches", launches},

@@ -3,6 +3,7 @@
 #include "evaluate/threshold_trials.hpp"
 #include "flags.hpp"
 #include "model/model_file.hpp"
+#include "support/terminal.hpp"
 
 namespace hatmpi {
 namespace {

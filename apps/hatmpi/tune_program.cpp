@@ -1,5 +1,7 @@
 #include "tune_program.hpp"
 
+#include "support/terminal.hpp"
+
 namespace hatmpi {
 
 Document program_document(const ProgramOutcome& outcome) {

@@ -49,6 +49,9 @@ constexpr auto spellings(Status) {
 }
 
 inline constexpr const char* overall_subject = "all changes";
+inline std::string run_time_subject(const std::string& program) {
+  return "the run time of " + program;
+}
 
 struct ThresholdDecision {
   Thresholds values;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "evaluate/evaluate.hpp"
+#include "support/terminal.hpp"
 
 namespace hatmpi {
 namespace {

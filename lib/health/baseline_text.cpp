@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "health/baseline.hpp"
+#include "support/terminal.hpp"
 
 namespace hatmpi {
 namespace {

@@ -6,7 +6,7 @@
 #include "machine/ucx_choices.hpp"
 #include "measure/live.hpp"
 #include "policy/policy.hpp"
-#include "support/log.hpp"
+#include "support/progress.hpp"
 #include "support/text.hpp"
 
 namespace hatmpi {
@@ -49,7 +49,7 @@ class HealthCheck {
 
   Health run() {
     const Strings rails = rails_of(site_.machine);
-    log_info("checking the health of " + quantity(options_.nodes, "node"));
+    log_step("checking the health of " + quantity(options_.nodes, "node"));
     with_retries([&] {
       health_ = {};
       const auto session = launch(options_.ranks_per_node, {});

@@ -1,5 +1,7 @@
 #include "health/health_text.hpp"
 
+#include "support/terminal.hpp"
+
 #include <set>
 
 namespace hatmpi {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "policy/policy.hpp"
+#include "support/terminal.hpp"
 
 namespace hatmpi {
 namespace {

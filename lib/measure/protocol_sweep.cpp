@@ -4,7 +4,7 @@
 
 #include "measure/live.hpp"
 #include "numerics/statistics.hpp"
-#include "support/log.hpp"
+#include "support/progress.hpp"
 
 namespace hatmpi {
 namespace {
@@ -81,7 +81,7 @@ Text sweep_protocols(const Site& site, const Shape& job, const Pace& pace, Envir
       for (const Bytes bytes : protocol_sizes()) {
         if (known.contains({path, send, bytes})) continue;
         if (!session) {
-          log_info("comparing eager and rendezvous");
+          log_step("comparing eager and rendezvous");
           session = site.launch(site.job(job.nodes, job.ranks_per_node()), settings);
           if (!allow_tcp_fallback) require_fabric_in_use(*session, site.machine);
         }

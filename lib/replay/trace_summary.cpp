@@ -1,5 +1,7 @@
 #include "replay/trace_summary.hpp"
 
+#include "support/terminal.hpp"
+
 #include <fmt/format.h>
 
 namespace hatmpi {

@@ -9,6 +9,7 @@
 #include "decide/decide.hpp"
 #include "machine/site_defaults.hpp"
 #include "report/predicted_times.hpp"
+#include "support/terminal.hpp"
 #include "support/text.hpp"
 
 namespace hatmpi {

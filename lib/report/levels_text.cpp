@@ -8,7 +8,9 @@
 #include "decide/changes.hpp"
 #include "decide/levels.hpp"
 #include "numerics/statistics.hpp"
+#include "report/rule_map.hpp"
 #include "report/summary.hpp"
+#include "support/terminal.hpp"
 
 namespace hatmpi {
 namespace {
@@ -101,6 +103,10 @@ std::string levels_text(const Manifest& manifest) {
   if (manifest.has_different_levels() && other.changes_anything()) {
     text += fmt::format("\nThe {} level changes these:\n{}", name_of(other.level()),
                         format_table(summary_rows(other)));
+    for (const auto& entry : other.collectives) {
+      const std::string map = rule_map(other, entry.first);
+      if (!map.empty() && map != rule_map(shown, entry.first)) text += "\n" + map;
+    }
   }
   text += "\n" + format_table(level_rows(manifest));
   for (const Level level : {Level::safe, Level::fast}) {
@@ -125,7 +131,7 @@ std::string layouts_text(const Manifest& manifest) {
   }
   return fmt::format(
       "\n{}The other tables are for {} ranks per node. A job's layout comes from its "
-      "Slurm\nallocation, or from HATMPI_RANKS_PER_NODE.\n",
+      "Slurm allocation, or from HATMPI_RANKS_PER_NODE.\n",
       format_table(rows), manifest.tuning.layout.densest());
 }
 

@@ -10,6 +10,8 @@
 #include "numerics/statistics.hpp"
 #include "report/cliffs_text.hpp"
 #include "report/left_alone_text.hpp"
+#include "report/rule_map.hpp"
+#include "support/terminal.hpp"
 
 namespace hatmpi {
 namespace {
@@ -55,14 +57,10 @@ struct RuleSpan {
                                           std::exp(mean(log_highs)));
   }
 
-  std::string choices() const {
-    return algorithms.size() > 2 ? fmt::format("{} algorithms", algorithms.size())
-                                 : join({algorithms.begin(), algorithms.end()}, ", ");
-  }
+  std::string choices() const { return join({algorithms.begin(), algorithms.end()}, ", "); }
 
   std::string place() const {
-    std::string text =
-        log_speedups.size() > 1 ? fmt::format("{} ranges in ", log_speedups.size()) : "";
+    std::string text = log_speedups.size() > 1 ? "parts of " : "";
     text += ranks_text(*ranks.begin(), *ranks.rbegin()) + " ranks";
     if (sizes.empty()) return text;
     return fmt::format("{}, {} to {}", text, format_bytes(*sizes.begin()),
@@ -195,7 +193,11 @@ std::string summary_text(const Tuning& tuning) {
   std::string text;
   if (const Strings cliffs = removed_cliffs(tuning); !cliffs.empty())
     text = "The bundle removes these cliffs of the defaults:\n  " + join(cliffs, "\n  ") + "\n\n";
-  text += (rows.size() > 1 ? format_table(rows) + "\n" : "") + left_alone_text(tuning);
+  if (rows.size() > 1) text += format_table(rows) + "\n";
+  for (const auto& entry : tuning.collectives) {
+    if (const std::string map = rule_map(tuning, entry.first); !map.empty()) text += map + "\n";
+  }
+  text += left_alone_text(tuning);
   for (const auto& caution : cautions(tuning)) text += "Note: " + caution + "\n";
   return text;
 }

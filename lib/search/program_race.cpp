@@ -5,6 +5,7 @@
 
 #include "numerics/statistics.hpp"
 #include "support/log.hpp"
+#include "support/progress.hpp"
 
 namespace hatmpi {
 namespace {
@@ -49,7 +50,7 @@ class RacedProgram : public Workload {
     for (size_t i = 0; i < field.size() && (is_opening || i < open_); ++i)
       arms.push_back({std::to_string(field[i])});
     if (arms.size() < 2 || std::ssize(arms) > runs_left_) return {};
-    log_info(fmt::format("round {}: running the program {} times", round + 1, arms.size()));
+    log_step(fmt::format("round {}: running the program {} times", round + 1, arms.size()));
     return arms;
   }
 

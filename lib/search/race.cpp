@@ -7,6 +7,7 @@
 #include "numerics/statistics.hpp"
 #include "policy/policy.hpp"
 #include "support/log.hpp"
+#include "support/progress.hpp"
 #include "support/text.hpp"
 
 namespace hatmpi {
@@ -41,7 +42,7 @@ class RacedTraffic : public Workload {
     drop_decided(field_);
     // Those that had to wait for lack of time can need further rounds.
     if (field_.empty() || round == 2 * options_.plan.threshold_rounds) return {};
-    log_info(fmt::format("round {}: trying {} against the default in real jobs", round + 1,
+    log_step(fmt::format("round {}: trying {} against the default in real jobs", round + 1,
                          quantity(field_.size(), "setting")));
     std::vector<Arm> arms{arm_for({baseline_of(field_)})};
     for (const auto& group : in_shared_jobs(field_)) arms.push_back(arm_for(group));

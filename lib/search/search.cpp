@@ -4,7 +4,7 @@
 #include <set>
 
 #include "measure/live.hpp"
-#include "support/log.hpp"
+#include "support/progress.hpp"
 
 namespace hatmpi {
 namespace {
@@ -147,10 +147,7 @@ class LayoutSearch {
 
   void report_progress() {
     next_report_ = options_.now() + std::max(1.0, (options_.now() - start_) / 10);
-    const double left = std::min((options_.now() - start_) * std::max(planned_ - done_, 0) / done_,
-                                 deadline_ - options_.now());
-    log_info(fmt::format("{} of about {} points; {} left", done_, std::max(planned_, done_),
-                         format_seconds(std::max(left, 0.0))));
+    log_step(fmt::format("{} of about {} points", done_, std::max(planned_, done_)));
   }
 
   void ask_of_each(const std::function<std::vector<Proposal>(Acquisition&, const Sweep&)>& find) {

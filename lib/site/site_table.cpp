@@ -2,6 +2,7 @@
 
 #include "decide/changes.hpp"
 #include "support/error.hpp"
+#include "support/terminal.hpp"
 
 namespace hatmpi {
 namespace {

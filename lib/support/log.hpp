@@ -17,5 +17,6 @@ bool is_progress_line(std::string_view line);
 
 enum class Verbosity { errors, warnings, progress, debug };
 void set_verbosity(Verbosity verbosity);
+Verbosity verbosity();
 
 }  // namespace hatmpi

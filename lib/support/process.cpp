@@ -13,6 +13,7 @@
 
 #include "support/error.hpp"
 #include "support/log.hpp"
+#include "support/progress.hpp"
 
 namespace hatmpi {
 namespace {
@@ -146,6 +147,7 @@ void Child::write_line(const std::string& line) const {
 }
 
 void Child::collect(double deadline) {
+  Progress::tick();
   std::array<pollfd, 2> streams{{{output_, POLLIN, 0}, {error_, POLLIN, 0}}};
   const double longest = output_ < 0 && error_ < 0 ? 0.002 : 0.1;
   const double wait = std::clamp(deadline - now_seconds(), 0.001, longest);
@@ -209,6 +211,7 @@ Outcome run(const Command& command, double timeout_seconds, const std::string& i
 }
 
 int run_attached(const Command& command) {
+  Progress::erase();
   const pid_t pid = spawn(command, std::nullopt);
   int raw = 0;
   while (::waitpid(pid, &raw, 0) < 0 && errno == EINTR) {

@@ -176,20 +176,4 @@ std::string shell_line(const Strings& words) {
   return join(quoted, " ");
 }
 
-std::string format_table(const std::vector<Strings>& rows) {
-  std::vector<size_t> widths;
-  for (const auto& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string table;
-  for (const auto& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) {
-      table += i + 1 < row.size() ? fmt::format("{:{}}", row[i], widths[i] + 2) : row[i];
-    }
-    table += '\n';
-  }
-  return table;
-}
-
 }  // namespace hatmpi

@@ -54,9 +54,6 @@ std::string suggest(std::string_view word, const Strings& known);
 std::string shell_quote(std::string_view text);
 std::string shell_line(const Strings& words);
 
-// Left-aligned columns; the first row is the heading.
-std::string format_table(const std::vector<Strings>& rows);
-
 template <typename Range, typename Value>
 bool contains(const Range& range, const Value& value) {
   return std::find(std::begin(range), std::end(range), value) != std::end(range);

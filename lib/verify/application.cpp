@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "support/log.hpp"
+#include "support/progress.hpp"
 #include "verify/bundle_arms.hpp"
 
 namespace hatmpi {
@@ -21,7 +21,7 @@ class TimedProgram : public Workload {
   void run(const Arm& arm) override {
     const double cost = cost_under(arm);
     samples_.push_back({!arm.is_baseline, std::log(cost)});
-    log_info(fmt::format("run {} of {}, {} the bundle{}", samples_.size(), 2 * pairs_,
+    log_step(fmt::format("run {} of {}, {} the bundle{}", samples_.size(), 2 * pairs_,
                          arm.is_baseline ? "without" : "with",
                          runner_.program().metric ? "" : fmt::format(": {:.3f} s", cost)));
   }

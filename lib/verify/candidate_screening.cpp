@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "support/log.hpp"
+#include "support/progress.hpp"
 #include "verify/program_checks.hpp"
 #include "verify/trial_bundle.hpp"
 
@@ -86,7 +87,7 @@ class CallsUnderCandidates : public Workload {
 void estimate_with_worker(const Site& site, std::vector<Candidate>& candidates,
                           const fs::path& home, const VerifyOptions& options) {
   if (candidates.empty()) return;
-  log_info(fmt::format("timing the program's calls under {} candidates", candidates.size()));
+  log_step(fmt::format("timing the program's calls under {} candidates", candidates.size()));
   CallsUnderCandidates calls(site, candidates, home, options);
   run_experiment(calls, site);
   calls.record_speedups();

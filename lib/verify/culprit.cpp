@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "policy/judge.hpp"
-#include "support/log.hpp"
+#include "support/progress.hpp"
 #include "verify/bundle_arms.hpp"
 #include "verify/trial_bundle.hpp"
 
@@ -148,7 +148,7 @@ Symptom symptom_of(const Tuning& tuning, const std::string& name, const StoredTr
 
 Inquiry find_culprit(const Site& site, const Manifest& manifest, const VerifyOptions& options,
                      const Symptom& symptom) {
-  log_info(
+  log_step(
       fmt::format("{} got slower; trying the bundle without each change in turn", symptom.name));
   SymptomUnderVariants workload(site, manifest, options, symptom);
   run_experiment(workload, site);

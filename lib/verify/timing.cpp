@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "policy/policy.hpp"
-#include "support/log.hpp"
+#include "support/progress.hpp"
 #include "support/text.hpp"
 
 namespace hatmpi {
@@ -26,7 +26,7 @@ class TimedChecks : public Workload {
     if (is_due) look();
     if (open_.empty() || looks_ == policy::most_looks) return {};
     if (is_due || round == 0)
-      log_info(fmt::format("verifying {} in {} launches", quantity(open_.size(), "check"),
+      log_step(fmt::format("verifying {} in {} launches", quantity(open_.size(), "check"),
                            2 * ((screening_.pairs << looks_) - round)));
     return {launches_.arm(false), launches_.arm(true)};
   }

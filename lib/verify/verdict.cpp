@@ -1,5 +1,6 @@
 #include "verify/verdict.hpp"
 #include "policy/policy.hpp"
+#include "support/terminal.hpp"
 #include "support/text.hpp"
 
 namespace hatmpi {
@@ -11,8 +12,6 @@ Document figure_document(const Verified& figure) {
           {"low", figure.low},
           {"high", figure.high}};
 }
-
-std::string run_time_subject(const std::string& program) { return "the run time of " + program; }
 
 std::string untimed_sentence(const std::vector<Change>& changes, Obstacle obstacle,
                              double missing_seconds) {

@@ -7,6 +7,7 @@
 #include "numerics/statistics.hpp"
 #include "policy/policy.hpp"
 #include "support/log.hpp"
+#include "support/progress.hpp"
 #include "support/text.hpp"
 #include "verify/application.hpp"
 #include "verify/culprit.hpp"
@@ -226,7 +227,7 @@ class WithdrawalRounds {
   std::optional<std::map<std::string, Comparison>> time_replays() {
     std::map<std::string, Comparison> comparisons;
     for (const auto& [name, replay] : options_.replays) {
-      log_info("replaying " + name);
+      log_step("replaying " + name);
       ProgramRunner runner = replay.runner_on(site_);
       const TrialBundle trial(tuning_, home_, "trial");
       Comparison runs =

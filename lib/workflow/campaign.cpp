@@ -38,13 +38,12 @@ CampaignStage settings_stage(std::string name, double share, std::span<const Sta
 
 CampaignStages measuring_stages(const Campaign& campaign) {
   const bool searches = !campaign.plan.collectives.empty();
-  return {{"trying hcoll's switches", 1, plan_opening, open_dataset},
-          settings_stage("the messages' settings", settings_share_of_time, stages_before_threshold),
-          {"the threshold stage", searches ? threshold_share_of_time : 1, plan_threshold,
-           run_threshold},
-          settings_stage("the collectives' settings", searches ? settings_share_of_time : 1,
+  return {{"preparing", 1, plan_opening, open_dataset},
+          settings_stage("settings for messages", settings_share_of_time, stages_before_threshold),
+          {"the threshold", searches ? threshold_share_of_time : 1, plan_threshold, run_threshold},
+          settings_stage("settings for collectives", searches ? settings_share_of_time : 1,
                          stages_after_threshold),
-          {"the search", 1, plan_search, run_search},
+          {"collective algorithms", 1, plan_search, run_search},
           {"catching up", std::nullopt, plan_catching_up, catch_up}};
 }
 

@@ -2,7 +2,7 @@
 
 #include "decide/changes.hpp"
 #include "decide/levels.hpp"
-#include "support/log.hpp"
+#include "support/progress.hpp"
 #include "verify/bundle_arms.hpp"
 #include "verify/candidate_screening.hpp"
 #include "verify/trial_bundle.hpp"
@@ -24,7 +24,7 @@ std::optional<Profile> profile_under(ProgramRunner& runner, const Arm& arm,
 }
 
 Met does_without_buffering(ProgramRunner& runner, const fs::path& scratch) {
-  log_info("running the program without buffered sends");
+  log_step("running the program without buffered sends");
   const Arm unbuffered{
       "unbuffered", false, {{"UCX_RNDV_THRESH", std::to_string(policy::default_min_threshold)}}};
   try {
@@ -99,7 +99,7 @@ void put_into(Manifest& manifest, const ProgramOutcome& outcome, const Tuning* w
 }  // namespace
 
 Profile profile_program(const Site& site, ProgramRunner& runner, const fs::path& scratch) {
-  log_info("profiling the program");
+  log_step("profiling the program");
   auto profile = profile_under(runner, {default_label, true}, scratch);
   if (!profile) {
     throw RunError(
@@ -168,7 +168,7 @@ ProgramOutcome judge_by_program(const LiveRun& run, const ProgramTuning& program
     try {
       candidate.barred = fault_with_worker(site, candidate.tuning, manifest.home, verifying);
       if (candidate.barred) continue;
-      log_info("timing afresh: " + candidate.label);
+      log_step("timing afresh: " + candidate.label);
       const TrialBundle trial(candidate.tuning, manifest.home, "trial");
       outcome.verdict = verify_program(site, trial.manifest, options.layout, runner, pairs);
       leader = &candidate;

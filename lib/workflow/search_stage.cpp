@@ -4,6 +4,7 @@
 #include "measure/live.hpp"
 #include "search/discards.hpp"
 #include "support/log.hpp"
+#include "support/progress.hpp"
 #include "workflow/budget.hpp"
 
 namespace hatmpi {
@@ -130,7 +131,7 @@ void run_search(LiveRun& run, const Site& site) {
   LiveMeasurer measurer(running, live, *run.journal);
   Posterior posterior(run.model, running.machine, run.dataset().measurements);
   if (!sweeps.empty())
-    log_info(fmt::format("measuring {} sweeps with the threshold at {}", sweeps.size(),
+    log_step(fmt::format("measuring {} sweeps with the threshold at {}", sweeps.size(),
                          live.settings_label));
   SearchOptions options = search_options(campaign, site.deadline - closing_seconds, *run.journal);
   options.now = [&site] { return site.now(); };

@@ -3,9 +3,26 @@
 #include <numeric>
 
 #include "support/log.hpp"
+#include "support/progress.hpp"
 #include "workflow/budget.hpp"
+#include "workflow/search_stage.hpp"
 
 namespace hatmpi {
+namespace {
+
+std::vector<double> expected_seconds(const CampaignStages& stages, const LiveRun& live) {
+  const Machine& machine = live.site.machine;
+  const PlannedCampaign planned{machine, live.campaign, sweeps_under(machine, {}, live.campaign)};
+  const CostEstimate estimate = plan_stages(stages, live.model, planned, live.site.seconds_left());
+  std::vector<double> seconds = estimate.stage_seconds;
+  for (size_t i = 0; i < stages.size(); ++i) {
+    if (stages[i].judges_the_result)
+      seconds[i] = estimate.total.seconds * (1 / measuring_share_of_time - 1);
+  }
+  return seconds;
+}
+
+}  // namespace
 
 CampaignResult LiveRun::result() const {
   CampaignResult result{dataset(), row_count(dataset()) - rows_before, launches,
@@ -26,15 +43,19 @@ double DryRun::seconds_spent() const {
 
 void run_stages(const CampaignStages& stages, LiveRun& run) {
   const Budget budget(run.site.now(), run.site.deadline, run.campaign.is_verified());
+  Progress progress(
+      Progress::has_bar() ? expected_seconds(stages, run) : std::vector<double>(stages.size()),
+      run.site.seconds_left());
   for (const auto& stage : stages) {
     if (run.is_stopped) return;
+    progress.begin_stage(stage.name);
     const double start = run.site.now();
     const int launches_before = run.launches;
     Site limited = run.site;
     limited.deadline = start + budget.seconds_for(stage.share, start);
     stage.run(run, limited);
     if (run.launches > launches_before)
-      log_info(fmt::format("{} took {}", stage.name, format_seconds(run.site.now() - start)));
+      log_debug(fmt::format("{} took {}", stage.name, format_seconds(run.site.now() - start)));
   }
 }
 
@@ -42,8 +63,11 @@ CostEstimate plan_stages(const CampaignStages& stages, const Model& model,
                          const PlannedCampaign& planned, double seconds) {
   const Budget budget(0, seconds, planned.campaign.is_verified());
   DryRun run{model, planned};
-  for (const auto& stage : stages)
-    stage.plan(run, budget.seconds_for(stage.share, run.seconds_spent()));
+  for (const auto& stage : stages) {
+    const double before = run.seconds_spent();
+    stage.plan(run, budget.seconds_for(stage.share, before));
+    run.estimate.stage_seconds.push_back(run.seconds_spent() - before);
+  }
   for (const auto& part : run.estimate.parts) run.estimate.total.points += part.cost.points;
   run.estimate.total.seconds = run.seconds_spent();
   return run.estimate;

@@ -51,6 +51,7 @@ struct CostEstimate {
   std::vector<Part> left_out;
   SweepCost total;
   size_t launches = 0;
+  std::vector<double> stage_seconds;
 };
 
 struct DryRun {
@@ -68,7 +69,7 @@ struct DryRun {
 inline constexpr double typical_message_us = 150;
 
 struct CampaignStage {
-  // For a sentence that says how long it took.
+  // What it does, in a few words for the progress line.
   std::string name;
   // Of the time that is left for measuring. Without one, it may take all that the command has left.
   std::optional<double> share;
@@ -76,6 +77,8 @@ struct CampaignStage {
   std::function<void(DryRun&, double)> plan;
   // The site has the stage's own deadline.
   std::function<void(LiveRun&, const Site&)> run;
+  // No plan can tell its time, which is guessed from that of the measurements.
+  bool judges_the_result = false;
 };
 
 using CampaignStages = std::vector<CampaignStage>;

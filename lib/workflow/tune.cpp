@@ -6,6 +6,7 @@
 #include "decide/levels.hpp"
 #include "machine/differences.hpp"
 #include "support/log.hpp"
+#include "support/progress.hpp"
 #include "workflow/catching_up.hpp"
 #include "workload/profile_file.hpp"
 
@@ -57,7 +58,7 @@ class LevelVerifier {
       if (has_kept(first.level())) kept_.insert(second.level());
       return true;
     }
-    log_info(fmt::format("verifying the {} level", name_of(second.level())));
+    log_step(fmt::format("verifying the {} level", name_of(second.level())));
     const Tuning as_verified = first;
     const WithdrawalResult of_second = verify(second, first);
     result_.complete = result_.complete && !of_second.ran_out_of_time;
@@ -175,7 +176,7 @@ void verify_and_write(LiveRun& run, const Site& site, const TuneOptions& options
   // The densest comes last, so that it gets the time that the others leave, and its verdict stays.
   for (size_t i = layouts.size(); i-- > 0;) {
     if (layouts[i].rules_for)
-      log_info(fmt::format("verifying the layout with {} ranks per node", *layouts[i].rules_for));
+      log_step(fmt::format("verifying the layout with {} ranks per node", *layouts[i].rules_for));
     Site within_its_share = site;
     if (i > 0)
       within_its_share.deadline = site.now() + site.seconds_left() / static_cast<double>(i + 1);
@@ -217,14 +218,16 @@ CampaignStages tuning_stages(const TuneOptions& options, TuneResult& result) {
   if (options.program) {
     // The program's runs have better use for spare time than catching up has.
     stages.back() = {"the program's runs", std::nullopt, [](DryRun&, double) {},
-                     [&](LiveRun& run, const Site&) { race_and_write(run, options, result); }};
+                     [&](LiveRun& run, const Site&) { race_and_write(run, options, result); },
+                     true};
     return stages;
   }
   // What it takes depends on what is found, so a dry run only keeps its time free.
   stages.push_back(
       {"verification", std::nullopt, [](DryRun&, double) {},
-       [&](LiveRun& run, const Site& site) { verify_and_write(run, site, options, result); }});
-  stages.push_back({"using the time that was left", std::nullopt, [](DryRun&, double) {},
+       [&](LiveRun& run, const Site& site) { verify_and_write(run, site, options, result); },
+       true});
+  stages.push_back({"using spare time", std::nullopt, [](DryRun&, double) {},
                     [&](LiveRun& run, const Site& site) {
                       if (result.outcome != TuneOutcome::written &&
                           result.outcome != TuneOutcome::out_of_time)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "support/terminal.hpp"
 #include "workload/assumptions_text.hpp"
 #include "workload/buffering.hpp"
 #include "workload/reach.hpp"
