@@ -26,7 +26,7 @@ hatmpi_library(impact USES bundle LINKS boost_headers)
 hatmpi_library(verify USES replay search bundle)
 hatmpi_library(health USES measure)
 hatmpi_library(evaluate USES bundle)
-hatmpi_library(report USES bundle health)
+hatmpi_library(report USES site health)
 hatmpi_library(workflow USES probe import simulate site verify health)
 hatmpi_optimise_lightly(hatmpi_machine hatmpi_settings hatmpi_bundle hatmpi_site hatmpi_verify
                         hatmpi_health hatmpi_evaluate hatmpi_report hatmpi_workflow)

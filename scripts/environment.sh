@@ -12,7 +12,7 @@ debian_build=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libucx
   librapidcheck-dev libarchive-dev libsimgrid-dev)
 debian_test=(python3-pytest python3-pytest-xdist python3-yaml lmod tcsh tcl iproute2 procps slurmctld slurmd
   slurm-client munge jq rpm file dpkg-dev gfortran binutils qemu-system-x86
-  ibverbs-providers)
+  ibverbs-providers chromium)
 conda_packages=(cxx-compiler sysroot_linux-64=2.28 patchelf cmake ninja pkg-config openmpi=5.0 ucx=1.22 libhwloc rdma-core
   'libxgboost=3.*=cpu*' yaml-cpp 'spdlog>=1.15' fmt cli11 nlohmann_json libboost-headers eigen openssl
   libcurl catch2=3 rapidcheck libxml2-devel zlib 'libarchive=*=lgpl*' pytest pytest-xdist

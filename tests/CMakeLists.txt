@@ -7,7 +7,7 @@ target_link_libraries(rehearsal PUBLIC hatmpi_workflow hatmpi_impact)
 
 hatmpi_sources(sources unit)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE rehearsal hatmpi_evaluate Catch2::Catch2WithMain rapidcheck)
+target_link_libraries(unit_tests PRIVATE hatmpi_report rehearsal hatmpi_evaluate Catch2::Catch2WithMain rapidcheck)
 target_compile_definitions(unit_tests PRIVATE HATMPI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising assertions takes longer than running them.
 target_compile_options(unit_tests PRIVATE -O0)

@@ -2,6 +2,7 @@
 
 #include "bundle/evidence_files.hpp"
 #include "commands.hpp"
+#include "site/site_folder.hpp"
 #include "tuning_flags.hpp"
 #include "workflow/stored_run.hpp"
 
@@ -17,6 +18,11 @@ struct ReportFlags {
 
 std::string report_of(const ReportFlags& flags) {
   const Model model = load_named_model({});
+  if (is_site_folder(flags.source)) {
+    if (!flags.baseline.empty())
+      throw InputError("--baseline is for one bundle, and {} holds several", flags.source);
+    return html_site_report(flags.source, model);
+  }
   const auto manifest =
       is_bundle(flags.source) ? std::optional(load_manifest(flags.source).densest()) : std::nullopt;
   const Dataset dataset = manifest ? carried_by(*manifest) : load_run_of(flags.source);
@@ -31,7 +37,8 @@ std::string report_of(const ReportFlags& flags) {
 Action define_report(CLI::App& command) {
   auto flags = std::make_shared<ReportFlags>();
   command
-      .add_option("BUNDLE_OR_DATASET", flags->source, "A dataset shows what emit would make of it")
+      .add_option("BUNDLE_OR_DATASET", flags->source,
+                  "Or a site's folder. A dataset shows what emit would make of it")
       ->required();
   command.add_option("--out", flags->out, "The HTML file to write")->required()->type_name("FILE");
   command.add_option("--baseline", flags->baseline, "Also draw this earlier run")

@@ -60,6 +60,15 @@ std::string time_text(double us) {
                      : fmt::format("{:g} µs", us);
 }
 
+// A line across sizes that were left out would show times that nobody has seen.
+bool are_neighbours(Bytes smaller, Bytes larger, const std::vector<Series>& series) {
+  const auto has_none_between = [&](const Series& line) {
+    return line.points.upper_bound(smaller) == line.points.lower_bound(larger);
+  };
+  return larger <= 2 * smaller ||
+         (larger <= 8 * smaller && std::ranges::all_of(series, has_none_between));
+}
+
 }  // namespace
 
 std::string colour_of(const Choice& choice) {
@@ -104,16 +113,22 @@ std::string latency_chart(const std::vector<Series>& series, const std::vector<M
     }
   }
   for (const auto& line : series) {
-    std::string path;
+    std::vector<Strings> paths;
+    Bytes before = 0;
     for (const auto& [bytes, time] : line.points) {
       const double at = x(static_cast<double>(bytes));
-      path += fmt::format("{:.1f},{:.1f} ", at, y(time));
+      if (paths.empty() || !are_neighbours(before, bytes, series)) paths.emplace_back();
+      paths.back().push_back(fmt::format("{:.1f},{:.1f}", at, y(time)));
+      before = bytes;
       body += fmt::format(
           R"(<circle cx="{:.1f}" cy="{:.1f}" r="2" fill="{}"><title>{}, {}: {:.3g} µs</title></circle>)",
           at, y(time), line.colour, html_text(line.label), format_bytes(bytes), time);
     }
-    body += fmt::format(R"(<polyline points="{}" stroke="{}"{}/>)", path, line.colour,
-                        line.dashed ? R"( stroke-dasharray="5 3")" : "");
+    for (const Strings& path : paths) {
+      if (path.size() < 2) continue;
+      body += fmt::format(R"(<polyline points="{}" stroke="{}"{}/>)", join(path, " "), line.colour,
+                          line.dashed ? R"( stroke-dasharray="5 3")" : "");
+    }
   }
   // Labels come after all lines, whose halo then keeps them readable.
   std::string labels;
@@ -128,7 +143,7 @@ std::string latency_chart(const std::vector<Series>& series, const std::vector<M
 }
 
 std::string choice_map(Collective collective, const std::vector<RankBlock>& blocks) {
-  constexpr int width = 500;
+  constexpr int width = 400;
   const double row = std::clamp(270.0 / static_cast<double>(blocks.size()), 3.0, 34.0);
   LogScale x{1, MiB, left_margin + 10, width - right_margin};
   for (const auto& block : blocks) {

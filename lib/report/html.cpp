@@ -24,7 +24,7 @@ std::string html_table(const std::vector<Strings>& rows) {
     for (const auto& cell : row) text += element(&row == rows.data() ? "th" : "td", cell);
     text += "</tr>";
   }
-  return "<table>" + text + "</table>\n";
+  return "<div class=\"table\"><table>" + text + "</table></div>\n";
 }
 
 }  // namespace hatmpi

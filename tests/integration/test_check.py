@@ -1,7 +1,6 @@
-"""check and report."""
+"""check."""
 
 import copy
-import html.parser
 import shlex
 import shutil
 from pathlib import Path
@@ -104,44 +103,6 @@ def test_a_sites_rules_file_is_linted(shared):
         "check", "--rules", made_up.bundle("b", MACHINE, WINNERS) / "coll_tuned.rules", "--openmpi", "4.1.6", "--strict"
     )
     hatmpi("check", "--rules", "b/coll_tuned.rules", "--openmpi", "6.0", status=3)
-
-
-class Page(html.parser.HTMLParser):
-    def __init__(self, source):
-        super().__init__()
-        self.tags, self.attributes, self.text = [], set(), ""
-        hatmpi("report", source, "--out", "r.html")
-        self.feed(Path("r.html").read_text())
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append(tag)
-        self.attributes |= {name for name, _ in attrs}
-
-    def handle_data(self, data):
-        self.text += data
-
-
-def test_a_report_stands_alone_and_keeps_text_as_text():
-    hostile = '<script src="x">&amp;</script>'
-    made_up.bundle("b", {**MACHINE, "name": hostile, "cpu": {"model": hostile, "cores": 8}}, WINNERS, {"inter": 65536})
-    shutil.rmtree("b.data")
-    page = Page("b")
-    assert "script" not in page.tags and not page.attributes & {"src", "href"} and hostile in page.text
-    order = [
-        "Not verified",
-        "Eager and rendezvous",
-        "tuned 64 KiB",
-        "Choice by ranks and size",
-        "2 nodes: measured",
-        "Machine",
-    ]
-    assert sorted(order, key=page.text.index) == order and page.tags.count("polyline") == 3 * 2 + 2
-
-
-def test_a_report_says_when_its_curves_are_predicted(shared):
-    hatmpi("emit", "--machine", harness.SOURCE / "configs/machines/example-hdr.yaml", "--nodes", 4, "--out", "b")
-    assert "nodes: predicted" in Page("b").text
-    assert "Latency on 4096 ranks, 64 nodes: measured" in Page(shared / "datasets/marenostrum5").text
 
 
 def regeneration_of(bundle, *flags):
