@@ -63,7 +63,7 @@ def test_the_walk_through_runs_as_it_is_written(packages):
         esac
     }"""
     with harness.namespace_cluster() as cluster:
-        Path("hosts").write_text("".join(f"{host} slots=1\n" for host in cluster.hosts))
+        Path("hosts").write_text("".join(f"{host}\n" for host in cluster.hosts))
         upgrade = [f"ip -n {host} link set eth0 mtu 9000" for host in cluster.hosts]
         script = [harness.lmod_init(), briefly, "set -e", commands_in(before), *upgrade, commands_in(after)]
         path = f"{os.environ['HATMPI_OTHER_MPI']}:/usr/bin:/usr/sbin"
