@@ -3,14 +3,15 @@
 import collections
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 import harness
 import made_up
 
-HDR = {"kind": "infiniband", "adapter": "ConnectX-6", "rate_gbps": 200, "ports": 1}
-PARTITIONS = {
+HDR: dict[str, Any] = {"kind": "infiniband", "adapter": "ConnectX-6", "rate_gbps": 200, "ports": 1}
+PARTITIONS: dict[str, tuple[int, int, dict[str, Any]]] = {
     "64 cores": (300, 64, {"cpu": {"cores": 64, "sockets": 2}, "fabric": HDR}),
     "192 cores": (100, 192, {"cpu": {"cores": 192, "sockets": 2}, "fabric": HDR}),
     "4 GPUs": (64, 4, {"cpu": {"cores": 64, "sockets": 1}, "gpu": {"count": 4}, "fabric": {**HDR, "ports": 4}}),

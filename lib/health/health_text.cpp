@@ -106,7 +106,7 @@ std::vector<int> nodes_to_leave_out(const Health& health) {
 }
 
 std::string health_text(const Health& health, const Allocation& allocation) {
-  const std::string findings = findings_text(health.findings);
+  std::string findings = findings_text(health.findings);
   if (health.results.empty()) return findings;
   Strings lines = fault_sentences(health);
   if (const size_t count = lines.size(); count > most_faults_shown) {

@@ -69,6 +69,28 @@ bool are_neighbours(Bytes smaller, Bytes larger, const std::vector<Series>& seri
          (larger <= 8 * smaller && std::ranges::all_of(series, has_none_between));
 }
 
+std::string curve_of(const Series& line, const std::vector<Series>& series, const LogScale& x,
+                     const LogScale& y) {
+  std::string body;
+  std::vector<Strings> paths;
+  Bytes before = 0;
+  for (const auto& [bytes, time] : line.points) {
+    const double at = x(static_cast<double>(bytes));
+    if (paths.empty() || !are_neighbours(before, bytes, series)) paths.emplace_back();
+    paths.back().push_back(fmt::format("{:.1f},{:.1f}", at, y(time)));
+    before = bytes;
+    body += fmt::format(
+        R"(<circle cx="{:.1f}" cy="{:.1f}" r="2" fill="{}"><title>{}, {}: {:.3g} µs</title></circle>)",
+        at, y(time), line.colour, html_text(line.label), format_bytes(bytes), time);
+  }
+  for (const Strings& path : paths) {
+    if (path.size() < 2) continue;
+    body += fmt::format(R"(<polyline points="{}" stroke="{}"{}/>)", join(path, " "), line.colour,
+                        line.dashed ? R"( stroke-dasharray="5 3")" : "");
+  }
+  return body;
+}
+
 }  // namespace
 
 std::string colour_of(const Choice& choice) {
@@ -112,24 +134,7 @@ std::string latency_chart(const std::vector<Series>& series, const std::vector<M
               label_at(x.from - 6, y(time) + 4, "end", time_text(time));
     }
   }
-  for (const auto& line : series) {
-    std::vector<Strings> paths;
-    Bytes before = 0;
-    for (const auto& [bytes, time] : line.points) {
-      const double at = x(static_cast<double>(bytes));
-      if (paths.empty() || !are_neighbours(before, bytes, series)) paths.emplace_back();
-      paths.back().push_back(fmt::format("{:.1f},{:.1f}", at, y(time)));
-      before = bytes;
-      body += fmt::format(
-          R"(<circle cx="{:.1f}" cy="{:.1f}" r="2" fill="{}"><title>{}, {}: {:.3g} µs</title></circle>)",
-          at, y(time), line.colour, html_text(line.label), format_bytes(bytes), time);
-    }
-    for (const Strings& path : paths) {
-      if (path.size() < 2) continue;
-      body += fmt::format(R"(<polyline points="{}" stroke="{}"{}/>)", join(path, " "), line.colour,
-                          line.dashed ? R"( stroke-dasharray="5 3")" : "");
-    }
-  }
+  for (const auto& line : series) body += curve_of(line, series, x, y);
   // Labels come after all lines, whose halo then keeps them readable.
   std::string labels;
   for (const auto& [label, bytes, strong] : markers) {

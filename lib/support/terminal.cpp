@@ -50,7 +50,7 @@ std::string wrapped_line(const std::string& line, size_t width) {
   const size_t command = start_of_command(text);
   const std::string next = "\n  " + indent;
   const size_t room = width - indent.size() - 2;
-  const std::string prose = indent + join(filled_lines(split(text.substr(0, command)), room), next);
+  std::string prose = indent + join(filled_lines(split(text.substr(0, command)), room), next);
   if (command == text.size()) return prose;
   return prose + (command > 0 ? next : "") +
          join(filled_lines(words_of_command(text.substr(command)), room - 2), " \\" + next);

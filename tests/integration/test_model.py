@@ -218,7 +218,8 @@ def test_predictions_come_with_intervals_and_stop_at_dense_nodes():
 def test_a_known_sites_name_unlocks_nothing_for_other_hardware(shared):
     def reasons_for_bcast(dataset):
         predicted_between_nodes(shared / dataset / "machine.yaml", 24)
-        return {size.get("reason") for block in made_up.manifest("b")["collectives"]["bcast"] for size in block["sizes"]}
+        blocks = made_up.manifest("b")["collectives"]["bcast"]
+        return {size.get("reason") for block in blocks for size in block["sizes"]}
 
     assert "not_validated" not in reasons_for_bcast("datasets/orfeo-epyc")
     assert "not_validated" in reasons_for_bcast("more-data/orfeo-thin")

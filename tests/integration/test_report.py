@@ -88,7 +88,8 @@ def test_a_site_has_one_page_with_every_bundle():
 MEASURE = """<script>
 document.querySelectorAll("details").forEach(part => part.open = true);
 const tooWide = [...document.querySelectorAll("body *")].filter(part =>
-  part.getBoundingClientRect().right > innerWidth || (part.className == "table" && part.scrollWidth > part.clientWidth));
+  part.getBoundingClientRect().right > innerWidth ||
+  (part.className == "table" && part.scrollWidth > part.clientWidth));
 const charts = [...document.querySelectorAll("svg[role]")].map(chart => chart.getBoundingClientRect().height);
 document.title = JSON.stringify([tooWide.map(part => part.tagName), charts]);
 </script>"""
