@@ -53,11 +53,24 @@ pid_t spawn(const Command& command, const std::optional<std::array<int, 3>>& str
   }
   const auto argv = c_strings(words);
   const auto envp = c_strings(assignments);
+  // On a busy machine the child may be stopped before it has run at all. That signal must find its
+  // group, and must not go to our own handler.
+  sigset_t stopping;
+  sigset_t usual;
+  ::sigemptyset(&stopping);
+  ::sigaddset(&stopping, SIGTERM);
+  ::pthread_sigmask(SIG_BLOCK, &stopping, &usual);
   const pid_t pid = ::fork();
+  if (pid == 0) {
+    for (const int number : {SIGPIPE, SIGXFSZ, SIGTERM}) ::signal(number, SIG_DFL);
+  }
+  ::pthread_sigmask(SIG_SETMASK, &usual, nullptr);
   if (pid < 0) throw RunError("fork: {}", std::strerror(errno));
-  if (pid > 0) return pid;
+  if (pid > 0) {
+    if (streams) ::setpgid(pid, pid);
+    return pid;
+  }
   ::prctl(PR_SET_PDEATHSIG, SIGTERM);
-  for (const int number : {SIGPIPE, SIGXFSZ}) ::signal(number, SIG_DFL);
   if (streams) {
     ::setpgid(0, 0);
     for (int i = 0; i < 3; ++i) ::dup2(streams->at(static_cast<size_t>(i)), i);
