@@ -18,10 +18,7 @@
 namespace hatmpi {
 namespace {
 
-const Model& bundled_model() {
-  static const Model model = load_model(HATMPI_SOURCE_DIR "/data/model");
-  return model;
-}
+Model bundled_model() { return load_model(HATMPI_SOURCE_DIR "/data/model"); }
 
 // Allreduce on full nodes, at every fourth size.
 Dataset allreduce_on(const Machine& machine, const std::vector<int>& node_counts, int per_node,
