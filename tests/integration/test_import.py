@@ -58,7 +58,7 @@ def test_real_logs_give_the_expected_rows(shared):
             out = Path(f"{Path(name).stem}-{number}")
             unusable = run["benchmark"] == "osu_bibw" or (run["benchmark"], run.get("processes")) == ("Uniband", 4)
             done = hatmpi("import", shared / "samples" / name, "--out", out, "--machine", "machine.yaml",
-                          "--run", number, "--ranks", 64, "--nodes", 2, "--algorithm", "default",
+                          "--run", number, "--ranks", 64, "--nodes", 2, "--path", "inter", "--algorithm", "default",
                           "--threshold", "default", "--benchmark", "osu_bw", status=2 if unusable else 0)
             if unusable:
                 assert "cannot import this table" in done.stderr

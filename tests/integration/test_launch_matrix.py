@@ -4,7 +4,6 @@ Each job runs without and with a default bundle. It must compute the same, and a
 """
 
 import json
-import os
 import re
 import shutil
 from pathlib import Path
@@ -210,7 +209,6 @@ def old_prolog(slurm_cluster, published):
     shutil.copy(harness.SOURCE / "tests/fixtures/format-2/prefix/task-prolog.sh", prefix)
     (prefix / "partitions").write_text("compute made-up\n")
     hatmpi("install", published / "b", "--prefix", prefix)
-    os.utime(prefix / "history/made-up/000001", (0, 0), follow_symlinks=False)
     prolog = slurm_cluster[1] / "prolog"
     prolog.write_text(f"#!/bin/sh\nexec {prefix}/task-prolog.sh\n")
     yield f". {prefix}/env.sh"
@@ -258,7 +256,7 @@ def test_a_forced_algorithm_serves_a_program_that_passes_null_types(two_nodes):
     data = made_up.dataset("d", made_up.this_stack(), winners)
     summary = hatmpi("emit", "--data", data, "--nodes", 2, "--ranks-per-node", 2, "--out", "b").stdout
     assert re.findall(r"^(\w+) .* every size and rank count", summary, re.M) == ["alltoall", "scatter"]
-    loaded = compare(two_nodes, "LOAD; mpirun -H $HOSTS $JOB", ". b/env.sh")[1][0]
+    loaded = compare(two_nodes, "LOAD; mpirun -H $HOSTS $JOB", ". b/env.sh", HATMPI_RANKS_PER_NODE="2")[1][0]
     assert [loaded[f"OMPI_MCA_coll_tuned_{name}_algorithm"] for name in ("scatter", "alltoall")] == ["3", "2"]
 
 
