@@ -90,8 +90,8 @@ def test_a_node_that_differs_is_named_and_bench_refuses_the_mix(two_nodes):
     env = {**fake, "REMOTE_ENVIRONMENT": f"LD_PRELOAD={fake['LD_PRELOAD']} FAKE_VERBS_FILE={Path('odd').resolve()}"}
     Path("odd").write_text("mlx5_0 713 4123 20.39.1002 4 1 2 32")
     warnings = two_nodes.hatmpi("probe", "--hostfile", two_nodes.hostfile, env=env).stderr
-    assert f"{two_nodes.hosts[1]} differs" in warnings
-    assert "fabric.rate_gbps 200 -> 100" in warnings and "20.41.1000 -> 20.39.1002" in warnings
+    assert f"on {two_nodes.hosts[1]}, fabric.rate_gbps is 100 in place of 200" in warnings
+    assert "20.39.1002 in place of 20.41.1000" in warnings
     refusal = two_nodes.hatmpi("bench", "--hostfile", two_nodes.hostfile, "--out", "d", env=env, status=1).stderr
     assert "not alike" in refusal and not Path("d").exists()
 

@@ -68,7 +68,7 @@ def test_a_pasted_session_is_one_machine(saved):
                               "threads": 64, "numa_nodes": 8, "clock_mhz": 2800, "l2_bytes": 32 << 20,
                               "l3_bytes": 512 << 20}
     assert machine["fabric"] == {"kind": "infiniband", "adapter": "ConnectX-6", "ports": 1, "rate_gbps": 100,
-                                 "mtu": 4096, "firmware": "20.40.1000"}
+                                 "lanes": 2, "mtu": 4096, "firmware": "20.40.1000"}
     assert machine["stack"] == {"openmpi": "5.0.3", "ucx": "1.14.1", "coll": ["han", "tuned"]}
     assert log == "hatmpi: warning: port mlx5_1:1 is down, so it does not count\n"
 

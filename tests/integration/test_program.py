@@ -8,6 +8,7 @@ import harness
 import made_up
 from harness import hatmpi
 
+PROFILE = harness.SOURCE / "tests/fixtures/format-1/profile.yaml"
 TIMER = ("--metric", r"took (\d+) s")
 BRIEF = "format: 1\nrepeats: 1\npoint_ms: 0.01\n"
 
@@ -24,7 +25,8 @@ def program(traffic, timer):
 
 @pytest.mark.mpi
 def test_the_program_decides_and_a_failure_bars_its_candidate(two_nodes):
-    timer = "[[ $OMPI_MCA_pml != ob1 ]] || exit 9; (( UCX_RNDV_THRESH <= 400000 )) || seconds=80"
+    # Which form of the threshold is shortlisted depends on live timings, so every form gains.
+    timer = "[[ $OMPI_MCA_pml != ob1 ]] || exit 9; [[ -z $UCX_RNDV_THRESH$UCX_RNDV_SEND_NBR_THRESH ]] || seconds=80"
     flags = ("--hostfile", two_nodes.hostfile, "--ranks-per-node", 1, "--runs", 22, "--pairs", 2)
     flags += ("--collectives", "alltoall", "--min-threshold", "512K")
     result = two_nodes.json("tune", *flags, *program("collectives:2:100000", timer))
@@ -70,7 +72,7 @@ def test_a_rate_is_better_when_it_is_higher():
         (("--metric", "x"), 2, "--metric needs a program"),
         (("--runs", 20), 2, "--runs needs a program"),
         (("--metric", "(", "--", "true"), 2, "not a regular expression"),
-        (("--workload", "p.yaml", "--", "true"), 2, "--workload cannot go with a program"),
+        (("--workload", PROFILE, "--", "true"), 2, "--workload cannot go with a program"),
         (("--runs", 20, "--pairs", 10, "--", "true"), 2, "needs --runs 26"),
         (("--", "true"), 1, "nothing was recorded"),
         (("--", "sh", "-c", "echo no input >&2; exit 4"), 1, "exited with 4 without the bundle"),
