@@ -103,9 +103,11 @@ build_project() {
   cmake --build "$build" --parallel "$(nproc)" --target "$@"
 }
 
+install_clang() { apt_install clang-22 libclang-rt-22-dev; }
+
 # The sanitizers and the linters share one Clang, and so its precompiled headers.
 configure_for_clang() {
-  apt_install clang-22 libclang-rt-22-dev
+  install_clang
   (cd "$root" && cmake --preset sanitize --log-level=WARNING >/dev/null)
 }
 

@@ -39,8 +39,8 @@ std::optional<Mount> mount_in(const Strings& words) {
 void Mounts::read(const std::string& line) {
   static const Regex assignment(R"(^(export +|declare +-x +)?TMPDIR=["']?(/[^"' ]*))");
   if (!has_text(line, "/")) return;
-  if (has_text(line, "TMPDIR=") && assignment.is_in(line))
-    temporary_folder_ = assignment.find_all(line, 2).at(0);
+  if (const Text folder = has_text(line, "TMPDIR=") ? assignment.find(line, 2) : std::nullopt)
+    temporary_folder_ = *folder;
   const auto mount = has_text(line, " /") ? mount_in(split(line)) : std::nullopt;
   if (!mount) return;
   file_systems_[mount->folder == "/" ? "/" : mount->folder + "/"] = mount->type;

@@ -53,11 +53,10 @@ class SystemListing {
     static const Regex path_alone("(cat|==>) +(/[^ ]+)( <==)?$");
     if (!awaited_.empty()) read_attribute(std::exchange(awaited_, {}), line);
     if (!has_text(line, "/sys/") && !line.starts_with("kernel.")) return;
-    if (path_and_value.is_in(line))
-      read_attribute(path_and_value.find_all(line, 1).at(0),
-                     path_and_value.find_all(line, 2).at(0));
-    else if (path_alone.is_in(line))
-      awaited_ = path_alone.find_all(line, 2).at(0);
+    if (const Text path = path_and_value.find(line, 1))
+      read_attribute(*path, path_and_value.find(line, 2).value_or(""));
+    else
+      awaited_ = path_alone.find(line, 2).value_or("");
   }
 
   void read_attribute(const std::string& path, const std::string& value) {

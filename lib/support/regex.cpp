@@ -31,7 +31,14 @@ Regex::Regex(const std::string& expression) {
 Regex::~Regex() { ::regfree(&compiled_); }
 
 bool Regex::is_in(const std::string& text) const {
-  return ::regexec(&compiled_, text.c_str(), 0, nullptr, 0) == 0;
+  regmatch_t whole{0, static_cast<regoff_t>(text.size())};
+  return ::regexec(&compiled_, text.c_str(), 0, &whole, REG_STARTEND) == 0;
+}
+
+std::optional<std::string> Regex::find(const std::string& text, size_t group) const {
+  // Most texts do not match, and that is much quicker to tell without groups.
+  const Strings found = is_in(text) ? find_all(text, group) : Strings{};
+  return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
 Strings Regex::find_all(const std::string& text, size_t group) const {

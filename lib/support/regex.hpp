@@ -2,6 +2,7 @@
 
 #include <regex.h>
 
+#include <optional>
 #include <string>
 
 #include "support/text.hpp"
@@ -18,6 +19,8 @@ class Regex {
   Regex& operator=(const Regex&) = delete;
 
   bool is_in(const std::string& text) const;
+  // The given group of the first match.
+  std::optional<std::string> find(const std::string& text, size_t group) const;
   // The given group of every match.
   Strings find_all(const std::string& text, size_t group = 0) const;
   std::string replace(const std::string& text, std::string_view with) const;

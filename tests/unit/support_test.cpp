@@ -1,6 +1,7 @@
 #include "support/document.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
+#include "support/regex.hpp"
 #include "support/units.hpp"
 #include "support/yaml.hpp"
 #include "testing.hpp"
@@ -24,6 +25,14 @@ TEST_CASE("a quoted word reaches a shell as the same text") {
   const std::string text = "a 'b' \"c\" $(echo d) `e` \\ ! ;*";
   CHECK(run({{"sh", "-c", "printf %s " + shell_quote(text)}, current_environment()}, 30).output ==
         text);
+}
+
+TEST_CASE("a zero byte does not end the text that an expression sees") {
+  const std::string text("a=1\0b=2", 7);
+  CHECK_FALSE(Regex("^a=([0-9])$").is_in(text));
+  CHECK(Regex("b=").is_in(text));
+  CHECK(Regex("b=([0-9])").find(text, 1) == "2");
+  CHECK_FALSE(Regex("c=([0-9])").find(text, 1));
 }
 
 TEST_CASE("a child that overruns is stopped") {

@@ -38,8 +38,9 @@ bool AdapterSigns::read(const Strings& lines) {
       links->emplace_back(*rate, pcie_downgrade_of(lanes, std::exchange(most_lanes, {})));
       any = true;
     }
-    if (has_text(line, "available PCIe") && in_kernel_log.is_in(line)) {
-      const double rate = std::stod(in_kernel_log.find_all(line, 2).at(0));
+    if (const Text logged =
+            has_text(line, "available PCIe") ? in_kernel_log.find(line, 2) : std::nullopt) {
+      const double rate = std::stod(*logged);
       for (const bool is_ethernet : {false, true})
         links_[is_ethernet].emplace_back(round_to_digits(std::max(rate, 1.0), 3), std::nullopt);
       any = true;

@@ -39,17 +39,17 @@ Assignments assignments_in(const std::string& line) {
       R"(^(\$ +)?(export|setenv|pushenv|declare +-x|(ap|pre)pend[-_]path)\b)");
   Assignments found;
   if (!mention.is_in(line)) return found;
-  if (shell.is_in(line)) {
-    const std::string pairs = shell.find_all(line, 3).at(0);
-    const Strings names = pair.find_all(pairs, 1);
-    const Strings values = pair.find_all(pairs, 2);
+  if (const Text pairs = shell.find(line, 3)) {
+    const Strings names = pair.find_all(*pairs, 1);
+    const Strings values = pair.find_all(*pairs, 2);
     for (size_t i = 0; i < names.size(); ++i)
       add(names[i], values[i], has_text(line, "export "), found);
     return found;
   }
   for (const Regex* form : {&csh_or_tcl, &lua}) {
-    if (!form->is_in(line)) continue;
-    add(form->find_all(line, 3).at(0), form->find_all(line, 4).at(0), form != &lua, found);
+    const Text name = form->find(line, 3);
+    if (!name) continue;
+    add(*name, form->find(line, 4).value_or(""), form != &lua, found);
     return found;
   }
   found.is_unreadable = setter.is_in(line);

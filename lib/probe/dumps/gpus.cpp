@@ -61,8 +61,9 @@ bool GpuSigns::read(const Strings& lines) {
     }
     for (size_t i = 0; i < gpu_listings().size() && line.size() <= 1024; ++i) {
       const GpuListing& listing = gpu_listings().at(i);
-      if (!has_text(line, listing.needle) || !listing.line.is_in(line)) continue;
-      if (listed[i].size() < most_gpus) listed[i].insert(listing.line.find_all(line, 1).at(0));
+      const Text gpu = has_text(line, listing.needle) ? listing.line.find(line, 1) : std::nullopt;
+      if (!gpu) continue;
+      if (listed[i].size() < most_gpus) listed[i].insert(*gpu);
       vendor = listing.vendor;
       any = true;
     }
