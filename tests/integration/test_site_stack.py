@@ -32,7 +32,7 @@ SITES = {
         "UCX_TLS": "tcp,self",
     },
 }
-ASKED_FOR = "ucx_info -v -d -c; export -p | grep -E ' (MPI_UCX|UCX|UCC|OMPI_MCA)_' || true"
+ASKED_FOR = "ucx_info -v -d -c; ucc_info -v; export -p | grep -E ' (MPI_UCX|UCX|UCC|OMPI_MCA)_' || true"
 
 
 def saved(*files):
