@@ -57,6 +57,8 @@ struct TuningOptions {
 // own.
 bool is_wanted(const LaunchSetting& setting, const Machine& machine, const TuningOptions& options);
 
+// Why no threshold at all may be set. Empty when one may.
+std::string reason_against_thresholds(const Machine& machine, const TuningOptions& options);
 // The limits that the machine, the options and their level set together.
 ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options,
                           const ProtocolCurves& curves);

@@ -21,31 +21,11 @@ bool spares_gpus(const Machine& machine, const TuningOptions& options) {
   return machine.gpu.count > 0 && !options.thresholds.on_gpu_nodes;
 }
 
-// Why no threshold at all may be set. Empty when one may.
-std::string reason_against_any(const Machine& machine, const TuningOptions& options) {
-  if (machine.stack.pml && machine.stack.pml != "ucx") {
-    return fmt::format(
-        "Open MPI uses the {} pml here, not UCX, so the threshold would do nothing{}",
-        *machine.stack.pml,
-        contains(machine.stack.components, "pml_ucx") && !options.settings.stack
-            ? "; 'hatmpi tune --stack' tries UCX"
-            : "");
-  }
-  if (!machine.stack.ucx_outranked_by.empty()) {
-    return "the site sets MPI_UCX_RNDV_THRESH or MPI_UCX_RNDV_SEND_NBR_THRESH, which outrank a "
-           "bundle's threshold";
-  }
-  if (spares_gpus(machine, options) && ucx_engine_of(machine) != "v2") {
-    return "the nodes have GPUs, and before UCX 1.16 every threshold applies to their buffers too; "
-           "--gpu-thresholds sets it anyway";
-  }
-  return {};
-}
-
 // Empty when the values may be set.
 std::string reason_to_hold_back(const Model& model, const Machine& machine,
                                 const TuningOptions& options, Origin origin) {
-  if (std::string reason = reason_against_any(machine, options); !reason.empty()) return reason;
+  if (std::string reason = reason_against_thresholds(machine, options); !reason.empty())
+    return reason;
   if (origin == Origin::measured || options.rules.trust == Trust::all) return {};
   if (options.rules.trust == Trust::measured) return "it was not measured";
   if (origin == Origin::inferred) return {};
@@ -150,7 +130,8 @@ void end_endless_eager(const Machine& machine, const TuningOptions& options,
   const auto usual = decision.defaults.find({Path::inter, Send::nonblocking});
   if (usual == decision.defaults.end() || usual->second < max_message_bytes ||
       !limits.blocking_counts || decision.in_force().inter ||
-      options.rules.trust == Trust::measured || !reason_against_any(machine, options).empty())
+      options.rules.trust == Trust::measured ||
+      !reason_against_thresholds(machine, options).empty())
     return;
   Thresholds values = decision.in_force();
   values.inter = values.blocking.value_or(default_blocking_threshold(machine));
@@ -165,6 +146,26 @@ void end_endless_eager(const Machine& machine, const TuningOptions& options,
 }
 
 }  // namespace
+
+std::string reason_against_thresholds(const Machine& machine, const TuningOptions& options) {
+  if (machine.stack.pml && machine.stack.pml != "ucx") {
+    return fmt::format(
+        "Open MPI uses the {} pml here, not UCX, so the threshold would do nothing{}",
+        *machine.stack.pml,
+        contains(machine.stack.components, "pml_ucx") && !options.settings.stack
+            ? "; 'hatmpi tune --stack' tries UCX"
+            : "");
+  }
+  if (!machine.stack.ucx_outranked_by.empty()) {
+    return "the site sets MPI_UCX_RNDV_THRESH or MPI_UCX_RNDV_SEND_NBR_THRESH, which outrank a "
+           "bundle's threshold";
+  }
+  if (spares_gpus(machine, options) && ucx_engine_of(machine) != "v2") {
+    return "the nodes have GPUs, and before UCX 1.16 every threshold applies to their buffers too; "
+           "--gpu-thresholds sets it anyway";
+  }
+  return {};
+}
 
 ThresholdLimits limits_of(const Machine& machine, const TuningOptions& options,
                           const ProtocolCurves& curves) {

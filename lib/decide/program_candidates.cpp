@@ -41,11 +41,10 @@ class Candidates {
 
   void add_thresholds(std::vector<MessageUsage> messages) {
     const Machine& machine = dataset_.machine;
-    ThresholdLimits limits = limits_of(machine, options_, protocol_curves(dataset_.protocols));
-    if (!options_.thresholds.enabled || machine.stack.pml != "ucx" ||
-        !machine.stack.ucx_outranked_by.empty() ||
-        (machine.gpu.count > 0 && !options_.thresholds.on_gpu_nodes && !limits.only_blocking))
+    if (!options_.thresholds.enabled || !machine.stack.pml ||
+        !reason_against_thresholds(machine, options_).empty())
       return;
+    ThresholdLimits limits = limits_of(machine, options_, protocol_curves(dataset_.protocols));
     limits.cap = options_.thresholds.cap.value_or(policy::programs_max_threshold);
     if (decided_.thresholds.values.any()) add_threshold(decided_.thresholds.values, limits);
     std::stable_sort(messages.begin(), messages.end(), [](const auto& a, const auto& b) {
