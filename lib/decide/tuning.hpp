@@ -101,6 +101,10 @@ struct Tuning {
   // The machine as jobs under the launch-time settings find it.
   const Machine& running() const { return under_settings_ ? *under_settings_ : machine; }
   Level level() const { return rules.level; }
+  // The figure for all changes together, if they were timed.
+  const Verified* overall() const {
+    return !verified.empty() && verified[0].subject == overall_subject ? verified.data() : nullptr;
+  }
   // Whether its choice for the collective cannot be cut at a size.
   bool has_one_choice(Collective collective) const {
     return takes_one_rule(collective) || forced.contains(collective);

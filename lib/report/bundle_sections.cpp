@@ -22,13 +22,13 @@ std::string timed_gain(const Tuning& tuning, const std::string& subject) {
 
 std::string verdict_section(const Tuning& tuning) {
   const auto& verified = tuning.verified;
-  const bool has_overall = !verified.empty() && verified[0].subject == overall_subject;
-  const bool gains = tuning.status == Status::verified && has_overall;
+  const Verified* overall = tuning.overall();
+  const bool gains = tuning.status == Status::verified && overall != nullptr;
   std::string headline = "Not verified";
   std::string detail = status_text(tuning.status, {});
   if (gains) {
     headline =
-        fmt::format("Verified: {:.2f}× faster {}", verified[0].speedup,
+        fmt::format("Verified: {:.2f}× faster {}", overall->speedup,
                     tuning.calls.empty() ? "where settings change" : "in the workload's run time");
   } else if (tuning.status == Status::failed) {
     headline = "Failed verification";
@@ -40,11 +40,11 @@ std::string verdict_section(const Tuning& tuning) {
     headline = "Inconclusive";
     detail += join(tuning.unsettled, " ") + " ";
   }
-  if (has_overall) {
+  if (overall != nullptr) {
     detail += fmt::format(
         "The speed-up was {:.2f}×, with a 95% interval of {:.2f} to {:.2f}, in fresh launches with "
         "and without the bundle.",
-        verified[0].speedup, verified[0].low, verified[0].high);
+        overall->speedup, overall->low, overall->high);
   }
   std::string text = fmt::format("<div class=\"verdict{}\">{}{}</div>\n", gains ? " good" : "",
                                  element("b", headline), element("p", detail));

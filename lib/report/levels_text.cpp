@@ -62,6 +62,15 @@ int layout_to_advise_on(const Manifest& manifest) {
   return changing != layouts.rend() ? *changing : layouts.back();
 }
 
+std::string level_label(const Manifest& manifest, Level level) {
+  return name_of(level) + (level == manifest.tuning.level() ? " (default)" : "");
+}
+
+std::string timed_gain_text(const Tuning& tuning) {
+  const Verified* overall = tuning.overall();
+  return gain_text(overall != nullptr ? std::optional(overall->speedup) : std::nullopt);
+}
+
 std::vector<Strings> level_rows(const Manifest& manifest) {
   std::set<Call> calls;
   for (const Level level : {Level::safe, Level::fast}) add_changed_calls(manifest.at(level), calls);
@@ -69,14 +78,12 @@ std::vector<Strings> level_rows(const Manifest& manifest) {
                              "timed where it acts", "status"}};
   for (const Level level : {Level::safe, Level::fast}) {
     const Tuning& tuning = manifest.at(level);
-    const bool is_timed = !tuning.verified.empty() && tuning.verified[0].subject == overall_subject;
-    rows.push_back({name_of(level) + (level == manifest.tuning.level() ? " (default)" : ""),
-                    std::to_string(changes_in(tuning).size()), gain_of_rules(tuning, calls),
+    rows.push_back({level_label(manifest, level), std::to_string(changes_in(tuning).size()),
+                    gain_of_rules(tuning, calls),
                     gain_text(tuning.thresholds.live && tuning.thresholds.origin != Origin::counted
                                   ? std::optional(tuning.thresholds.speedup)
                                   : std::nullopt),
-                    gain_text(is_timed ? std::optional(tuning.verified[0].speedup) : std::nullopt),
-                    name_of(tuning.status)});
+                    timed_gain_text(tuning), name_of(tuning.status)});
   }
   return rows;
 }

@@ -9,6 +9,8 @@ namespace hatmpi {
 const Tuning& level_to_show(const Manifest& manifest);
 // The densest in which anything changes.
 int layout_to_advise_on(const Manifest& manifest);
+std::string level_label(const Manifest& manifest, Level level);
+std::string timed_gain_text(const Tuning& tuning);
 // A heading, and a row for each level with its gain.
 std::vector<Strings> level_rows(const Manifest& manifest);
 // What a program must meet under the tuning, as a sentence. Empty when it assumes nothing.

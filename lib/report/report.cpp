@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "bundle/evidence_files.hpp"
+#include "decide/changes.hpp"
 #include "machine/findings.hpp"
 #include "report/bundle_sections.hpp"
 #include "report/chart_sections.hpp"
@@ -88,10 +89,13 @@ std::string html_site_report(const fs::path& folder, const Model& model) {
     Strings findings;
     for (const auto& finding : findings_on(manifest.tuning.machine))
       findings.push_back(finding.name);
-    const std::vector<Strings> levels = level_rows(manifest);
-    rows.push_back({partition, name, levels[1][0], levels[1][1], levels[1][4], levels[1][5],
-                    findings.empty() ? "none known" : join(findings, ", ")});
-    rows.push_back({"", "", levels[2][0], levels[2][1], levels[2][4], levels[2][5], ""});
+    for (const Level level : {Level::safe, Level::fast}) {
+      const Tuning& tuning = manifest.at(level);
+      rows.push_back({partition, name, level_label(manifest, level),
+                      std::to_string(changes_in(tuning).size()), timed_gain_text(tuning),
+                      name_of(tuning.status),
+                      findings.empty() ? "none known" : join(findings, ", ")});
+    }
     details += "<details class=\"bundle\">" + element("summary", name) +
                bundle_body(manifest, carried_by(manifest), model, nullptr) + "</details>\n";
   }

@@ -78,7 +78,7 @@ def test_a_site_has_one_page_with_every_bundle():
     shutil.copytree(SITE, "site", symlinks=True)
     names = [path.parent.name for path in SITE.glob("*/tuning.yaml")]
     page = Page("site")
-    assert names and all(page.text.count(name) >= 2 for name in names)
+    assert names and all(page.text.count(name) >= 3 for name in names)
     shutil.rmtree(f"site/{names[0]}")
     assert "not made yet" in Page("site").text
     assert "holds several" in hatmpi("report", "site", "--baseline", "x", "--out", "r.html", status=2).stderr
