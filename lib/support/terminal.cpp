@@ -88,7 +88,8 @@ std::string in_columns(const Strings& row, const std::vector<size_t>& widths) {
         row[i].size() <= widths[i] ? Strings{row[i]} : filled_lines(split(row[i]), widths[i]);
     lines.resize(std::max(lines.size(), cell.size()));
     for (size_t at = 0; at < cell.size(); ++at) {
-      lines[at].resize(column, ' ');
+      // Without the indent, the rest of a first cell would look like a new row.
+      lines[at].resize(i == 0 && at > 0 ? 1 : column, ' ');
       lines[at] += cell[at];
     }
     column += widths[i] + column_gap;

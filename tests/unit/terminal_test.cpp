@@ -23,6 +23,11 @@ TEST_CASE("a table fits every width, and keeps every word whole") {
   }
 }
 
+TEST_CASE("only the first line of a row starts at the margin") {
+  CHECK(format_table({{"checked", "gain"}, {"ring on four ranks", "1.2x"}}, 14) ==
+        "checked   gain\nring on   1.2x\n four\n ranks\n");
+}
+
 TEST_CASE("a long line breaks between words, and its command keeps its arguments") {
   CHECK(wrapped("short\n  one two three four five\n", 16) ==
         "short\n  one two\n    three four\n    five\n");
