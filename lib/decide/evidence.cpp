@@ -261,7 +261,7 @@ class GainEstimator {
     const auto best =
         static_cast<size_t>(std::min_element(means.begin(), means.end()) - means.begin());
     if (posterior_.timing(prediction.cell, {}) != nullptr) return Reason::default_is_best;
-    if (rules_.trust == Trust::measured ||
+    if (rules_.trust == Trust::measured || rules_.only_counts ||
         !Model::can_predict(posterior_.machine(), prediction.cell))
       return Reason::not_measured;
     if (!is_bold() && is_refuted(prediction.cell)) return Reason::refuted;
@@ -305,6 +305,14 @@ std::vector<Evidence> gather_evidence(Posterior& posterior, Collective collectiv
                                       const Shape& shape, const std::vector<Bytes>& sizes,
                                       const EvidenceRules& rules) {
   const GainEstimator estimator(posterior, collective, shape, rules);
+  std::vector<Evidence> evidence;
+  if (rules.only_counts && std::ranges::none_of(sizes, [&](Bytes bytes) {
+        return estimator.counts({collective, shape, bytes});
+      })) {
+    for (const Bytes bytes : sizes)
+      evidence.push_back({.bytes = bytes, .reason = Reason::not_measured});
+    return evidence;
+  }
   std::vector<Query> queries;
   for (const Bytes bytes : sizes) {
     const Cell cell{collective, shape, bytes};
@@ -315,7 +323,6 @@ std::vector<Evidence> gather_evidence(Posterior& posterior, Collective collectiv
       return !choice.is_default() && !estimator.may_rest_on_model(cell, choice);
     });
   }
-  std::vector<Evidence> evidence;
   for (const auto& prediction : posterior.predict(queries, estimator.agreement()))
     evidence.push_back(estimator.weigh(prediction));
   return evidence;
