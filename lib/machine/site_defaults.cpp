@@ -6,28 +6,31 @@
 namespace hatmpi {
 
 Version openmpi_of(const Machine& machine) {
-  return parse_version(machine.stack.openmpi.value_or("")).value_or(oldest_openmpi);
+  const Text& version = machine.stack.openmpi;
+  return version ? parse_version(*version).value_or(oldest_openmpi) : oldest_openmpi;
 }
 
 std::optional<Version> ucx_of(const Machine& machine) {
   return parse_version(machine.stack.ucx.value_or(""));
 }
 
-Strings coll_components(const Machine& machine) {
+const Strings& coll_components(const Machine& machine) {
+  static const Strings with_han{"han", "tuned"};
+  static const Strings without_han{"tuned"};
   if (!machine.stack.coll.empty()) return machine.stack.coll;
-  return openmpi_of(machine) >= openmpi_5 ? Strings{"han", "tuned"} : Strings{"tuned"};
+  return openmpi_of(machine) >= openmpi_5 ? with_han : without_han;
 }
 
 bool han_serves(const Machine& machine, Collective collective) {
   const CollectiveFacts& facts = facts_of(collective);
-  return contains(coll_components(machine), "han") && facts.han_since &&
+  return facts.han_since && contains(coll_components(machine), "han") &&
          openmpi_of(machine) >= *facts.han_since &&
          (!facts.han_needs_xpmem || contains(machine.stack.transports, "xpmem"));
 }
 
 bool han_takes(const Machine& machine, Collective collective, const Shape& shape) {
   const bool is_even = shape.ranks % shape.nodes == 0;
-  return han_serves(machine, collective) && shape.nodes > 1 && shape.ranks > shape.nodes &&
+  return shape.nodes > 1 && shape.ranks > shape.nodes && han_serves(machine, collective) &&
          (is_even || !facts_of(collective).han_needs_even_nodes);
 }
 

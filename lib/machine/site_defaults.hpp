@@ -11,7 +11,7 @@ Version openmpi_of(const Machine& machine);
 std::optional<Version> ucx_of(const Machine& machine);
 
 // stack.coll, or what a plain build of that version has.
-Strings coll_components(const Machine& machine);
+const Strings& coll_components(const Machine& machine);
 bool han_serves(const Machine& machine, Collective collective);
 // han steps aside on one node, with one rank per node, and for some collectives on uneven nodes.
 bool han_takes(const Machine& machine, Collective collective, const Shape& shape);

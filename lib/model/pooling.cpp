@@ -137,6 +137,13 @@ class Partitions {
         noise_(noise),
         variances_(variances_of(series, noise.independent)),
         from_(series.size() + 1, impossible) {
+    for (size_t i = 0; i < series.size(); ++i) {
+      log_lasting_.push_back(i + 1 == series.size()
+                                 ? impossible
+                                 : -std::max(series[i + 1].octave - series[i].octave, 0.25) /
+                                       usual_run_octaves);
+      log_ending_.push_back(std::log(-std::expm1(log_lasting_.back())));
+    }
     from_.back() = 0;
     for (size_t first = series.size(); first-- > 0;) {
       for_each_run_from(first, [&](size_t end, const Run&, double log_weight) {
@@ -174,13 +181,8 @@ class Partitions {
           kind.scale == 0 ? noise_.tie_share : (1 - noise_.tie_share) / (effect_kinds.size() - 1));
       for (size_t i = first; i < std::min(series_.size(), first + longest_run); ++i) {
         run.add(series_[i].gain, variances_[i]);
-        const bool is_last = i + 1 == series_.size();
-        const double log_lasting =
-            is_last
-                ? impossible
-                : -std::max(series_[i + 1].octave - series_[i].octave, 0.25) / usual_run_octaves;
-        visit(i + 1, run, log_prior + std::log(-std::expm1(log_lasting)) + run.log_likelihood());
-        log_prior += log_lasting;
+        visit(i + 1, run, log_prior + log_ending_[i] + run.log_likelihood());
+        log_prior += log_lasting_[i];
       }
     }
   }
@@ -188,6 +190,9 @@ class Partitions {
   const GainSeries& series_;
   NoiseModel noise_;
   std::vector<double> variances_;
+  // The chances that a run goes on after each point, and that it ends there.
+  std::vector<double> log_lasting_;
+  std::vector<double> log_ending_;
   // The log likelihood of the points from each on, given that a run starts there.
   std::vector<double> from_;
 };
@@ -223,6 +228,7 @@ NoiseModel estimate_noise(const std::vector<GainSeries>& all, bool placement_var
     for (const auto& [tie_share, tie_prior] : tie_shares) {
       const NoiseModel noise{independent, shared, tie_share};
       double score = std::log((placement_varies ? prior_if_placement_varies : prior) * tie_prior);
+      if (score == impossible) continue;
       for (const auto& series : sample) score += Partitions(series, noise).log_likelihood();
       if (score > best_score) std::tie(best, best_score) = std::pair(noise, score);
     }

@@ -135,19 +135,25 @@ const Forecast& Posterior::forecast_of(const Cell& cell, const Choice& choice) c
   return forecasts_.at({cell, choice});
 }
 
-PriorPoint Posterior::prior_of(const Cell& cell, const Choice& choice,
-                               const Agreement& agreement) const {
-  const Forecast& forecast = forecast_of(cell, choice);
-  const double gain = forecast_of(cell, {}).log_time - forecast.log_time;
-  PriorPoint point{cell, choice.is_default() ? default_choice(machine_, cell) : choice,
-                   forecast.log_time + (gain - agreement.scaled(gain))};
+std::vector<PriorPoint> Posterior::priors_of(const Query& query, const Agreement& agreement) const {
+  const Cell& cell = query.cell;
+  const double usual_log_time = forecast_of(cell, {}).log_time;
   const bool foreign = model().reason_to_distrust(machine_, cell) == Reason::unfamiliar_fabric;
-  point.standard_deviation = !has_cost(cell.collective, point.runs) ? component_deviation
-                             : point.runs.component == Component::han
-                                 ? han_deviation
-                                 : std::hypot(foreign ? foreign_fabric_deviation : usual_deviation,
-                                              std::min(standard_deviation(forecast.ensemble), 0.3));
-  return point;
+  std::vector<PriorPoint> points;
+  for (const auto& choice : query.choices) {
+    const Forecast& forecast = forecast_of(cell, choice);
+    const double gain = usual_log_time - forecast.log_time;
+    PriorPoint& point = points.emplace_back(
+        PriorPoint{cell, choice.is_default() ? default_choice(machine_, cell) : choice,
+                   forecast.log_time + (gain - agreement.scaled(gain))});
+    point.standard_deviation =
+        !has_cost(cell.collective, point.runs) ? component_deviation
+        : point.runs.component == Component::han
+            ? han_deviation
+            : std::hypot(foreign ? foreign_fabric_deviation : usual_deviation,
+                         std::min(standard_deviation(forecast.ensemble), 0.3));
+  }
+  return points;
 }
 
 std::vector<Query> Posterior::measured_near(Collective collective, const Shape& shape) const {
@@ -261,13 +267,16 @@ std::vector<CellPosterior> Posterior::predict(const std::vector<Query>& queries,
   forecast(queries);
   std::vector<Observation> observations;
   for (const auto& query : near) {
-    for (const auto& choice : query.choices) {
-      const Timing& seen = table_.at(query.cell).at(choice);
+    const auto& times = table_.at(query.cell);
+    const std::vector<PriorPoint> priors = priors_of(query, agreement);
+    for (size_t i = 0; i < priors.size(); ++i) {
+      const Choice& choice = query.choices[i];
+      const Timing& seen = times.at(choice);
       // An unknown release's default could be any algorithm, so it says nothing about its
       // neighbours.
       if (choice.is_default() && !machine_.stack.openmpi) continue;
       Observation& observation = observations.emplace_back(
-          Observation{prior_of(query.cell, choice, agreement), std::log(seen.time_us),
+          Observation{priors[i], std::log(seen.time_us),
                       std::hypot(seen.error, simulation_deviation), 0, choice});
       if (seen.origin == Origin::simulated) continue;
       // The noise is that of a gain, which holds two timings.
@@ -280,12 +289,10 @@ std::vector<CellPosterior> Posterior::predict(const std::vector<Query>& queries,
   std::vector<std::vector<PriorPoint>> cells;
   std::vector<CellPosterior> predictions;
   for (const auto& query : queries) {
-    cells.emplace_back();
+    cells.push_back(priors_of(query, agreement));
     predictions.push_back({query.cell, query.choices});
-    for (const auto& choice : query.choices) {
-      cells.back().push_back(prior_of(query.cell, choice, agreement));
+    for (const auto& choice : query.choices)
       predictions.back().forecasts.push_back(&forecast_of(query.cell, choice));
-    }
   }
   auto distributions = condition_on(observations, cells);
   for (size_t i = 0; i < predictions.size(); ++i)

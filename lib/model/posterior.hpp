@@ -49,7 +49,7 @@ class Posterior {
  private:
   void forecast(const std::vector<Query>& queries);
   const Forecast& forecast_of(const Cell& cell, const Choice& choice) const;
-  PriorPoint prior_of(const Cell& cell, const Choice& choice, const Agreement& agreement) const;
+  std::vector<PriorPoint> priors_of(const Query& query, const Agreement& agreement) const;
   Posterior on_fewer_nodes_than(int nodes) const;
   std::vector<Query> compared_with_default(Stretch<TimeTable::const_iterator> cells) const;
   double measured_gain(const Cell& cell, const Choice& choice) const;

@@ -82,7 +82,7 @@ Row han_for_allreduce(const Machine& machine, const Layout& layout, bool has_fre
 // They are never put above hcoll or UCC, which can use the network's own offload. sm cannot be
 // given Bcast and Barrier without its reductions. One that the site has raised is tried off.
 void add_other_components(const Machine& machine, const Layout& layout, Rows& rows) {
-  const Strings in_use = coll_components(machine);
+  const Strings& in_use = coll_components(machine);
   const bool has_free_rank =
       !(machine.gpu.count > 0) && (in_use == Strings{"tuned"} || in_use == Strings{"han", "tuned"});
   const auto add = [&](const std::string& name, Effect effect) {
