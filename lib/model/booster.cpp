@@ -9,6 +9,9 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
+// From the OpenMP library that XGBoost brings, if it was built with one.
+extern "C" [[gnu::weak]] void omp_set_num_threads(int count);
+
 namespace hatmpi {
 namespace {
 
@@ -27,6 +30,8 @@ std::shared_ptr<void> make_matrix(const FeatureTable& features) {
 }
 
 std::shared_ptr<void> make_booster(DMatrixHandle training_data) {
+  // Loading ignores nthread, and would start a thread on each core, which a login node may forbid.
+  if (omp_set_num_threads != nullptr) omp_set_num_threads(1);
   call(XGBSetGlobalConfig(R"({"verbosity": 0})"));
   BoosterHandle booster = nullptr;
   call(XGBoosterCreate(&training_data, training_data != nullptr ? 1 : 0, &booster));

@@ -270,3 +270,10 @@ def test_a_replay_asks_for_a_share_of_the_recorded_rows_and_does_well_on_another
     assert set(asked) <= recorded and len(asked) == len(set(asked)) <= 0.3 * len(recorded)
     score = pooled(hatmpi_json("evaluate", scored, "--model", without_olcf, "--data", "d", *BOTH), "confident")
     assert score["top5_where_measured"] >= 0.88 and score["speedup"] >= 1.25
+
+
+@pytest.mark.mpi
+def test_the_model_needs_no_thread_where_none_can_be_started():
+    no_threads = {"OMP_NUM_THREADS": 4, "OMP_STACKSIZE": "900000G"}
+    example = harness.SOURCE / "configs/machines/example-hdr.yaml"
+    assert harness.hatmpi_json("emit", "--machine", example, "--nodes", 2, "--out", "b", env=no_threads)["collectives"]
