@@ -24,7 +24,8 @@ def rehearse(shared, speedup, one_rule_speedup, mode="sift", budget=0, seeds=SEE
 
 # The longest comes first, since xdist queues another file behind a file's last two tests.
 def test_ten_minutes_on_1024_ranks_give_a_verified_bundle_with_most_of_the_gain(shared):
-    unlimited, hurried = (rehearse(shared, 0, 0, "whole", budget, 50) for budget in (0, 600))
+    # Without a budget, all seeds end with nearly the same gain.
+    unlimited, hurried = (rehearse(shared, 0, 0, "whole", budget, seeds) for budget, seeds in ((0, 10), (600, 50)))
     gains = [statistics.median(run["speedup_of_all_calls"] - 1 for run in runs) for runs in (unlimited, hurried)]
     assert gains[1] >= 0.9 * gains[0]
     assert sum(run["status"] == "verified" and run["cluster_seconds"] <= 600 for run in hurried) >= 0.9 * 50
