@@ -1,6 +1,7 @@
 #include "bundle/install.hpp"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "bundle/bundle.hpp"
 #include "bundle/history_file.hpp"
@@ -65,6 +66,18 @@ void link_latest(const Strings& active, const std::string& link, const std::stri
     update.links[link] = generations + active[0];
 }
 
+fs::path writable_generations(const fs::path& prefix) {
+  fs::path folder = prefix / "generations";
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && ::access(folder.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
+  if (error)
+    throw RunError(
+        "cannot write to {}: {}; run this as its owner, or name another folder with --prefix",
+        prefix.string(), error.message());
+  return folder;
+}
+
 }  // namespace
 
 bool is_prefix(const fs::path& folder) { return fs::is_directory(folder / "generations"); }
@@ -80,8 +93,7 @@ fs::path Prefix::present(const fs::path& name) const {
 std::string Prefix::publish(Manifest manifest) const {
   require_carriable(prefix_);
   std::string id = id_for(manifest);
-  const fs::path place = staged_ / "generations" / id;
-  fs::create_directories(place.parent_path());
+  const fs::path place = writable_generations(staged_) / id;
   const FolderLock lock(place.parent_path());
   manifest.home = home_of(id);
   if (!fs::exists(place)) write_generation(manifest, place);
@@ -133,8 +145,7 @@ const GenerationEntry& Prefix::entry_of(const std::string& id) const {
 }
 
 void Prefix::change(const std::vector<Event>& events) const {
-  fs::create_directories(staged_ / "generations");
-  const FolderLock lock(staged_ / "generations");
+  const FolderLock lock(writable_generations(staged_));
   finish_interrupted_update(staged_);
   std::vector<Event> all = history();
   Rollout state = rollout_after(all);

@@ -151,3 +151,10 @@ def test_a_prefix_of_format_2_keeps_its_history_and_its_modules_can_be_revoked()
     assert gets(pinned) == old
     control("--revoke", old)
     assert gets(pinned) != old
+
+
+def test_a_prefix_that_cannot_be_written_is_named_with_the_remedy():
+    install("4.1.6")
+    Path("taken").write_text("")
+    errors = hatmpi("install", "linear-4.1.6", "--prefix", "taken/site", status=1).stderr
+    assert "cannot write to" in errors and "another folder with --prefix" in errors
