@@ -27,8 +27,9 @@ std::string Shift::sentence() const {
 
 std::string RunComparison::headline() const {
   if (timings == 0) return "The two runs have no timing in common.";
-  const char* verdict = is_slower()      ? "The new run is slower."
-                        : shifts.empty() ? "Nothing got clearly slower or faster."
+  const char* verdict = is_slower() && ratio >= 1 ? "The new run is slower."
+                        : is_slower()             ? "The new run is slower in some things."
+                        : shifts.empty()          ? "Nothing got clearly slower or faster."
                                          : "Nothing got clearly slower, and some calls got faster.";
   return fmt::format("{} Of {} timings in common, a typical one takes {:.2f} times as long.",
                      verdict, timings, ratio);

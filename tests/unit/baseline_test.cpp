@@ -40,6 +40,14 @@ TEST_CASE("a slowdown is placed by call, reach and size") {
   CHECK((!back.is_slower() && has_text(back.text(), "1.50x faster")));
 }
 
+TEST_CASE("a run that is mostly faster is not just called slower") {
+  const Dataset mixed =
+      run_with([](const Cell& cell) { return cell.bytes >= 256 * KiB ? 1.5 : 0.7; });
+  CHECK(compare_runs(run_with(unchanged), mixed)
+            .headline()
+            .starts_with("The new run is slower in some things."));
+}
+
 TEST_CASE("a slowdown of the largest jobs alone is not outvoted") {
   const auto shifts =
       compare_runs(run_with(unchanged),
