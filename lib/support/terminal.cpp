@@ -84,8 +84,9 @@ std::string in_columns(const Strings& row, const std::vector<size_t>& widths) {
   Strings lines(1);
   size_t column = 0;
   for (size_t i = 0; i < row.size(); ++i) {
-    const Strings cell =
-        row[i].size() <= widths[i] ? Strings{row[i]} : filled_lines(split(row[i]), widths[i]);
+    const Strings cell = row[i].empty()               ? Strings{}
+                         : row[i].size() <= widths[i] ? Strings{row[i]}
+                                                      : filled_lines(split(row[i]), widths[i]);
     lines.resize(std::max(lines.size(), cell.size()));
     for (size_t at = 0; at < cell.size(); ++at) {
       // Without the indent, the rest of a first cell would look like a new row.

@@ -28,6 +28,10 @@ TEST_CASE("only the first line of a row starts at the margin") {
         "checked   gain\nring on   1.2x\n four\n ranks\n");
 }
 
+TEST_CASE("an empty last cell leaves no spaces at the end of its line") {
+  CHECK(format_table({{"test", ""}, {"copy", "node1"}}, any_width) == "test\ncopy  node1\n");
+}
+
 TEST_CASE("a long line breaks between words, and its command keeps its arguments") {
   CHECK(wrapped("short\n  one two three four five\n", 16) ==
         "short\n  one two\n    three four\n    five\n");
