@@ -55,6 +55,13 @@ target_link_libraries(hatmpi_precompiled PRIVATE fmt::fmt nlohmann_json::nlohman
 target_precompile_headers(hatmpi_precompiled PRIVATE
   <filesystem> <fmt/format.h> <nlohmann/json.hpp> <random> <set>)
 
+# GCC 13 sets this with -O2, and rejects a precompiled header that differs in it.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-munroll-only-small-loops HATMPI_UNROLLS_SMALL_LOOPS)
+if(HATMPI_UNROLLS_SMALL_LOOPS)
+  add_compile_options(-munroll-only-small-loops)
+endif()
+
 # For code that waits for jobs or writes text. Optimising it fully nearly doubles its build time.
 function(hatmpi_optimise_lightly)
   foreach(target IN LISTS ARGN)

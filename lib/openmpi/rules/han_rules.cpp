@@ -187,11 +187,11 @@ HanRules read_han_rules(std::string_view text, const Version& openmpi) {
 }
 
 bool looks_like_han_rules(std::string_view text) {
+  const Strings levels = names_of<HanLevel>();
   bool follows_number = false;
   for (Words words(text, 1); !words.at_end();) {
     const std::string& word = words.word("");
-    if (contains(names_of<HanLevel>(), word) || (follows_number && contains(han_components, word)))
-      return true;
+    if (contains(levels, word) || (follows_number && contains(han_components, word))) return true;
     follows_number = parse_integer(word).has_value();
   }
   return has_hans_shape(text) && !read_rules(text).problems.empty();
