@@ -50,22 +50,29 @@ function(hatmpi_library folder)
 endfunction()
 
 file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
-add_library(hatmpi_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
-target_link_libraries(hatmpi_precompiled PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
-target_precompile_headers(hatmpi_precompiled PRIVATE
-  <filesystem> <fmt/format.h> <nlohmann/json.hpp> <random> <set>)
-
-# GCC 13 sets this with -O2, and rejects a precompiled header that differs in it.
-include(CheckCXXCompilerFlag)
-check_cxx_compiler_flag(-munroll-only-small-loops HATMPI_UNROLLS_SMALL_LOOPS)
-if(HATMPI_UNROLLS_SMALL_LOOPS)
-  add_compile_options(-munroll-only-small-loops)
-endif()
+function(hatmpi_precompile target)
+  add_library(${target} OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  target_link_libraries(${target} PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  target_precompile_headers(${target} PRIVATE <filesystem> <fmt/format.h> <nlohmann/json.hpp> <random> <set>)
+endfunction()
+hatmpi_precompile(hatmpi_precompiled)
 
 # For code that waits for jobs or writes text. Optimising it fully nearly doubles its build time.
 function(hatmpi_optimise_lightly)
+  if(NOT CMAKE_BUILD_TYPE STREQUAL Release)
+    return()
+  endif()
+  # A newer GCC rejects a header that was precompiled at another level.
+  if(NOT TARGET hatmpi_precompiled_lightly)
+    hatmpi_precompile(hatmpi_precompiled_lightly)
+    target_compile_options(hatmpi_precompiled_lightly PRIVATE -Og)
+  endif()
   foreach(target IN LISTS ARGN)
-    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
+    target_compile_options(${target} PRIVATE -Og)
+    get_target_property(shared_headers ${target} PRECOMPILE_HEADERS_REUSE_FROM)
+    if(shared_headers)
+      target_precompile_headers(${target} REUSE_FROM hatmpi_precompiled_lightly)
+    endif()
   endforeach()
 endfunction()
 

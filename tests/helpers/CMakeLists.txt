@@ -70,6 +70,6 @@ target_include_directories(unlinked_tool SYSTEM PRIVATE ${MPI_CXX_INCLUDE_DIRS})
 target_compile_definitions(unlinked_tool PRIVATE OMPI_SKIP_MPICXX)
 
 foreach(helper catalog_choices table_candidates builtin_symbol rehearse rehearse_health rehearse_impact)
-  hatmpi_optimise_lightly(${helper})
   target_precompile_headers(${helper} REUSE_FROM hatmpi_precompiled)
+  hatmpi_optimise_lightly(${helper})
 endforeach()
