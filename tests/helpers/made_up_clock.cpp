@@ -16,6 +16,10 @@
 
 namespace {
 
+// The libraries that this one needs start before it, and UCX then waits for the clock to move.
+bool has_started = false;
+[[gnu::constructor]] void start() { has_started = true; }
+
 bool in_hatmpi() { return std::string_view(program_invocation_short_name) == "hatmpi"; }
 std::string clock_file() { return std::getenv("MADE_UP_CLOCK"); }
 std::string stuck_mark() { return clock_file() + ".stuck"; }
@@ -35,7 +39,7 @@ bool is_first_rank() {
 extern "C" int clock_gettime(clockid_t clock, timespec* time) {
   static const auto real =
       reinterpret_cast<decltype(&clock_gettime)>(dlsym(RTLD_NEXT, "clock_gettime"));
-  if (clock != CLOCK_MONOTONIC || !in_hatmpi()) return real(clock, time);
+  if (clock != CLOCK_MONOTONIC || !has_started || !in_hatmpi()) return real(clock, time);
   if (std::filesystem::exists(stuck_mark())) spend(1);
   *time = {static_cast<time_t>(std::filesystem::file_size(clock_file())), 0};
   return 0;

@@ -152,6 +152,10 @@ def test_saving_and_restoring_a_collection_says_nothing_false():
 
 @pytest.mark.parametrize("tool, how", [("lmod", "hierarchy"), ("lmod", "dependency"), ("modules", "")])
 def test_the_module_follows_a_swap_of_the_mpi(tool, how):
+    if tool == "modules":
+        release = harness.run("bash", "-c", f"{harness.modules_init()}; module --version 2>&1").stdout
+        if tuple(map(int, re.search(r"(\d+)\.(\d+)", release).groups())) < (5, 2):
+            pytest.skip("needs Environment Modules 5.2")
     generations = {}
     for version in ("4.1.6", "5.0.7"):
         prefix = Path(version, "hatmpi").resolve() if how == "hierarchy" else Path(PREFIX).resolve()
