@@ -14,6 +14,15 @@ constexpr std::int64_t largest_sum = std::numeric_limits<std::int64_t>::max();
 
 double rounded_seconds(double seconds) { return round_to_digits(seconds, 6); }
 
+// Rows and their total are rounded apart, so a row that holds all the time can come out above it.
+double share_of_mpi_seconds(const YamlNode& node, const Profile& profile) {
+  constexpr double most_rounding = 1.0001;
+  const double seconds = node.number(0, longest_run_seconds);
+  if (seconds > profile.mpi_seconds * most_rounding)
+    node.fail(fmt::format("seconds is {}, which is more than mpi_seconds", node.text()));
+  return std::min(seconds, profile.mpi_seconds);
+}
+
 std::string plain_name(const YamlNode& node) {
   if (has_control_character(node.text())) node.fail(node.key() + " must be one line");
   return lower(node.text());
@@ -31,7 +40,7 @@ Usage read_usage(const YamlNode& node, Strings other_keys, const Profile& profil
   const Bytes min_bytes = node.at("min_bytes").integer(0, largest_sum);
   Usage usage{min_bytes, node.at("max_bytes").integer(min_bytes, largest_sum),
               node.at("calls").integer(0, largest_sum), node.at("bytes").integer(0, largest_sum),
-              node.at("seconds").number(0, profile.mpi_seconds)};
+              share_of_mpi_seconds(node.at("seconds"), profile)};
   if (const auto* waiting = node.find("waiting_seconds"))
     usage.waiting_seconds = std::min(waiting->number(0, longest_run_seconds), usage.seconds);
   return usage;
@@ -154,7 +163,7 @@ Profile read_profile(const YamlNode& root) {
     node.allow_only({"call", "calls", "seconds"});
     profile.other_calls.push_back({plain_name(node.at("call")),
                                    node.at("calls").integer(0, largest_sum),
-                                   node.at("seconds").number(0, profile.mpi_seconds)});
+                                   share_of_mpi_seconds(node.at("seconds"), profile)});
   }
   for (const auto& node : root.items_at("links")) {
     node.allow_only({"path", "latency_seconds", "bytes_per_second"});

@@ -194,5 +194,21 @@ TEST_CASE("a profile file reads back, and a wrong one names its line") {
   CHECK(has_text(error_with("own_stack", "own_stuck"), "unknown key"));
 }
 
+TEST_CASE("a row that rounding lifts above the time in MPI reads as all of that time") {
+  const auto read_with_rows_of = [](double seconds) {
+    Profile profile = profile_of_record(two_rank_record);
+    profile.mpi_seconds = 0.000928878;
+    profile.point_to_point.clear();
+    profile.collectives.resize(1);
+    profile.collectives[0].usage.seconds = seconds;
+    profile.other_calls = {{"comm_dup", 1, seconds}};
+    return read_profile(YamlNode::parse(to_yaml(profile_document(profile)), "p"));
+  };
+  const Profile profile = read_with_rows_of(0.00092888);
+  CHECK(profile.collectives[0].usage.seconds == profile.mpi_seconds);
+  CHECK(profile.other_calls[0].seconds == profile.mpi_seconds);
+  CHECK(has_text(input_error_of([&] { read_with_rows_of(0.00093); }), "more than mpi_seconds"));
+}
+
 }  // namespace
 }  // namespace hatmpi
