@@ -9,7 +9,7 @@ import pytest
 import harness
 import made_up
 from harness import HELPERS, HERE, hatmpi, hatmpi_json
-from test_verify import SLOW_DEFAULT
+from test_verify import SLOW_DEFAULT, SLOW_PAIRWISE
 
 CALLS = HELPERS / "traced_calls"
 WORKER = harness.BUILD / "libexec/hatmpi/hatmpi-worker"
@@ -111,9 +111,10 @@ def test_the_stored_trace_still_replays():
 
 
 def worker_with_timer(timer):
-    """`timer` is shell code that sets `seconds`; $1 names the trace."""
+    """`timer` is shell code that sets a replay's `seconds`; $1 names the trace. Other calls have MPI's made-up clock."""
+    clock = " ".join(f"{name}={value}" for name, value in SLOW_PAIRWISE.items())
     Path("worker").write_text(
-        f'#!/bin/bash\n[[ $1 == --replay=* ]] || exec {WORKER} "$@"\nseconds=100\n{timer}\n'
+        f'#!/bin/bash\n[[ $1 == --replay=* ]] || {clock} exec {WORKER} "$@"\nseconds=100\n{timer}\n'
         f'{WORKER} "$@" | sed "s/seconds=.*/seconds=$seconds/"\n'
     )
     Path("worker").chmod(0o755)
