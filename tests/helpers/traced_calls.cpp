@@ -99,7 +99,7 @@ void overlapping_ring() {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Irecv(&in[2048], 2048, MPI_INT, neighbour(-1), 0, copy, &request);
   // So the run outlasts the start of a window on any machine.
-  if (round == 150) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  if (round == 150) std::this_thread::sleep_for(std::chrono::seconds(2));
   const int count = 1 + ++round % 7;
   MPI_Sendrecv(out.data(), count, MPI_INT, neighbour(1), 0, in.data(), 8, MPI_INT, neighbour(-1), 0,
                MPI_COMM_WORLD, MPI_STATUS_IGNORE);

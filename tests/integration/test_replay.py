@@ -61,9 +61,9 @@ def test_wildcards_and_polls_become_the_messages_that_they_found():
 
 @pytest.mark.mpi
 def test_a_window_in_the_middle_of_a_run_keeps_its_messages_paired():
-    window = ("--trace-from", "0.01", "--trace-for", "1m")
+    window = ("--trace-from", "1s", "--trace-for", "1m")
     summary = record("t", 2, CALLS, "overlapping_ring", 300, flags=window)["trace"]
-    assert summary["window_start_seconds"] == 0.01 and 0 < summary["calls"] < 300 * 12
+    assert summary["window_start_seconds"] == 1 and 0 < summary["calls"] < 300 * 12
     for steps in steps_in("t"):
         sizes = [int(step.split()[-1]) // 4 for step in steps if step.startswith("ssend")]
         assert all((later - earlier) % 7 == 1 for earlier, later in zip(sizes, sizes[1:]))
