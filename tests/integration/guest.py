@@ -66,7 +66,7 @@ class Guests(harness.Site):
         print(job, file=self.console.stdin, flush=True)
         code = int(wait_for(self.console, r"@status (\d+)").group(1))
         done = subprocess.CompletedProcess(words, code, *(Path(f"{job}.{end}").read_text() for end in ("out", "err")))
-        assert status is None or code == status, done.stdout + done.stderr
+        assert status is None or code == status, done.stdout + done.stderr + (self.folder / "guest2.log").read_text()
         return done
 
     def packets_received(self):
@@ -145,6 +145,10 @@ def cluster(unpacked, scratch):
             harness.wait_until((folder / "link").exists)
         for console in consoles:
             wait_for(console, "@ready")
+        # Its kernel's last words can explain a failure, and an unread pipe would fill up.
+        with open(folder / "guest2.log", "w") as log:
+            reader = cleanup.enter_context(subprocess.Popen(["cat"], stdin=consoles[1].stdout, stdout=log))
+        cleanup.callback(reader.kill)
         env = {
             **harness.UCX_PML,
             "PATH": f"{programs}:/usr/sbin:/usr/bin",
