@@ -116,9 +116,10 @@ def write_image(unpacked, folder, shares):
 
 
 def boot(number, unpacked, folder, shares):
+    # Without room for a second CPU, QEMU 7.2 drops the guest's memory barriers, which virtio needs.
     words = (
-        "qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 1 -m 2G -nodefaults -display none -serial stdio -no-reboot "
-        f"-netdev stream,id=link,server={'on' if number == 1 else 'off'},addr.type=unix,addr.path=link "
+        "qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 1,maxcpus=2 -m 2G -nodefaults -display none -serial stdio "
+        f"-netdev stream,id=link,server={'on' if number == 1 else 'off'},addr.type=unix,addr.path=link -no-reboot "
         f"-device virtio-net-pci,netdev=link,romfile=,mac=52:54:00:77:00:0{number} -initrd initrd"
     ).split()
     words += ["-kernel", next(unpacked.glob("boot/vmlinuz-*"))]
