@@ -111,7 +111,7 @@ def test_the_stored_trace_still_replays():
 
 
 def worker_with_timer(timer):
-    """`timer` is shell code that sets a replay's `seconds`; $1 names the trace. Other calls have MPI's made-up clock."""
+    """`timer` is shell code that sets a replay's `seconds`; $1 names the trace. Other calls get a made-up clock."""
     clock = " ".join(f"{name}={value}" for name, value in SLOW_PAIRWISE.items())
     Path("worker").write_text(
         f'#!/bin/bash\n[[ $1 == --replay=* ]] || {clock} exec {WORKER} "$@"\nseconds=100\n{timer}\n'
